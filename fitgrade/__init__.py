@@ -1,0 +1,1 @@
+"""Teach and grade data analysis."""

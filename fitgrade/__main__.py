@@ -1,0 +1,3 @@
+from fitgrade.cli import main
+
+main()

@@ -1,0 +1,13 @@
+"""The ``fitgrade`` command. Commands import what they need when run, so that help is instant."""
+
+import pkgutil
+from importlib import import_module
+
+from fitgrade.cli import commands
+from fitgrade.cli.group import cli
+
+
+def main() -> None:
+    for module in pkgutil.iter_modules(commands.__path__):
+        import_module(f"{commands.__name__}.{module.name}")
+    cli(prog_name="fitgrade")

@@ -1,0 +1,1 @@
+"""From submissions to grades: intake, execution, marking, the gradebook and feedback."""

@@ -1,0 +1,106 @@
+"""What goes into an engine and what comes out of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from generator.plain import DrawnAxes, Plain
+
+EngineName = Literal["fork", "kernel"]
+Isolation = Literal["full", "container", "none"]
+"""``full`` needs all five guarantees; ``container`` those on reading, writing and processes."""
+
+Stop = Literal["error", "timeout", "input", "exit", "crash", "memory", "processes", "disk", "not_run"]
+"""Why a cell did not finish. ``not_run``: the notebook's time was used up before its turn."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    cell_seconds: float = 30
+    notebook_seconds: float = 300
+    memory_mb: int = 1024
+    processes: int = 64
+    disk_mb: int = 256
+    output_mb: float = 8
+
+
+@dataclass(frozen=True)
+class Call:
+    """Calls of the student's function ``name``, made once cell ``after`` is over, however it ended.
+
+    Each item of ``arguments`` is one call's arguments; a list among them is passed as an array.
+    The calls leave no trace in the notebook's state or output.
+    """
+
+    name: str
+    after: int
+    arguments: tuple[tuple[Plain, ...], ...]
+
+
+@dataclass(frozen=True)
+class Job:
+    """One notebook to run. It holds nothing that its student may not see, ``calls`` aside."""
+
+    cells: Mapping[int, str]
+    """The source of each code cell, by its position in the notebook."""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """Placed in the working folder, by relative POSIX path."""
+    names: frozenset[str] = frozenset()
+    """The variables to capture. A statement ``name = ...`` for one of them is passed over."""
+    calls: tuple[Call, ...] = ()
+    plots: bool = False
+    """Whether to capture what the figures show."""
+    limits: Limits = Limits()
+
+
+@dataclass(frozen=True)
+class Failure:
+    stop: Stop
+    name: str = ""
+    """The exception's class, or the signal."""
+    message: str = ""
+    line: int | None = None
+    """In the cell, from 1."""
+
+
+@dataclass(frozen=True)
+class Repair:
+    """Something forgiven. ``detail`` is the path, the line or the module concerned."""
+
+    kind: Literal["path", "install", "colab", "import", "backend", "output"]
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class CellRun:
+    position: int
+    outputs: tuple[dict[str, Any], ...] = ()
+    """Valid nbformat 4 outputs, with text as one string."""
+    values: Mapping[str, Plain] = field(default_factory=dict)
+    """Each captured name that this cell bound, even to the same value as before, or changed."""
+    axes: tuple[DrawnAxes, ...] = ()
+    failure: Failure | None = None
+    repairs: tuple[Repair, ...] = ()
+
+
+@dataclass(frozen=True)
+class Execution:
+    cells: tuple[CellRun, ...]
+    """One for each of the job's cells, in order."""
+    returns: tuple[tuple[Plain, ...] | None, ...] = ()
+    """For each of the job's calls, what came back, or ``None`` if the name was not a function.
+
+    A call that raised or ran out of time gives ``{"raised": "the exception's class"}``.
+    """
+    missing_packages: tuple[str, ...] = ()
+
+
+class EngineError(Exception):
+    """The notebook could not be run through a fault of ours, never of the student."""
+
+
+class Engine(Protocol):
+    jobs: int
+
+    def run(self, job: Job) -> Execution:
+        """Run one notebook. Any number of threads may call this; ``jobs`` run at once."""

@@ -1,0 +1,27 @@
+"""A submission as it arrives, before anything is stored or run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """One attempt."""
+
+    source: str
+    """Where it was found, as a person would look for it: ``moodle.zip/Ada_58_…/hw1.ipynb``."""
+    student: str | None
+    """The owner's ``Student.key``, or ``None`` if a person must say whose it is."""
+    notebook: str | None
+    """Which of ``files`` is to be graded, or ``None`` if there is no such file."""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """Everything handed in, as received, by POSIX path relative to the notebook's folder."""
+    problem: str | None = None
+    """Why ``student`` or ``notebook`` is ``None``, in plain words."""
+    submitted_at: datetime | None = None
+    """Only when the LMS says so; a time with no zone is in the course's."""
+    late: bool = False
+    """The LMS marked it late."""
+    order: tuple[int, ...] = ()
+    """Sorts one student's attempts of one batch, oldest first, where no time is known."""

@@ -1,0 +1,24 @@
+"""A notebook, reduced to what grading needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+class UnreadableError(Exception):
+    """The file is no notebook. The message, in English, is in the catalogue and says why."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    kind: Literal["code", "markdown", "raw"]
+    source: str
+    execution_count: int | None = None
+    """As the student saved it."""
+    attachments: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Notebook:
+    cells: tuple[Cell, ...]
+    kernel: str | None = None
