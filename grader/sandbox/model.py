@@ -1,0 +1,52 @@
+"""The values that the two sides of the sandbox share."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Literal, Protocol
+
+Isolation = Literal["full", "container", "none"]
+Breach = Literal["memory", "processes", "disk"]
+
+MEGABYTE = 1 << 20
+
+
+class JailError(Exception):
+    """A job could not be confined, so it was not run. Never the student's fault."""
+
+
+class Quota(Protocol):
+    """The limits that a jail enforces. ``grader.execution.model.Limits`` is one."""
+
+    @property
+    def memory_mb(self) -> int: ...
+    @property
+    def processes(self) -> int: ...
+    @property
+    def disk_mb(self) -> int: ...
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How jobs are confined on this host. The default confines nothing."""
+
+    isolation: Isolation = "none"
+    readable: tuple[str, ...] = ()
+    hidden: tuple[str, ...] = ()
+    """Where a readable and a hidden path both hold a file, the deeper one decides."""
+    landlock: int = 0
+    """The version of Landlock's interface, or 0 without it."""
+    seccomp: bool = False
+    namespaces: bool = False
+    own_user: bool = False
+    seatbelt: bool = False
+    shortfalls: tuple[str, ...] = ()
+    """What does not hold, as sentences for staff. Only ``container`` goes on with any."""
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Plan":
+        fields = json.loads(text)
+        fields.update({key: tuple(item) for key, item in fields.items() if isinstance(item, list)})
+        return cls(**fields)
