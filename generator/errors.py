@@ -1,5 +1,8 @@
 """The errors that are shown to a person, as one message with no traceback."""
 
+import traceback
+from pathlib import Path
+
 
 class UserError(Exception):
     """Something the user can mend. The message names the file, the cause and the next step."""
@@ -7,3 +10,13 @@ class UserError(Exception):
 
 class AuthorError(UserError):
     """A fault in an exercise's solution or statement. It is never charged to a student."""
+
+
+def blame(error: Exception, solution: Path) -> AuthorError:
+    """``error`` as a message that points to the solution's last line that ran."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if frame.filename == str(solution)]
+    line = own[-1].lineno if own else getattr(error, "lineno", None)
+    place = f"{solution}, line {line}" if line else str(solution)
+    cause = str(error.msg if isinstance(error, SyntaxError) else error).rstrip(".")
+    return AuthorError(f"{place}: {type(error).__name__}: {cause}. Mend the solution there.")

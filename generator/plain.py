@@ -42,3 +42,8 @@ class DrawnAxes:
     y_label: str = ""
     x_scale: str = "linear"
     y_scale: str = "linear"
+
+    @classmethod
+    def from_plain(cls, plain: Plain) -> "DrawnAxes":
+        """The inverse of ``dataclasses.asdict``."""
+        return cls(**(plain | {"series": tuple(DrawnSeries(**each) for each in plain["series"])}))

@@ -1,0 +1,71 @@
+"""Finding exercises and loading them by path."""
+
+import hashlib
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+
+from generator.errors import AuthorError, UserError, blame
+from generator.exercise import Exercise, suggest
+from generator.language import LANGUAGES
+from generator.nodes import Part
+from generator.statement import Statement, read_statement
+
+_PACKAGE = Path(__file__).resolve().parent
+SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
+"""Holds ``exercises/`` and ``solutions/``: inside the package in a wheel, beside it in a clone."""
+
+
+@dataclass(frozen=True)
+class Bank:
+    """The shipped exercises, and before them those of a course."""
+
+    course: Path | None = None
+
+    @property
+    def roots(self) -> tuple[Path, ...]:
+        return (self.course, SHIPPED) if self.course else (SHIPPED,)
+
+    def ids(self) -> list[str]:
+        return sorted({path.stem for root in self.roots for path in root.glob("solutions/[!._]*.py")})
+
+    def solution(self, exercise_id: str) -> Path:
+        if exercise_id not in self.ids():
+            raise UserError(
+                f"There is no exercise `{exercise_id}` (no solutions/{exercise_id}.py). "
+                + suggest(exercise_id, self.ids())
+            )
+        paths = (root / "solutions" / f"{exercise_id}.py" for root in self.roots)
+        return next(path for path in paths if path.is_file())
+
+    def statements(self, exercise_id: str) -> dict[str, Statement]:
+        """By language. All come from one folder, so that an edit never leaves a stale twin."""
+        for root in self.roots:
+            paths = {each: statement_path(root, exercise_id, each) for each in LANGUAGES}
+            found = {each: read_statement(path) for each, path in paths.items() if path.is_file()}
+            if found:
+                return found
+        raise AuthorError(f"`{exercise_id}` has no statement. Write exercises/{exercise_id}.md.")
+
+    def load(self, exercise_id: str) -> Exercise:
+        path = self.solution(exercise_id)
+        source = path.read_bytes()
+        digest = hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
+        module = ModuleType(f"fitgrade_solution_{digest[:12]}")
+        module.__file__ = str(path)
+        sys.modules[module.__name__] = module  # dataclasses look their module up
+        try:
+            # Compiled afresh: cached bytecode misses an edit of equal length within one second.
+            exec(compile(source, path, "exec"), vars(module))
+        except Exception as error:
+            raise blame(error, path) from error
+        parts = {part.name: part for part in vars(module).values() if isinstance(part, Part)}
+        exercise = Exercise(exercise_id, path, digest, parts, self.statements(exercise_id))
+        exercise.check()
+        return exercise
+
+
+def statement_path(root: Path, exercise_id: str, language: str) -> Path:
+    suffix = ".md" if language == "en" else f".{language}.md"
+    return root / "exercises" / f"{exercise_id}{suffix}"

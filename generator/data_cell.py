@@ -1,0 +1,77 @@
+"""The cell that writes a student's data files, and reading it back from a submission."""
+
+import ast
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from generator.evaluation import Task
+from generator.language import translate
+from generator.plain import Plain
+from generator.stamp import Stamp
+
+_LARGEST_SOURCE = 20_000_000
+_WRITE_FILES = """\
+for _name, _text in _files.items():
+    with open(_name, "w", encoding="utf-8") as _file:
+        _file.write(_text)"""
+
+
+@dataclass(frozen=True)
+class CarriedData:
+    """What a notebook's data cells hold."""
+
+    files: Mapping[str, str] = field(default_factory=dict)
+    given: Mapping[str, Plain] = field(default_factory=dict)
+    """By exercise."""
+
+    def differs_from(self, task: Task) -> bool:
+        """Whether it holds other data for this task. Holding none is no difference."""
+        if any(
+            name in self.files and self.files[name].split() != text.split()
+            for name, text in task.variant.files.items()
+        ):
+            return True
+        given = self.given.get(task.exercise.id)
+        return isinstance(given, dict) and any(
+            given.get(name, value) != value for name, value in task.variant.given.items()
+        )
+
+
+def data_cell_source(stamp: Stamp, tasks: Sequence[Task], language: str) -> str:
+    note = translate("Run this cell first: it writes your data files. Do not change it.", language)
+    lines = [f"# {note}", str(stamp), "_files = {"]
+    for task in tasks:
+        for name, text in task.variant.files.items():
+            escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\r", "\\r")
+            lines.append(f'    "{name}": """\\\n{escaped}""",')
+    lines.append("}")
+    if given := {task.exercise.id: dict(task.variant.given) for task in tasks if task.variant.given}:
+        lines.append(f"_given = {given!r}")
+    return "\n".join([*lines, _WRITE_FILES])
+
+
+def is_data_cell(source: str) -> bool:
+    return "_files = {" in source and "_files.items()" in source
+
+
+def carried_data(sources: Iterable[str]) -> CarriedData:
+    """Read the data cells among these code cells, without running them. The last one wins."""
+    found: dict[str, dict[str, Plain]] = {"_files": {}, "_given": {}}
+    for source in filter(is_data_cell, sources):
+        for name, entries in found.items():
+            entries.update(_assigned_dict(name, source[:_LARGEST_SOURCE]))
+    files = {name: text for name, text in found["_files"].items() if isinstance(text, str)}
+    return CarriedData(files, found["_given"])
+
+
+def _assigned_dict(name: str, source: str) -> dict[str, Plain]:
+    """Only the one statement is parsed, since students add magics and slips around it."""
+    _, found, rest = f"\n{source}".partition(f"\n{name} = {{")
+    ending = "\n}" if name == "_files" else "}\n"
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            value = ast.literal_eval("{" + rest.partition(ending)[0] + "}") if found else {}
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        return {}
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,150 @@
+"""An exercise: its statements, and its solution as a graph."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from typing import TypeVar
+
+from generator.errors import AuthorError
+from generator.nodes import Answer, Condition, Draw, Figure, Part, Step
+from generator.statement import Statement
+
+P = TypeVar("P", bound=Part)
+
+
+@dataclass(frozen=True, eq=False)
+class Exercise:
+    id: str
+    solution: Path
+    digest: str
+    """Changes whenever the solution's source does."""
+    parts: Mapping[str, Part]
+    statements: Mapping[str, Statement]
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """An assignment's own points, by answer."""
+    dropped: frozenset[str] = frozenset()
+    """Answers that an assignment neither asks for nor counts."""
+
+    def statement(self, language: str) -> Statement:
+        return self.statements.get(language) or next(iter(self.statements.values()))
+
+    def text(self, part: Part, language: str) -> str:
+        """What a student reads about an answer, a mistake or a method."""
+        return self.statement(language).texts.get(part.name, part.text)
+
+    def points(self, answer: Answer) -> float:
+        return self.weights.get(answer.name, answer.points)
+
+    @property
+    def max_score(self) -> float:
+        return sum(self.points(answer) for answer in self.asked)
+
+    @cached_property
+    def draws(self) -> tuple[Draw, ...]:
+        """In an order in which they can be drawn."""
+        return self._of_type(Draw, self._ordered)
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        """Steps and answers, each after all that it and its methods need."""
+        return self._of_type(Step, self._ordered)
+
+    @cached_property
+    def answers(self) -> tuple[Answer, ...]:
+        """In the order written."""
+        return self._of_type(Answer, self.parts.values())
+
+    @cached_property
+    def asked(self) -> tuple[Answer, ...]:
+        return tuple(answer for answer in self.answers if answer.name not in self.dropped)
+
+    @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        return self._of_type(Condition, self.parts.values())
+
+    @cached_property
+    def figures(self) -> tuple[Figure, ...]:
+        return self._of_type(Figure, self.parts.values())
+
+    @cached_property
+    def upstream(self) -> Mapping[str, frozenset[str]]:
+        """For each name, everything that it or one of its methods is computed from."""
+        found: dict[str, frozenset[str]] = {}
+        for part in self._ordered:
+            routes = [part, *part.methods] if isinstance(part, Step) else [part]
+            needs = {name for route in routes for name in route.needs if name in found}
+            found[part.name] = frozenset(needs.union(*(found[name] for name in needs)))
+        return found
+
+    def statistics(self, part: Part) -> tuple[Answer, ...]:
+        """The answers that ``part`` uses, directly or through ungraded steps."""
+        found: dict[Answer, None] = {}
+        for need in map(self.parts.get, part.needs):
+            if isinstance(need, Answer):
+                found[need] = None
+            elif isinstance(need, Step):
+                found |= dict.fromkeys(self.statistics(need))
+        return tuple(found)
+
+    def check(self) -> None:
+        """Raise `AuthorError` unless every name that the solution uses can be computed."""
+        if not self.answers:
+            raise AuthorError(f"{self.solution}: no function is marked @answer. Add one.")
+        values = [name for name, part in self.parts.items() if isinstance(part, Draw | Step)]
+        drawn = [name for name, part in self.parts.items() if isinstance(part, Draw)]
+        for part in self.parts.values():
+            if isinstance(part, Draw):
+                _check_needs(part, ["rng", *drawn])
+            else:
+                _check_needs(part, ["ax", *values] if isinstance(part, Figure) else values)
+        for step in self.steps:
+            for route in (*step.methods, *step.mistakes):
+                _check_needs(route, values)
+            for mistake in step.mistakes:
+                if not mistake.text:
+                    raise AuthorError(
+                        f"{mistake.place}: {mistake.name} has no docstring. "
+                        "Add one: it is the diagnosis that the student reads."
+                    )
+        for answer in self.answers:
+            if answer.standard_error:
+                _check_needs(answer.standard_error, values)
+
+    @cached_property
+    def _ordered(self) -> tuple[Part, ...]:
+        graph = {}
+        for name, part in self.parts.items():
+            methods = part.methods if isinstance(part, Step) else []
+            by_method = [need for method in methods for need in method.needs if need != name]
+            graph[name] = [need for need in (*part.needs, *by_method) if need in self.parts]
+        try:
+            return tuple(self.parts[name] for name in TopologicalSorter(graph).static_order())
+        except CycleError as error:
+            cycle = error.args[1]
+            raise AuthorError(
+                f"{self.parts[cycle[0]].place}: these need each other: {' → '.join(cycle)}. "
+                "Compute one of them from the data."
+            ) from None
+
+    @staticmethod
+    def _of_type(kind: type[P], parts: Iterable[Part]) -> tuple[P, ...]:
+        return tuple(part for part in parts if isinstance(part, kind))
+
+
+def _check_needs(part: Part, known: list[str]) -> None:
+    for name in part.needs:
+        if name not in known:
+            raise AuthorError(
+                f"{part.place}: {part.name} needs `{name}`, which it cannot have. "
+                + suggest(name, known)
+            )
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The next step after a name that is not one of ``known``."""
+    names = sorted(known)
+    close = difflib.get_close_matches(name, names, n=1)
+    return f"Did you mean `{close[0]}`?" if close else f"Choose from: {', '.join(names)}."

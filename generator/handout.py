@@ -1,0 +1,154 @@
+"""The one self-contained notebook that a student gets."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from generator.cells import NotebookCell, code_cell, markdown_cell, markdown_to_cells
+from generator.data_cell import data_cell_source
+from generator.errors import AuthorError, UserError
+from generator.evaluation import Evaluation, Task
+from generator.exercise import Exercise, suggest
+from generator.kinds import kind_of
+from generator.kinds.base import Kind
+from generator.language import translate
+from generator.stamp import Stamp
+
+CLOSING_MARKER = "<!-- fitgrade: hand in -->"
+_SELF_CHECK = (Path(__file__).parent / "templates" / "self_check.py.txt").read_text("utf-8")
+_FOLDED = {"jupyter": {"source_hidden": True}}
+
+
+def section_marker(exercise_id: str) -> str:
+    """In a cell's text, not its metadata, which editors strip and duplicate."""
+    return f"<!-- fitgrade: exercise {exercise_id} -->"
+
+
+def answer_marker(exercise_id: str) -> str:
+    return f"# Answers: {exercise_id}"
+
+
+def handout_cells(
+    tasks: Sequence[Task], stamp: Stamp, title: str, addressee: str, language: str
+) -> list[NotebookCell]:
+    """``addressee`` is plain text: whose notebook this is."""
+    _check_file_names(tasks)
+    introduction = translate(
+        "The data in this notebook are yours alone. Run the cell above first: it writes them to "
+        "files. Add as many cells as you like, and put each answer in the variable named for it, "
+        "in place of the `...`. Give values as computed, without rounding. If an early answer is "
+        "wrong, later ones that follow from it still earn their points.",
+        language,
+    )
+    cells = [
+        code_cell(data_cell_source(stamp, tasks, language), **_FOLDED),
+        markdown_cell(f"# {literal(title)}\n\n**{literal(addressee)}**\n\n{introduction}"),
+    ]
+    forms: list[tuple[str, object]] = []
+    for task in tasks:
+        questions = _Questions(task, language)
+        cells += questions.cells()
+        forms += questions.forms
+    return cells + _closing_cells(forms, language)
+
+
+def statement_cells(task: Task, language: str) -> list[NotebookCell]:
+    """One exercise's section."""
+    return _Questions(task, language).cells()
+
+
+def literal(text: str) -> str:
+    """Text that Markdown shows as it is."""
+    one_line = " ".join(text.split())
+    return re.sub(r"[\\`*_\[\]<>&$#|~]", lambda found: f"&#{ord(found[0])};", one_line)
+
+
+class _Questions:
+    """Renders a statement, and keeps track of what it asks for."""
+
+    def __init__(self, task: Task, language: str) -> None:
+        self.task, self.language = task, language
+        self.forms: list[tuple[str, object]] = []
+        self._asked: set[str] = set()
+        self._truth: Evaluation = task.solve()
+
+    def cells(self) -> list[NotebookCell]:
+        exercise, variant = self.task.exercise, self.task.variant
+        statement = exercise.statement(self.language)
+        shown = {name: self._truth[name] for name in (*variant.data, *variant.given)}
+        text = statement.render(shown | {"ask": self.ask})
+        if forgotten := [each.name for each in exercise.asked if each.name not in self._asked]:
+            raise AuthorError(
+                f"{statement.path} never asks for {', '.join(forgotten)}. "
+                f'Add {{{{ ask("{forgotten[0]}") }}}} where it belongs.'
+            )
+        return markdown_to_cells(f"{section_marker(exercise.id)}\n\n{text.lstrip()}")
+
+    def ask(self, *names: str) -> str:
+        exercise = self.task.exercise
+        answers = {answer.name: answer for answer in exercise.answers}
+        for name in names:
+            if name not in answers:
+                raise ValueError(f"`{name}` is not an answer. {suggest(name, answers).rstrip('.')}")
+        self._asked.update(names)
+        kinds = [kind_of(answers[n], self._truth) for n in names if n not in exercise.dropped]
+        variables = [kind for kind in kinds if kind.name != "plot"]
+        self.forms += [(k.answer.name, k.answer.choices or k.name) for k in variables]
+        if not kinds:
+            return ""
+        lines = [_listed(exercise, kind, self.language) for kind in kinds]
+        code = [answer_marker(exercise.id), *(f"{kind.answer.name} = ..." for kind in variables)]
+        return "\n".join(["", *lines, "", "```python", *code, "```", ""])
+
+
+def _listed(exercise: Exercise, kind: Kind, language: str) -> str:
+    answer = kind.answer
+    points = points_text(exercise.points(answer), language)
+    meaning = exercise.text(answer, language)
+    return f"- **`{answer.name}`** ({points}): {meaning} *({kind.rule(language)})*"
+
+
+def points_text(points: float, language: str) -> str:
+    if points == 1:
+        return translate("1 point", language)
+    return translate("%(n)s points", language, n=f"{points:g}")
+
+
+def _closing_cells(forms: Sequence[tuple[str, object]], language: str) -> list[NotebookCell]:
+    return [
+        markdown_cell(f"{CLOSING_MARKER}\n\n# {translate('Before you hand in', language)}\n\n"
+                      + _handing_in(language)),
+        code_cell(_self_check(tuple(forms), language), **_FOLDED),
+    ]  # fmt: skip
+
+
+def _handing_in(language: str) -> str:
+    return translate(
+        "Restart the kernel and run all cells (in Colab: Runtime, Restart session and run all), "
+        "since that is how your notebook is graded. Then save it and hand in the `.ipynb` file.",
+        language,
+    )
+
+
+@lru_cache(maxsize=16)
+def _self_check(forms: tuple[tuple[str, object], ...], language: str) -> str:
+    note = translate("This checks the form of your answers, not whether they are right.", language)
+    texts = (
+        translate("not answered yet", language),
+        translate("not in the form asked for", language),
+        translate("Every answer is there, in the right form.", language) + " " + _handing_in(language),
+    )
+    arguments = "".join(f"    {argument!r},\n" for argument in (list(forms), *texts))
+    return f"# {note}\n{_SELF_CHECK}\n\n_check(\n{arguments})"
+
+
+def _check_file_names(tasks: Sequence[Task]) -> None:
+    owners: dict[str, str] = {}
+    for task in tasks:
+        for name in task.variant.files:
+            if owners.setdefault(name.casefold(), task.exercise.id) != task.exercise.id:
+                raise UserError(
+                    f"{owners[name.casefold()]} and {task.exercise.id} both hand out {name}. "
+                    "Rename one @data function, or put the exercises in different assignments."
+                )

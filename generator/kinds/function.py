@@ -1,0 +1,59 @@
+"""A function that the student writes, judged on what it returns for inputs they have not seen."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from generator.kinds.base import MalformedError
+from generator.kinds.numeric import Numeric, magnitudes
+from generator.language import translatable, translate
+from generator.plain import Plain
+
+
+@dataclass(frozen=True)
+class Function(Numeric):
+    """Its plain form is ``{"returns": [...]}``, with one item for each call."""
+
+    name = "function"
+    arguments: tuple[tuple[Any, ...], ...] = ()
+
+    def plain(self, expected: Any) -> Plain:
+        return {"returns": [np.asarray(result).tolist() for result in self._results(expected)]}
+
+    def read(self, plain: Plain) -> list[Any]:
+        if not (isinstance(plain, dict) and "returns" in plain):
+            raise MalformedError(translatable("A function is wanted here. Write it with `def`."))
+        # Nothing that came back is quoted: it could spell out the hidden inputs.
+        if any(isinstance(result, dict) and "raised" in result for result in plain["returns"]):
+            raise MalformedError(
+                translatable(
+                    "Your function raised an error or did not finish when we called it. "
+                    "It must work from its arguments alone, for data of any length."
+                )
+            )
+        try:
+            return [np.array(magnitudes(each, None), dtype=float) for each in plain["returns"]]
+        except (MalformedError, ValueError):
+            raise MalformedError(
+                translatable("Your function must `return` finite numbers, not only print them.")
+            ) from None
+
+    def gap(self, value: Any, expected: Any) -> float:
+        if len(value) != len(self.arguments):
+            return math.inf
+        return max(map(self._widest_gap, value, self._results(expected)))
+
+    def rule(self, language: str) -> str:
+        return self._rule(translate("a function, tried on other data", language), language)
+
+    def shown(self, plain: Plain) -> Plain:
+        return None
+
+    def hint(self, value: Any, expected: Any) -> str:
+        return translatable("On other data, your function does not return the right values.")
+
+    def _results(self, function: Any) -> list[Any]:
+        with np.errstate(all="ignore"):
+            return [np.asarray(function(*each), dtype=float) for each in self.arguments]

@@ -1,0 +1,235 @@
+"""Numbers, counts, arrays, tables, and values with their uncertainty."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from generator.kinds.base import Flaw, Kind, MalformedError, sole
+from generator.language import translatable, translate
+from generator.plain import Plain
+from generator.tolerance import Tolerance, relative
+
+UNCERTAINTY = relative(0.05)
+"""Admits an uncertainty quoted to two figures."""
+
+
+def magnitudes(plain: Plain, unit: str | None) -> Any:
+    """The finite numbers in ``plain``, in ``unit``, nested as they were."""
+    if type(plain) in (float, int):
+        if not abs(plain) < 1e308:
+            raise MalformedError(translatable("This is not a finite number (NaN or infinity)."))
+        return float(plain)
+    if isinstance(plain, list):
+        return [magnitudes(item, unit) for item in plain]
+    if isinstance(plain, dict) and "table" in plain:
+        return _array([magnitudes(item, unit) for item in plain["table"].values()]).T.tolist()
+    if isinstance(plain, dict) and "value" in plain:
+        numbers = magnitudes(plain["value"], unit)
+        return _converted(numbers, plain["unit"], unit) if unit and "unit" in plain else numbers
+    if isinstance(plain, str):
+        raise MalformedError(
+            translatable("This is text. Give the number itself, with no quotes or formatting.")
+        )
+    found = plain.get("other", "dict") if isinstance(plain, dict) else type(plain).__name__
+    raise MalformedError(translatable("This is of type `%(type)s`, not a number."), type=found)
+
+
+def _converted(numbers: Any, source: str, target: str) -> Any:
+    from astropy.units import Unit
+
+    try:
+        return np.asarray(Unit(source).to(target, numbers)).tolist()
+    except (ValueError, TypeError, ArithmeticError):
+        raise MalformedError(
+            translatable("The unit of this value cannot be converted to %(unit)s."), unit=target
+        ) from None
+
+
+def _array(numbers: Any) -> Any:
+    try:
+        return np.array(numbers, dtype=float)
+    except ValueError:
+        raise MalformedError(translatable("The rows of this array differ in length.")) from None
+
+
+@dataclass(frozen=True)
+class Numeric(Kind):
+    tolerance: Tolerance
+    error: Any = 0
+    """The standard error, where the tolerance is a fraction of it."""
+
+    def _rule(self, form: str, language: str) -> str:
+        parts = [form, self.tolerance.describe(language)]
+        if self.answer.unit:
+            parts.insert(1, translate("in %(unit)s", language, unit=self.answer.unit))
+        return ", ".join(parts)
+
+    def _canonical(self, value: Any) -> Any:
+        return self.answer.equivalent(value) if self.answer.equivalent else value
+
+    def _widest_gap(self, value: Any, expected: Any) -> float:
+        value, expected = (np.squeeze(self._canonical(np.asarray(x))) for x in (value, expected))
+        if value.shape != expected.shape:
+            return math.inf
+        errors = np.broadcast_to(self.error, expected.shape).flat
+        # An element that should be 0 comes out of a computation as rounding noise.
+        noise = 1e-12 * float(np.max(np.abs(expected), initial=0))
+        gaps = (
+            self.tolerance.gap(float(one), float(right), float(error))
+            for one, right, error in zip(value.flat, expected.flat, errors, strict=True)
+            if not abs(one - right) <= noise
+        )
+        return max(gaps, default=0.0)
+
+
+class Number(Numeric):
+    name = "number"
+
+    def plain(self, expected: Any) -> Plain:
+        return int(expected) if isinstance(expected, int | np.integer) else float(expected)
+
+    def read(self, plain: Plain) -> float:
+        number = sole(magnitudes(plain, self.answer.unit))
+        if isinstance(number, list):
+            raise MalformedError(
+                translatable("This holds %(n)s values, but one number is wanted."), n=len(number)
+            )
+        # A count is passed on as an int, since a solution may index or slice with it.
+        return int(number) if number.is_integer() and self.tolerance == Tolerance() else number  # type: ignore[no-any-return]
+
+    def gap(self, value: Any, expected: Any) -> float:
+        value, expected = float(self._canonical(value)), float(self._canonical(expected))
+        return self.tolerance.gap(value, expected, self.error)
+
+    def rule(self, language: str) -> str:
+        return self._rule(translate("a number", language), language)
+
+    def carries(self, value: Any) -> bool:
+        return bool(value)
+
+    def hint(self, value: Any, expected: Any) -> str:
+        if self.gap(-value, expected) <= 1:
+            return translatable("The size is right, but the sign is not.")
+        if value and expected:
+            decades = round(math.log10(abs(value)) - math.log10(abs(expected)))
+            if 0 < abs(decades) < 100 and self.gap(value / 10.0**decades, expected) <= 1:
+                return translatable("This is off by a power of ten. Check units and percentages.")
+        roundings = (float(f"{expected:.{figures}g}") for figures in range(1, 8))
+        if value in roundings:
+            return translatable("This is rounded too much. Give the value as it was computed.")
+        return super().hint(value, expected)
+
+
+@dataclass(frozen=True)
+class Array(Numeric):
+    name = "array"
+    shape: tuple[int, ...] = ()
+
+    def plain(self, expected: Any) -> Plain:
+        return np.asarray(expected).tolist()
+
+    def read(self, plain: Plain) -> Any:
+        array = _array(magnitudes(plain, self.answer.unit))
+        fits = np.squeeze(array).shape == tuple(length for length in self.shape if length != 1)
+        return array.reshape(self.shape) if fits else self._misshapen(array)
+
+    def _misshapen(self, array: Any) -> Any:
+        """An array of another length may be a named mistake; a single number is not an array."""
+        if array.size < 2:
+            raise MalformedError(translatable("An array or list of numbers is wanted here."))
+        return np.squeeze(array)
+
+    def gap(self, value: Any, expected: Any) -> float:
+        return self._widest_gap(value, expected)
+
+    def rule(self, language: str) -> str:
+        return self._rule(translate("an array", language), language)
+
+    def carries(self, value: Any) -> bool:
+        return bool(value.shape == self.shape and value.any())
+
+    def hint(self, value: Any, expected: Any) -> str:
+        if value.shape != self.shape:
+            return translatable("This array has the wrong length or shape.")
+        if self.gap(np.flip(value), expected) <= 1:
+            return translatable("The values are right, but in reverse order.")
+        return super().hint(value, expected)
+
+
+@dataclass(frozen=True)
+class Table(Numeric):
+    name = "table"
+    columns: tuple[str, ...] = ()
+
+    def plain(self, expected: Any) -> Plain:
+        return {"table": {name: np.asarray(expected[name]).tolist() for name in self.columns}}
+
+    def read(self, plain: Plain) -> Mapping[str, Any]:
+        table = plain.get("table", {}) if isinstance(plain, dict) else {}
+        found = {name.strip().casefold(): column for name, column in table.items()}
+        if not all(name.casefold() in found for name in self.columns):
+            raise MalformedError(
+                translatable("A dict or DataFrame with the columns %(columns)s is wanted here."),
+                columns=self._listed,
+            )
+        return {
+            name: _array(magnitudes(found[name.casefold()], self.answer.unit))
+            for name in self.columns
+        }
+
+    def gap(self, value: Any, expected: Any) -> float:
+        return max(self._widest_gap(value[name], expected[name]) for name in self.columns)
+
+    def rule(self, language: str) -> str:
+        form = translate("a dict or DataFrame of %(columns)s", language, columns=self._listed)
+        return self._rule(form, language)
+
+    def carries(self, value: Any) -> bool:
+        return all(column.any() for column in value.values())
+
+    @property
+    def _listed(self) -> str:
+        return ", ".join(f"`{name}`" for name in self.columns)
+
+
+class Measurement(Numeric):
+    name = "measurement"
+
+    def plain(self, expected: Any) -> Plain:
+        return {"value": float(expected.nominal_value), "error": float(expected.std_dev)}
+
+    def read(self, plain: Plain) -> Any:
+        from uncertainties import ufloat
+
+        plain = sole(plain)
+        if isinstance(plain, dict) and plain.get("error") is not None:
+            plain = [plain["value"], plain["error"]]
+        pair = _array(magnitudes(plain, self.answer.unit)).ravel()
+        if len(pair) != 2 or pair[1] <= 0:
+            raise MalformedError(
+                translatable("A pair `(value, uncertainty)` with a positive uncertainty is wanted.")
+            )
+        return ufloat(*pair)
+
+    def gap(self, value: Any, expected: Any) -> float:
+        return max(self._centre_gap(value, expected), UNCERTAINTY.gap(value.s, expected.s))
+
+    def _centre_gap(self, value: Any, expected: Any) -> float:
+        return self.tolerance.gap(self._canonical(value.n), self._canonical(expected.n), self.error)
+
+    def rule(self, language: str) -> str:
+        form = translate("a pair `(value, uncertainty)` or a `ufloat`", language)
+        error = translate("the uncertainty %(rule)s", language, rule=UNCERTAINTY.describe(language))
+        return f"{self._rule(form, language)}; {error}"
+
+    def carries(self, value: Any) -> bool:
+        return bool(value.n)
+
+    def flaw(self, value: Any, expected: Any) -> Flaw | None:
+        if self._centre_gap(value, expected) > 1:
+            return None
+        text = translatable("The value is right, but its uncertainty is not.")
+        return Flaw("wrong_uncertainty", 0.5, text)

@@ -1,0 +1,197 @@
+"""A plot, judged on the data drawn, their error bars, the scales and the labels."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from generator.kinds.base import Flaw, Kind
+from generator.language import translatable, translate
+from generator.plain import DrawnAxes, DrawnSeries, Plain
+
+Scale = Literal["linear", "log"]
+NEAR = 0.005
+"""How far a drawn value may be off, as a share of the range of the values: about two pixels."""
+
+
+@dataclass(frozen=True)
+class Points:
+    """These points in any order, as markers, joined by a line, or as the tops of bars."""
+
+    x: ArrayLike
+    y: ArrayLike
+    y_error: ArrayLike | None = None
+
+    def drawn(self) -> DrawnSeries:
+        x, y = _floats(self.x), _floats(self.y)
+        bars = None if self.y_error is None else _floats(np.broadcast_to(self.y_error, len(y)))
+        return DrawnSeries("points", x, y, bars)
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A line along ``function``, over most of the range of ``over``."""
+
+    function: Callable[[Any], Any]
+    over: ArrayLike
+
+    def drawn(self) -> DrawnSeries:
+        x = np.linspace(np.min(self.over), np.max(self.over), 100)
+        return DrawnSeries("line", _floats(x), _floats(self.function(x)))
+
+
+class Plot:
+    """What one pair of axes must show. It may show more. A scale of ``None`` is the student's."""
+
+    def __init__(
+        self,
+        *series: Points | Curve,
+        x_scale: Scale | None = None,
+        y_scale: Scale | None = None,
+        labels: bool = True,
+    ) -> None:
+        self.series, self.labels = series, labels
+        self.x_scale, self.y_scale = x_scale, y_scale
+
+    def drawn(self) -> DrawnAxes:
+        series = tuple(each.drawn() for each in self.series)
+        return DrawnAxes(series, "x", "y", self.x_scale or "linear", self.y_scale or "linear")
+
+
+SERIES_MISSING = Flaw(
+    "series_missing",
+    0.5,
+    translatable("Part of the plot is right, but something asked for is missing or misplaced."),
+)
+ERROR_BARS = Flaw(
+    "wrong_error_bars", 0.5, translatable("The error bars are missing or of the wrong length.")
+)
+SCALE = Flaw("wrong_scale", 0.5, translatable("An axis does not have the scale asked for."))
+LABELS = Flaw("labels_missing", 0.75, translatable("Label both axes."))
+
+
+class Drawing(Kind):
+    """Its plain form is ``{"axes": [...]}``: every `DrawnAxes` on offer. The best one counts."""
+
+    name = "plot"
+
+    def plain(self, expected: Any) -> Plain:
+        return {"axes": [asdict(expected.drawn())]}
+
+    def read(self, plain: Plain) -> list[DrawnAxes]:
+        return [DrawnAxes.from_plain(axes) for axes in plain["axes"]]
+
+    def gap(self, value: Any, expected: Any) -> float:
+        return 0.0 if any(_flaws(axes, expected) == [] for axes in value) else math.inf
+
+    def flaw(self, value: Any, expected: Any) -> Flaw | None:
+        found = [flaws for axes in value if (flaws := _flaws(axes, expected))]
+        if not found:
+            return None
+        best = max(found, key=_credit)
+        return Flaw(best[0].name, _credit(best), best[0].text)
+
+    def rule(self, language: str) -> str:
+        return translate("a Matplotlib plot with labelled axes; no variable is needed", language)
+
+    def shown(self, plain: Plain) -> Plain:
+        return None
+
+    def hint(self, value: Any, expected: Any) -> str:
+        return translatable("None of your plots shows the values asked for.")
+
+
+def _credit(flaws: Sequence[Flaw]) -> float:
+    return math.prod(flaw.credit for flaw in flaws)
+
+
+def _flaws(axes: DrawnAxes, plot: Plot) -> list[Flaw] | None:
+    """What is amiss with these axes, gravest first; ``None`` if they show something else."""
+    points = [each.drawn() for each in plot.series if isinstance(each, Points)]
+    matches = [[s for s in _candidates(axes, wanted) if _same(s, wanted)] for wanted in points]
+    # Data joined by a line lie near the model, but are not the model.
+    lines = [s for s in axes.series if s.style == "line" and not _is_data(s, points)]
+    curves = [each for each in plot.series if isinstance(each, Curve)]
+    shown = [*map(bool, matches), *(any(_follows(s, c, axes) for s in lines) for c in curves)]
+    if not any(shown):
+        return None
+    bars = (
+        wanted.y_error is None or not found or any(_same(s, wanted, bars=True) for s in found)
+        for wanted, found in zip(points, matches, strict=True)
+    )
+    met = {
+        SERIES_MISSING: all(shown),
+        ERROR_BARS: all(bars),
+        SCALE: plot.x_scale in (None, axes.x_scale) and plot.y_scale in (None, axes.y_scale),
+        LABELS: not plot.labels or bool(axes.x_label.strip() and axes.y_label.strip()),
+    }
+    return [flaw for flaw, is_met in met.items() if not is_met]
+
+
+def _candidates(axes: DrawnAxes, wanted: DrawnSeries) -> list[DrawnSeries]:
+    """Each series, and the short ones taken together: points may be drawn group by group."""
+    found = list(axes.series)
+    for style in ("points", "bars"):
+        pieces = [s for s in axes.series if s.style == style and len(s.x) < len(wanted.x)]
+        x, y = (tuple(v for s in pieces for v in getattr(s, axis)) for axis in "xy")
+        bars = tuple(v for s in pieces for v in s.y_error or (0.0,) * len(s.y))
+        found.append(DrawnSeries("points", x, y, bars))
+    return found
+
+
+def _same(series: DrawnSeries, wanted: DrawnSeries, bars: bool = False) -> bool:
+    if len(series.x) != len(wanted.x) or len(series.y) != len(wanted.y):
+        return False
+    pairs = _near(series.x, wanted.x) & _near(series.y, wanted.y)
+    if bars and wanted.y_error:
+        if len(series.y_error or ()) != len(wanted.y_error):
+            return False
+        pairs &= np.isclose(np.array(series.y_error)[:, None], wanted.y_error, rtol=0.02, atol=0)
+    return bool(pairs.any(axis=0).all() and pairs.any(axis=1).all())
+
+
+def _is_data(series: DrawnSeries, points: Sequence[DrawnSeries]) -> bool:
+    return any(
+        len(series.y) == len(each.y) and np.allclose(np.sort(series.y), np.sort(each.y), 1e-9, 0)
+        for each in points
+    )
+
+
+def _near(drawn: Sequence[float], wanted: Sequence[float]) -> Any:
+    """Which drawn values (rows) lie near which wanted ones (columns)."""
+    room = NEAR * (np.ptp(wanted) or abs(wanted[0]))
+    return np.abs(np.array(drawn)[:, None] - np.array(wanted)) <= room
+
+
+def _follows(series: DrawnSeries, curve: Curve, axes: DrawnAxes) -> bool:
+    if len(series.x) != len(series.y) or len(series.x) < 2:
+        return False
+    model = curve.drawn()
+    low, high = model.x[0], model.x[-1]
+    order = np.argsort(series.x)
+    x, y = np.array(series.x)[order], np.array(series.y)[order]
+    if not min(x[-1], high) - max(x[0], low) >= 0.8 * (high - low):
+        return False
+    inside = (low <= x) & (x <= high)
+    with np.errstate(all="ignore"):
+        if inside.sum() >= 4:
+            x, y = x[inside], y[inside]
+        else:
+            x, y = _along(x, y, np.linspace(max(x[0], low), min(x[-1], high), 9), axes)
+        room = NEAR * (np.ptp(model.y) or abs(model.y[0]))
+        return bool(np.all(np.abs(y - curve.function(x)) <= room))
+
+
+def _along(x: Any, y: Any, at: Any, axes: DrawnAxes) -> tuple[Any, Any]:
+    """Points between a line's few corners, where it is straight on the axes' own scales."""
+    across = np.log if axes.x_scale == "log" else np.asarray
+    if axes.y_scale == "log":
+        return at, np.exp(np.interp(across(at), across(x), np.log(y)))
+    return at, np.interp(across(at), across(x), y)
+
+
+def _floats(values: ArrayLike) -> tuple[float, ...]:
+    return tuple(np.asarray(values, dtype=float).ravel().tolist())

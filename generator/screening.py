@@ -1,0 +1,121 @@
+"""Whether a draw is fair to hand out."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from generator.errors import AuthorError, blame
+from generator.evaluation import Evaluation
+from generator.kinds import kind_of
+from generator.kinds.base import Kind, MalformedError
+from generator.kinds.numeric import Number
+from generator.kinds.words import Decision
+from generator.nodes import Answer, Part, Step
+
+SMALLEST_P = 1e-6
+NEAR_ZERO = 0.01
+"""As a share of the answer's usual size."""
+APART = 2
+"""In tolerances. A mistake's value may itself be rounded by one tolerance."""
+NUMERICAL_FAILURES = (ArithmeticError, RuntimeError, ValueError)
+
+
+def objection(truth: Evaluation, usual_sizes: Mapping[str, float]) -> str | None:
+    """Why this draw must not be handed out, or ``None`` if it is fair."""
+    try:
+        return next(_objections(truth, usual_sizes), None)
+    except AuthorError as error:
+        if isinstance(error.__cause__, NUMERICAL_FAILURES):
+            return f"the solution fails ({error})"
+        raise
+    except Exception as error:  # a returned value, or function, that its kind cannot use
+        raise blame(error, truth.exercise.solution) from error
+
+
+def _objections(truth: Evaluation, usual_sizes: Mapping[str, float]) -> Iterator[str]:
+    exercise = truth.exercise
+    for condition in exercise.conditions:
+        if not truth.call(condition):
+            yield f"the condition {condition.name} is not met"
+    kinds = {answer: kind_of(answer, truth) for answer in exercise.answers if not answer.manual}
+    for answer, kind in kinds.items():
+        yield from _value_objections(kind, truth[answer.name], usual_sizes.get(answer.name, 0))
+        if isinstance(kind, Decision):
+            yield from _decision_objections(answer, kinds, truth)
+        else:
+            yield from _mistake_objections(kind, truth)
+    for step in exercise.steps:
+        if step.mistakes and not isinstance(step, Answer):
+            yield from _step_objections(step, kinds, truth)
+
+
+def _value_objections(kind: Kind, expected: Any, usual_size: float) -> Iterator[str]:
+    name = kind.answer.name
+    if _as_submitted(kind, expected) is None:
+        yield f"{name} is not finite"
+    if isinstance(kind, Number):
+        if kind.tolerance.is_p_value and expected <= SMALLEST_P:
+            yield f"the p-value {name} is below {SMALLEST_P:g}"
+        if kind.tolerance.shrinks_to_zero and abs(expected) <= NEAR_ZERO * usual_size:
+            yield f"{name} is too near zero for a relative tolerance"
+
+
+def _mistake_objections(kind: Kind, truth: Evaluation) -> Iterator[str]:
+    answer = kind.answer
+    accepted = [truth[answer.name], *(truth.call(method) for method in answer.methods)]
+    known: list[tuple[Part, Any]] = []
+    for mistake in answer.mistakes:
+        result = truth.call(mistake)
+        value = None if result is None else _as_submitted(kind, result)
+        if value is None:
+            continue
+        if any(right is not None and kind.gap(value, right) <= APART for right in accepted):
+            yield f"the mistake {mistake.name} passes for {answer.name}"
+        for other, its_result in known:
+            if kind.gap(value, its_result) <= 1:
+                yield f"the mistakes {other.name} and {mistake.name} give the same {answer.name}"
+        known.append((mistake, result))
+
+
+def _step_objections(step: Step, kinds: Mapping[Answer, Kind], truth: Evaluation) -> Iterator[str]:
+    """A mistake in a step may leave some answers as they are, but must show in one."""
+    affected = [answer for answer in kinds if step.name in truth.exercise.upstream[answer.name]]
+    for mistake in step.mistakes:
+        result = truth.call(mistake)
+        if result is None:
+            continue
+        mistaken = truth.supposing({step.name: result})
+        values = ((answer, _as_submitted(kinds[answer], mistaken[answer.name])) for answer in affected)
+        if not any(v is None or kinds[a].gap(v, truth[a.name]) > APART for a, v in values):
+            yield f"the mistake {mistake.name} changes no answer"
+
+
+def _decision_objections(
+    decision: Answer, kinds: Mapping[Answer, Kind], truth: Evaluation
+) -> Iterator[str]:
+    exercise, right = truth.exercise, truth[decision.name]
+    for route in (decision, *decision.methods):
+        if truth.call(route) not in (right, None):
+            yield f"the method {route.name} reaches another {decision.name}"
+        for statistic, side in itertools.product(exercise.statistics(route), (-1, 1)):
+            kind = kinds.get(statistic)
+            if isinstance(kind, Number) and not isinstance(truth[statistic.name], int | np.integer):
+                value = truth[statistic.name]
+                room = APART * kind.tolerance.width(value, kind.error)
+                moved = value + side * max(room, decision.margin * abs(value))
+                if truth.supposing({statistic.name: moved}).call(route) not in (right, None):
+                    yield f"{decision.name} is borderline"
+    for step in exercise.steps:
+        if step.name in exercise.upstream[decision.name]:
+            for method in step.methods:
+                if truth.supposing(routes={step.name: method})[decision.name] != right:
+                    yield f"the method {method.name} reaches another {decision.name}"
+
+
+def _as_submitted(kind: Kind, result: Any) -> Any:
+    try:
+        return kind.read(kind.plain(result))
+    except MalformedError:
+        return None
