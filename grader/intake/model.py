@@ -25,3 +25,5 @@ class Arrival:
     """The LMS marked it late."""
     order: tuple[int, ...] = ()
     """Sorts one student's attempts of one batch, oldest first, where no time is known."""
+    left_out: tuple[str, ...] = ()
+    """Sources of what was handed in but is not in ``files``: links, unsafe or unreadable files."""

@@ -22,3 +22,5 @@ class Cell:
 class Notebook:
     cells: tuple[Cell, ...]
     kernel: str | None = None
+    notes: tuple[str, ...] = ()
+    """What had to be mended to read it, as catalogue strings."""

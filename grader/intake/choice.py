@@ -1,0 +1,93 @@
+"""Which of a sender's notebooks is to be graded."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from generator.stamp import Stamp, read_stamp
+from grader.intake.names import Directory
+from grader.notebooks import UnreadableError, read_notebook
+
+_BLANK = re.compile(r"(\w+) *= *(\.\.\.|None|Ellipsis) *(#.*)?")
+_ASSIGNED = re.compile(r"(\w+)(?=[\w, ]*=(?!=))")
+_VERSION = re.compile(
+    r" ?\((\d{1,3})\)|[ _-]?(?<![a-z])(?:attempt|submission|version|deneme|v)[ _-]?(\d{1,3})\b"
+)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a notebook shows about itself."""
+
+    readable: bool = False
+    stamp: Stamp | None = None
+    code: tuple[str, ...] = ()
+    blanks: frozenset[str] = frozenset()
+    """Answers that are still placeholders."""
+    defined: frozenset[str] = frozenset()
+    was_run: bool = False
+
+    def is_blank_beside(self, other: "Evidence") -> bool:
+        """Whether this is the handout and ``other`` a copy that was worked on."""
+        if not self.blanks or other.blanks & self.defined:
+            return False
+        nothing_more = set(self.code) < set(other.code)
+        return nothing_more or (not self.was_run and bool(self.blanks & other.defined))
+
+
+def examine(content: bytes) -> Evidence:
+    try:
+        cells = [cell for cell in read_notebook(content).cells if cell.kind == "code"]
+    except UnreadableError:
+        return Evidence()
+    lines = [line.rstrip() for cell in cells for line in cell.source.splitlines()]
+    lines = [line for line in lines if line and not line.lstrip().startswith("#")]
+    code = tuple(line for line in lines if not _BLANK.fullmatch(line))
+    defined = frozenset(name for line in code for name in _ASSIGNED.findall(line[:100]))
+    return Evidence(
+        readable=True,
+        stamp=next(filter(None, (read_stamp(cell.source) for cell in cells)), None),
+        code=code,
+        blanks=frozenset(found[1] for found in map(_BLANK.fullmatch, lines) if found) - defined,
+        defined=defined,
+        was_run=any(cell.execution_count for cell in cells),
+    )
+
+
+def choose(notebooks: dict[str, Evidence], directory: Directory) -> list[str]:
+    """The paths that the evidence leaves: one, or several if it does not decide."""
+    paths = list(notebooks)
+
+    def prefer(test: Callable[[str], object]) -> None:
+        paths[:] = [path for path in paths if test(path)] or paths
+
+    def stamped_for(path: str) -> str | None:
+        stamp = notebooks[path].stamp
+        return stamp.assignment if stamp else None
+
+    def named(path: str) -> bool:
+        return directory.mentions_assignment(path.rpartition("/")[2])
+
+    prefer(lambda path: stamped_for(path) in (None, directory.assignment))
+    prefer(lambda path: not any(notebooks[path].is_blank_beside(notebooks[p]) for p in paths))
+    # A damaged notebook may be the real work, so it yields only to one that is plainly finished.
+    damaged = [path for path in paths if not notebooks[path].readable]
+    prefer(lambda path: notebooks[path].readable)
+    prefer(stamped_for)
+    prefer(named)
+    best = notebooks[paths[0]]
+    if all(notebooks[path].code == best.code for path in paths) and best.readable:
+        del paths[1:]
+    if best.readable and (best.blanks or not (best.stamp or named(paths[0]))):
+        paths += damaged
+    return paths
+
+
+def versions(paths: Sequence[str]) -> dict[str, tuple[int, ...]] | None:
+    """The order of paths that differ only by ``(1)``, ``v2`` or ``attempt3``; else ``None``."""
+    order = {
+        path: tuple(int(a or b) for a, b in _VERSION.findall(path.lower())) or (0,)
+        for path in paths
+    }
+    alike = len({_VERSION.sub("", path.lower()) for path in paths}) == 1
+    return order if alike and len(set(order.values())) == len(paths) else None

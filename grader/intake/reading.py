@@ -1,0 +1,141 @@
+"""From a bundle of names to its attempts, with their content."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+
+from grader.intake import problems
+from grader.intake.bundles import Bundle
+from grader.intake.choice import Evidence, choose, examine, versions
+from grader.intake.model import Arrival
+from grader.intake.names import Directory
+from grader.intake.problems import RefusedError
+from grader.intake.tree import Node, archive_problem
+
+_MAX_COMPARED = 50
+
+
+def read_bundle(
+    bundle: Bundle, directory: Directory, picked: Collection[Node]
+) -> Iterator[Arrival]:
+    """Each attempt in the bundle, as yet with no student. ``picked`` files need no choosing."""
+    nodes = _by_path(bundle)
+    claim = bundle.claim
+    empty = Arrival(
+        bundle.source,
+        None,
+        None,
+        submitted_at=claim.submitted_at,
+        late=claim.late,
+        order=(max(bundle.serials.values(), default=0), 0),
+        left_out=tuple(node.source for node in nodes.values() if node.load is None),
+    )
+    try:
+        contents = _contents(nodes)
+    except RefusedError as error:
+        everything = tuple(node.source for node in nodes.values())
+        yield replace(empty, problem=str(error), left_out=everything)
+        return
+    paths = (
+        [path for path in contents if nodes[path] in picked and nodes[path].is_notebook]
+        or [path for path in contents if nodes[path].is_notebook]
+        or [path for path in contents if looks_like_notebook(contents[path])]
+    )
+    if not paths:
+        causes = filter(None, map(archive_problem, nodes.values()))
+        yield replace(empty, files=contents, problem=next(causes, problems.NO_NOTEBOOK))
+        return
+    serials = {path: bundle.serials.get(nodes[path], 0) for path in paths}
+    attempts = _attempts(serials, contents, directory, from_lms=bool(claim.account))
+    if not attempts:
+        yield replace(empty, files=contents, problem=problems.SEVERAL_NOTEBOOKS)
+    for path, order in attempts.items():
+        yield replace(
+            empty,
+            source=nodes[path].source,
+            notebook=path.rpartition("/")[2],
+            files=_beside(path, contents),
+            order=order,
+        )
+
+
+def looks_like_notebook(content: bytes) -> bool:
+    return b"{" in content[:16] and examine(content).readable
+
+
+def _by_path(bundle: Bundle) -> dict[str, Node]:
+    """The files under paths that can all exist at once."""
+    folders = {
+        path[: slash.start()] for path, _ in bundle.files for slash in re.finditer("/", path)
+    }
+    nodes: dict[str, Node] = {}
+    newest_first = sorted(bundle.files, key=lambda pair: -bundle.serials.get(pair[1], 0))
+    for path, node in newest_first:
+        while path in nodes or path in folders:
+            folder, slash, name = path.rpartition("/")
+            path = f"{folder}{slash}{len(nodes)}-{name[-50:]}"
+        nodes[path] = node
+    return nodes
+
+
+def _contents(nodes: Mapping[str, Node]) -> dict[str, bytes]:
+    for node in nodes.values():
+        if node.problem in (problems.NOT_READABLE, problems.TOO_DEEP) and node.load is None:
+            raise RefusedError(node.problem)  # The notebook may need it, so no mark would be fair.
+        if node.size > problems.MAX_FILE_BYTES:
+            raise RefusedError(node.problem or problems.FILE_TOO_LARGE)
+    size = sum(node.size for node in set(nodes.values()))
+    if size > problems.MAX_SUBMISSION_BYTES or len(nodes) > problems.MAX_SUBMISSION_FILES:
+        raise RefusedError(problems.SUBMISSION_TOO_LARGE)
+    return {path: node.read() for path, node in nodes.items() if node.load}
+
+
+def _attempts(
+    serials: dict[str, int], contents: Mapping[str, bytes], directory: Directory, from_lms: bool
+) -> dict[str, tuple[int, ...]]:
+    """The notebooks to grade with their order, or nothing if a person must choose."""
+    paths = sorted(serials)
+    if len(paths) == 1:
+        return {paths[0]: (serials[paths[0]], 0)}
+    if len(paths) > _MAX_COMPARED:
+        return {}
+    evidence = {path: examine(contents[path]) for path in paths}
+    chosen = choose(evidence, directory)
+    for group in (paths, chosen):
+        order = _uploads(group, serials) if from_lms else versions(group)
+        if order and len(group) > 1 and _one_assignment(evidence, group):
+            # An untouched handout that was saved later is no later attempt.
+            return {
+                path: (-1, 0)
+                if any(evidence[path].is_blank_beside(evidence[other]) for other in group)
+                and not evidence[path].was_run
+                else (serials[path], *order[path])
+                for path in group
+            }
+    return {chosen[0]: (serials[chosen[0]], 0)} if len(chosen) == 1 else {}
+
+
+def _uploads(paths: list[str], serials: dict[str, int]) -> dict[str, tuple[int, ...]] | None:
+    """Canvas calls a second upload of hw1.ipynb hw1-1.ipynb."""
+    names = {re.sub(r"-(\d+|[0-9a-f-]{36})(?=\.\w+$)", "", path) for path in paths}
+    distinct = len({serials[path] for path in paths}) == len(paths)
+    return dict.fromkeys(paths, (0,)) if distinct and len(names) == 1 else None
+
+
+def _one_assignment(evidence: Mapping[str, Evidence], paths: list[str]) -> bool:
+    return len({stamp.assignment for path in paths if (stamp := evidence[path].stamp)}) <= 1
+
+
+def _beside(notebook: str, contents: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The files as seen from the notebook's folder. Those outside it move in, where there is room."""
+    folder = notebook[: notebook.rfind("/") + 1]
+    files = {
+        path.removeprefix(folder): content
+        for path, content in contents.items()
+        if path.startswith(folder)
+    }
+    taken = {path.split("/")[0] for path in files}
+    for path, content in contents.items():
+        if not path.startswith(folder):
+            files[f"_outside/{path}" if path.split("/")[0] in taken else path] = content
+    return files

@@ -1,0 +1,43 @@
+"""Submission times from Moodle's offline grading worksheet: its zip has none."""
+
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+
+from generator.errors import UserError
+from grader.roster.columns import participant_number, read_layout
+from grader.spreadsheets import Row, fold
+
+
+def read_moodle_times(path: Path) -> Mapping[str, datetime]:
+    """When each participant, by number, last changed their submission, in the teacher's zone."""
+    layout = read_layout(path, export=True)
+    if "participant" not in layout.columns:
+        raise UserError(
+            f"{path} is not a Moodle grading worksheet. "
+            'Choose "Download grading worksheet" on the assignment\'s page.'
+        )
+    table = layout.table
+    column = _submission_column(table.header)
+    if column is None:
+        return {}
+    return {
+        number: time
+        for row in table.rows
+        if (number := participant_number(row.get(layout.columns["participant"])))
+        and (time := table.time(row, column))
+    }
+
+
+def _submission_column(header: Row) -> int | None:
+    named = header.find("Last modified (submission)", "Son düzenleme (gönderim)")
+    if named is not None:
+        return named
+    # In other languages, it is the first of two titles that differ only inside their brackets.
+    stems = {
+        column: fold(found[1])
+        for column, title in enumerate(header.values)
+        if (found := re.fullmatch(r"(.+?)[(（].+[)）]", title))
+    }
+    return next((c for c, stem in stems.items() if list(stems.values()).count(stem) == 2), None)
