@@ -1,0 +1,51 @@
+"""Jupyter's Markdown and terminal colours, by nbconvert. Call ``warm_up`` before importing this."""
+
+from typing import Any
+
+from mistune import BlockState
+from nbconvert.filters.ansi import ansi2html, strip_ansi
+from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+
+from grader.pages.code import highlight
+from grader.pages.maths import render_formula
+
+__all__ = ["ansi2html", "blocks_to_html", "line_to_html", "strip_ansi"]
+
+
+class _Renderer(IPythonRenderer):
+    def block_math(self, body: str) -> str:
+        return render_formula(body, display=True)
+
+    def inline_math(self, body: str) -> str:
+        return render_formula(body, display=False)
+
+    def latex_environment(self, name: str, body: str) -> str:
+        return self.block_math(f"\\begin{{{name}}}{body}\\end{{{name}}}")
+
+    def block_code(self, code: str, info: str | None = None) -> str:
+        if (info or "").strip().lower() in ("python", "python3", "py", "ipython", "ipython3"):
+            return highlight(code)
+        return super().block_code(code)
+
+    def image(self, text: str, url: str, title: str | None = None) -> str:
+        # Attachments keep their names until the sanitiser has run.
+        return super(IPythonRenderer, self).image(text, url, title)
+
+    def task_list_item(self, text: str, checked: bool = False, **_: Any) -> str:
+        return f"<li>{'☑' if checked else '☐'} {text}</li>"
+
+
+_BLOCKS = MarkdownWithMath(_Renderer(escape=False, exclude_anchor_links=True))
+_LINE_RENDERER = _Renderer(escape=True)
+_LINE = MarkdownWithMath(_LINE_RENDERER)
+
+
+def blocks_to_html(text: str) -> str:
+    """Not yet sanitised."""
+    return _BLOCKS.render(text)
+
+
+def line_to_html(text: str) -> str:
+    """Not yet sanitised. Tags show as text, and a leading ``1.`` or ``#`` starts nothing."""
+    state = BlockState()
+    return _LINE_RENDERER(_LINE.inline(text, state.env), state)
