@@ -1,15 +1,17 @@
 """Jupyter's Markdown and terminal colours, by nbconvert. Call ``warm_up`` before importing this."""
 
+from collections.abc import Callable
 from typing import Any
 
 from mistune import BlockState
-from nbconvert.filters.ansi import ansi2html, strip_ansi
+from nbconvert.filters import ansi
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
 from grader.pages.code import highlight
 from grader.pages.maths import render_formula
 
-__all__ = ["ansi2html", "blocks_to_html", "line_to_html", "strip_ansi"]
+ansi2html: Callable[[str], str] = ansi.ansi2html
+strip_ansi: Callable[[str], str] = ansi.strip_ansi
 
 
 class _Renderer(IPythonRenderer):

@@ -13,11 +13,13 @@ MAX_NESTERS = 250
 where running out of stack ends the process."""
 MAX_BRACKETS = 8
 """Opening brackets, apart from ``\\left(`` and plain pairs such as ``(x_i - 1)``. The converter's
-time doubles with each one that is nested or left open."""
+time doubles with each one that is left open."""
 
 _NESTER = re.compile(r"\\[a-zA-Z]+\{?|[{^_]")
 _HARMLESS_BRACKET = re.compile(
-    r"\\left(?:[(\[]|\\\{)|\((?:[-+=,./ 0-9a-zA-Z]|[_^][0-9a-zA-Z]|\\(?:bar|hat)\{[a-z]\})*+\)"
+    r"(?<!\\)\\left(?:[(\[]|\\\{)"
+    r"|\((?:[-+=,./ 0-9a-zA-Z]|[_^](?:[0-9a-zA-Z]|\{[-+,/0-9a-zA-Z]+\})"
+    r"|\\(?:alpha|beta|chi|lambda|mu|nu|omega|pi|sigma|tau|theta)(?![a-zA-Z])|\\(?:bar|hat)\{[a-z]\})*+\)"
 )
 # The names of opening brackets start with an l: \langle, \lfloor and many more.
 _NAMED_BRACKET = re.compile(
@@ -54,4 +56,4 @@ def _convert(latex: str, display: bool) -> str | None:
 def _brackets(latex: str) -> int:
     rest = _HARMLESS_BRACKET.sub(" ", latex)
     signs = sum(sign != "{" and unicodedata.category(sign) in ("Ps", "Pi") for sign in rest)
-    return signs + sum(map(rest.count, "⌜⌞")) + len(_NAMED_BRACKET.findall(rest))
+    return signs + sum(map(rest.count, "⌜⌞⎰")) + len(_NAMED_BRACKET.findall(rest))

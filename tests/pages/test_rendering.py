@@ -64,7 +64,7 @@ def test_maths(text):
 
 
 @pytest.mark.parametrize(
-    "latex", [r"\nosuch<", "(" * 12, r"\langle " * 12, "(^)" * 12, r"\sqrt" * 300 + " x"]
+    "latex", [r"\nosuch<", "(" * 12, r"\langle " * 12, "(^)" * 12, "⎰" * 12, r"\sqrt" * 300 + " x"]
 )
 def test_unusable_formulae_show_their_source(latex):
     assert parse(render_formula(latex, display=False)).code.text == f"${latex}$"
