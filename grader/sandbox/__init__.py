@@ -29,6 +29,9 @@ What callers must heed:
 - fitgrade's own packages are unreadable inside. Import them before ``start``, and hand a new
   interpreter its code as a file or through ``-c``. Start it without ``-I``, ``-E`` or ``-S`` and
   pass on ``os.environ``, or multiprocessing and shell lines may not work in it.
+- All of a job's processes stay in one process group: ``setsid`` and ``setpgid`` succeed but do
+  nothing. So signal a kernel by its id. jupyter_client's ``killpg`` would hit its sender too.
+- Threads count against ``limits.processes``.
 - Time and output are the caller's to limit. When the jail's process exits or is killed, every
   prisoner and scratch folder goes with it, so it should exit when its own parent has gone.
 - As root with neither Landlock nor namespaces ("container"), only file modes hide things: each

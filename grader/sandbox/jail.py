@@ -1,18 +1,51 @@
 """Starting jobs under a plan."""
 
+import contextlib
 import os
+import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
+from typing import NoReturn
 
-from grader.sandbox.model import Plan, Quota
+from grader.sandbox import libc, scratch, seatbelt
+from grader.sandbox.confinement import Confinement
+from grader.sandbox.model import Allowance, JailError, Plan, Quota
 from grader.sandbox.prisoner import Prisoner
+from grader.sandbox.syscalls import ARCHITECTURE
+from grader.sandbox.usage import allowance_for
+from grader.sandbox.warden import Warden, close_all_but
+
+_CONFINED = b"confined"
 
 
 class Jail:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
+        self._prisoners: set[Prisoner] = set()
+        self._cleanup = contextlib.ExitStack()
+        self._warden: Warden | None = None
+        self._confinement: Confinement | None = None
+        try:
+            self._open()
+        except BaseException:
+            self.close()
+            raise
+
+    def _open(self) -> None:
+        self._folder, lock = scratch.claim_folder()
+        self._cleanup.callback(scratch.remove, self._folder)
+        if lock is not None:
+            self._cleanup.callback(os.close, lock)
+            if hasattr(os, "fork"):
+                self._warden = Warden(self.plan, self._folder, lock)
+                self._cleanup.callback(self._warden.dismiss)
+        if ARCHITECTURE and hasattr(os, "fork"):
+            self._confinement = Confinement(self.plan, self._folder)
+            self._cleanup.callback(self._confinement.close)
+            libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
+            self._cleanup.callback(libc.prctl, libc.PR_SET_CHILD_SUBREAPER, 0)
 
     def __enter__(self) -> "Jail":
         return self
@@ -21,7 +54,10 @@ class Jail:
         self.close()
 
     def close(self) -> None:
-        """End every prisoner."""
+        """End every prisoner and remove the jail's folder."""
+        with self._cleanup:
+            for prisoner in list(self._prisoners):
+                prisoner.end()
 
     def start(
         self,
@@ -30,25 +66,25 @@ class Jail:
         main: Callable[[], object],
         keep_fds: Collection[int] = (),
     ) -> Prisoner:
-        scratch, environment = _scratch(files)
-        if pid := os.fork():
-            return Prisoner(pid, scratch)
-        try:
-            os.setsid()
-            null = os.open(os.devnull, os.O_RDWR)
-            for fd in {0, 1, 2} - {*keep_fds}:
-                os.dup2(null, fd)
-            low = 3
-            for fd in [*sorted(fd for fd in keep_fds if fd > 2), 1 << 20]:
-                os.closerange(low, fd)
-                low = fd + 1
-            os.chdir(scratch / "work")
-            os.environ.update(environment)
-            tempfile.tempdir = None
-            main()
-            os._exit(0)
-        finally:
-            os._exit(1)
+        """Fork, confine the child and have it call ``main``. Raises JailError if it cannot."""
+        if self.plan.isolation != "none" and not self._confinement:
+            raise JailError("Only a new command can be confined on this system, not a fork.")
+        allowance = allowance_for(limits, files)
+        report, reporting = os.pipe()
+        with open(report, "rb", buffering=0) as reader:
+            try:
+                pid = os.fork()
+                if pid == 0:
+                    self._serve(files, allowance, main, keep_fds, reporting)
+            finally:
+                os.close(reporting)
+            prisoner = self._admit(pid, self._folder / str(pid), allowance)
+            outcome = reader.read(4096)
+        if outcome != _CONFINED:
+            prisoner.end()
+            cause = outcome.decode(errors="replace") or f"it ended with {prisoner.status()}"
+            raise JailError(f"A job could not be set up: {cause}")
+        return prisoner
 
     def spawn(
         self,
@@ -57,26 +93,108 @@ class Jail:
         argv: Sequence[str],
         environment: Mapping[str, str] | None = None,
     ) -> Prisoner:
-        scratch, own = _scratch(files)
+        """Run a command, with unbuffered pipes for its standard input and output."""
+        variables = dict(os.environ if environment is None else environment)
+        if self._confinement:
+            return self._fork_command(files, limits, argv, variables)
+        if self.plan.isolation != "none" and not self.plan.seatbelt:
+            raise JailError("Commands cannot be confined on this system.")
+        folder = Path(tempfile.mkdtemp(dir=self._folder))
         process = subprocess.Popen(
-            argv,
-            cwd=scratch / "work",
-            env={**(os.environ if environment is None else environment), **own},
+            [*(seatbelt.command(self.plan, folder) if self.plan.seatbelt else ()), *argv],
+            cwd=folder / "work",
+            env=variables | scratch.fill(folder, files),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             bufsize=0,
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        return Prisoner(process.pid, scratch, process)
+        if self._warden:
+            self._warden.admit(process.pid)
+        return self._admit(process, folder, allowance_for(limits, files))
 
+    def _fork_command(
+        self,
+        files: Mapping[str, bytes],
+        limits: Quota,
+        argv: Sequence[str],
+        variables: dict[str, str],
+    ) -> Prisoner:
+        (their_input, our_input), (our_output, their_output) = os.pipe(), os.pipe()
+        before = dict(os.environ)
 
-def _scratch(files: Mapping[str, bytes]) -> tuple[Path, dict[str, str]]:
-    scratch = Path(tempfile.mkdtemp(prefix="fitgrade-"))
-    for name in ("work", "home", "tmp"):
-        (scratch / name).mkdir()
-    for name, content in files.items():
-        path = scratch / "work" / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    return scratch, {"HOME": str(scratch / "home"), "TMPDIR": str(scratch / "tmp")}
+        def become_command() -> NoReturn:
+            os.dup2(their_input, 0)
+            os.dup2(their_output, 1)
+            own = {
+                name: value
+                for name, value in os.environ.items()
+                if before.get(name) != value or name in ("USER", "LOGNAME")
+            }
+            os.execvpe(argv[0], list(argv), variables | own)
+
+        with contextlib.ExitStack() as theirs, contextlib.ExitStack() as ours:
+            theirs.callback(os.close, their_input)
+            theirs.callback(os.close, their_output)
+            stdin = ours.enter_context(open(our_input, "wb", buffering=0))
+            stdout = ours.enter_context(open(our_output, "rb", buffering=0))
+            prisoner = self.start(files, limits, become_command, [their_input, their_output])
+            prisoner.stdin, prisoner.stdout = stdin, stdout
+            ours.pop_all()
+        return prisoner
+
+    def _admit(
+        self, process: "int | subprocess.Popen[bytes]", folder: Path, allowance: Allowance
+    ) -> Prisoner:
+        prisoner = Prisoner(process, folder, self.plan, allowance, self._release)
+        self._prisoners.add(prisoner)
+        return prisoner
+
+    def _release(self, prisoner: Prisoner) -> None:
+        self._prisoners.discard(prisoner)
+        if self._warden:
+            self._warden.release(prisoner.pid)
+
+    def _serve(
+        self,
+        files: Mapping[str, bytes],
+        allowance: Allowance,
+        main: Callable[[], object],
+        keep_fds: Collection[int],
+        reporting: int,
+    ) -> NoReturn:
+        """The whole life of a forked child."""
+        try:
+            try:
+                self._settle(files, allowance)
+                close_all_but([*keep_fds, reporting])
+            except Exception as error:
+                os.write(reporting, str(error).encode(errors="replace"))
+                raise
+            os.write(reporting, _CONFINED)
+            os.close(reporting)
+            main()
+            os._exit(0)
+        finally:
+            os._exit(1)
+
+    def _settle(self, files: Mapping[str, bytes], allowance: Allowance) -> None:
+        assert self._warden
+        os.setsid()
+        os.umask(0o022)
+        signal.set_wakeup_fd(-1)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        folder, listeners = self._folder / str(os.getpid()), list[int]()
+        if self._confinement:
+            folder, listeners = self._confinement.enter(folder, allowance, self._warden.pid)
+        else:
+            folder.mkdir(0o700)
+        # The child reports itself: while it holds the line, the warden cannot have left.
+        self._warden.admit(os.getpid(), listeners)
+        os.environ.update(scratch.fill(folder, files))
+        tempfile.tempdir = None
+        os.chdir(folder / "work")
+        if self._confinement:
+            self._confinement.furnish(folder)

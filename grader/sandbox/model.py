@@ -8,6 +8,7 @@ Isolation = Literal["full", "container", "none"]
 Breach = Literal["memory", "processes", "disk"]
 
 MEGABYTE = 1 << 20
+MOST_FILES = 10_000
 
 
 class JailError(Exception):
@@ -26,6 +27,16 @@ class Quota(Protocol):
 
 
 @dataclass(frozen=True)
+class Allowance:
+    """A job's limits in bytes and tasks, on top of what it starts with."""
+
+    memory: int
+    inherited_memory: int
+    tasks: int
+    disk: int
+
+
+@dataclass(frozen=True)
 class Plan:
     """How jobs are confined on this host. The default confines nothing."""
 
@@ -41,6 +52,22 @@ class Plan:
     seatbelt: bool = False
     shortfalls: tuple[str, ...] = ()
     """What does not hold, as sentences for staff. Only ``container`` goes on with any."""
+
+    @property
+    def warden_signals(self) -> bool:
+        """Whether only the warden stands between a job's signals and other processes."""
+        return self.seccomp and not self.own_user and self.landlock < 6
+
+    @property
+    def warden_connects(self) -> bool:
+        """Whether only the warden stands between a job and other programs' sockets."""
+        exposed = not self.namespaces and self.landlock < 9
+        return self.seccomp and exposed and self.isolation == "full"
+
+    @property
+    def modes_only(self) -> bool:
+        """Whether nothing but their modes keeps a job from files."""
+        return self.own_user and not self.namespaces and not self.landlock
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

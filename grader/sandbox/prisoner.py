@@ -2,43 +2,91 @@
 
 import contextlib
 import os
-import shutil
 import signal
 import subprocess
+import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import IO
 
-from grader.sandbox.model import Breach
+from grader.sandbox import privileges, scratch, usage
+from grader.sandbox.model import Allowance, Breach, Plan
 
 
 class Prisoner:
-    def __init__(self, pid: int, scratch: Path, process: "subprocess.Popen[bytes] | None" = None):
-        self.pid = pid
-        self.folder = scratch / "work"
-        self.stdin = process.stdin if process else None
-        self.stdout = process.stdout if process else None
-        self._process = process
+    def __init__(
+        self,
+        process: "int | subprocess.Popen[bytes]",
+        folder: Path,
+        plan: Plan,
+        allowance: Allowance,
+        on_end: "Callable[[Prisoner], None]",
+    ) -> None:
+        self._process = None if isinstance(process, int) else process
+        self.pid = process if isinstance(process, int) else process.pid
+        self.stdin: IO[bytes] | None = self._process.stdin if self._process else None
+        self.stdout: IO[bytes] | None = self._process.stdout if self._process else None
+        self._folder = folder
+        self._plan = plan
+        self._allowance = allowance
+        self._on_end = on_end
         self._status: int | None = None
+        self._ended = False
 
     def interrupt(self) -> None:
+        """Send SIGINT to the first process; on Windows, CTRL_BREAK_EVENT to its group."""
         if self.status() is None:
-            os.kill(self.pid, signal.SIGINT)
+            number = signal.CTRL_BREAK_EVENT if sys.platform == "win32" else signal.SIGINT
+            os.kill(self.pid, number)
 
     def breach(self) -> Breach | None:
-        return None
+        """A limit that the job is over. It is for the caller to end the job."""
+        return next(iter(self.breaches()), None)
+
+    def breaches(self) -> list[Breach]:
+        return usage.breaches(self.pid, self._folder, self._allowance, self._plan.namespaces)
 
     def status(self) -> int | None:
+        """``None`` while the first process runs, then its exit code, or minus the signal."""
         if self._process:
             return self._process.poll()
         if self._status is None:
-            pid, status = os.waitpid(self.pid, os.WNOHANG)
-            self._status = os.waitstatus_to_exitcode(status) if pid else None
+            self._note(*os.waitpid(self.pid, os.WNOHANG))
         return self._status
 
     def end(self) -> None:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(self.pid, signal.SIGKILL)
+        """Kill every process of the job, wait for them, and remove its files."""
+        if self._ended:
+            return
+        self._ended = True
+        if not self._plan.seccomp:
+            usage.kill_family(self.pid if self.status() is None else None, self._folder)
+        kill_group(self.pid)
         if self._process:
             self._process.wait()
-        elif self._status is None:
-            self._status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
-        shutil.rmtree(self.folder.parent, ignore_errors=True)
+        elif self.status() is None:
+            os.kill(self.pid, signal.SIGKILL)
+            self._note(*os.waitpid(self.pid, 0))
+        if sys.platform == "linux":
+            # The jail's process adopts orphans, so this waits for the whole group.
+            with contextlib.suppress(ChildProcessError):
+                while True:
+                    os.waitpid(-self.pid, 0)
+        for pipe in filter(None, (self.stdin, self.stdout)):
+            pipe.close()
+        with contextlib.suppress(OSError):  # Tried again when the jail closes.
+            scratch.remove(self._folder)
+        if self._plan.modes_only:
+            scratch.remove_leavings(privileges.user_for(self.pid))
+        self._on_end(self)
+
+    def _note(self, pid: int, status: int) -> None:
+        if pid:
+            self._status = os.waitstatus_to_exitcode(status)
+
+
+def kill_group(leader: int) -> None:
+    if sys.platform != "win32":
+        # macOS refuses to signal a group in which all have exited.
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
