@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
-from generator.errors import AuthorError, UserError, blame
-from generator.exercise import Exercise, suggest
+from generator.errors import AuthorError, UserError, blame, suggest
+from generator.exercise import Exercise
 from generator.language import LANGUAGES
 from generator.nodes import Part
 from generator.statement import Statement, read_statement
@@ -28,7 +28,9 @@ class Bank:
         return (self.course, SHIPPED) if self.course else (SHIPPED,)
 
     def ids(self) -> list[str]:
-        return sorted({path.stem for root in self.roots for path in root.glob("solutions/[!._]*.py")})
+        return sorted(
+            {path.stem for root in self.roots for path in root.glob("solutions/[!._]*.py")}
+        )
 
     def solution(self, exercise_id: str) -> Path:
         if exercise_id not in self.ids():

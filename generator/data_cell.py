@@ -46,7 +46,9 @@ def data_cell_source(stamp: Stamp, tasks: Sequence[Task], language: str) -> str:
             escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\r", "\\r")
             lines.append(f'    "{name}": """\\\n{escaped}""",')
     lines.append("}")
-    if given := {task.exercise.id: dict(task.variant.given) for task in tasks if task.variant.given}:
+    if given := {
+        task.exercise.id: dict(task.variant.given) for task in tasks if task.variant.given
+    }:
         lines.append(f"_given = {given!r}")
     return "\n".join([*lines, _WRITE_FILES])
 

@@ -62,7 +62,7 @@ def screened_draws(exercise: Exercise, key: Key) -> Iterator[tuple[Variant, str 
 
 def complete_variant(exercise: Exercise, key: Key, frozen: Variant) -> Variant:
     """``frozen``, with whatever the recipe has gained since. Nothing in it changes."""
-    if all(draw.name in frozen for draw in exercise.draws):
+    if frozen.names.issuperset(draw.name for draw in exercise.draws):
         return frozen
     tries = (_draw(exercise, key, attempt, frozen) for attempt in range(MOST_TRIES))
     fair = (variant for truth, variant in tries if not objection(truth, _usual_sizes(exercise)))

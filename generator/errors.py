@@ -1,6 +1,8 @@
 """The errors that are shown to a person, as one message with no traceback."""
 
+import difflib
 import traceback
+from collections.abc import Iterable
 from pathlib import Path
 
 
@@ -20,3 +22,10 @@ def blame(error: Exception, solution: Path) -> AuthorError:
     place = f"{solution}, line {line}" if line else str(solution)
     cause = str(error.msg if isinstance(error, SyntaxError) else error).rstrip(".")
     return AuthorError(f"{place}: {type(error).__name__}: {cause}. Mend the solution there.")
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The next step after a name that is not one of ``known``."""
+    names = sorted(known)
+    close = difflib.get_close_matches(name, names, n=1)
+    return f"Did you mean `{close[0]}`?" if close else f"Choose from: {', '.join(names)}."

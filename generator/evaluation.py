@@ -18,8 +18,8 @@ class Evaluation:
     def __init__(self, exercise: Exercise, known: Mapping[str, Any]) -> None:
         self.exercise = exercise
         self._values = dict(known)
-        self._routes: Mapping[str, Part] = {}
-        self._base: Evaluation | None = None
+        self._methods: Mapping[str, Part] = {}
+        self._truth: Evaluation | None = None
         self._changed: frozenset[str] = frozenset()
 
     def __getitem__(self, name: str) -> Any:
@@ -37,34 +37,28 @@ class Evaluation:
             raise blame(error, self.exercise.solution) from error
 
     def supposing(
-        self, values: Mapping[str, Any] = {}, routes: Mapping[str, Part] = {}
+        self, values: Mapping[str, Any] = {}, methods: Mapping[str, Part] = {}
     ) -> "Evaluation":
-        """With these ``values`` taken as given, and these steps done by other ``routes``.
-
-        A route that returns ``None`` makes no difference.
-        """
+        """With these ``values`` taken as given, and these steps done by other ``methods``."""
         other = Evaluation(self.exercise, values)
-        other._base, other._routes = self, {**self._routes, **routes}
-        other._changed = frozenset((*values, *routes))
+        other._truth, other._methods = self, methods
+        other._changed = frozenset((*values, *methods))
         return other
 
     def _compute(self, name: str) -> Any:
-        base, part = self._base, self.exercise.parts[name]
-        if base and name not in self._changed:
-            if self._changed.isdisjoint(self.exercise.upstream[name]):
-                return base[name]
-            if name in base._changed and name not in base._routes:
-                return base[name]
+        changed, part = self._changed, self.exercise.parts[name]
+        if self._truth and name not in changed and changed.isdisjoint(self.exercise.upstream[name]):
+            return self._truth[name]
         if isinstance(part, Draw):
             raise AuthorError(
                 f"{part.place}: {name} was added after the data were drawn. "
                 "Run `fitgrade generate` again: it draws what is new and keeps the rest."
             )
-        route = self._routes.get(name)
-        if route is None:
+        method = self._methods.get(name)
+        if method is None:
             return self.call(part)
-        usual = {name: self.call(part)} if name in route.needs else {}
-        value = self.call(route, **usual)
+        usual = {name: self.call(part)} if name in method.needs else {}
+        value = self.call(method, **usual)
         return self.call(part) if value is None else value
 
 

@@ -1,6 +1,5 @@
 """An exercise: its statements, and its solution as a graph."""
 
-import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import TypeVar
 
-from generator.errors import AuthorError
+from generator.errors import AuthorError, suggest
 from generator.nodes import Answer, Condition, Draw, Figure, Part, Step
 from generator.statement import Statement
 
@@ -141,10 +140,3 @@ def _check_needs(part: Part, known: list[str]) -> None:
                 f"{part.place}: {part.name} needs `{name}`, which it cannot have. "
                 + suggest(name, known)
             )
-
-
-def suggest(name: str, known: Iterable[str]) -> str:
-    """The next step after a name that is not one of ``known``."""
-    names = sorted(known)
-    close = difflib.get_close_matches(name, names, n=1)
-    return f"Did you mean `{close[0]}`?" if close else f"Choose from: {', '.join(names)}."

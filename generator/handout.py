@@ -7,9 +7,9 @@ from pathlib import Path
 
 from generator.cells import NotebookCell, code_cell, markdown_cell, markdown_to_cells
 from generator.data_cell import data_cell_source
-from generator.errors import AuthorError, UserError
+from generator.errors import AuthorError, UserError, suggest
 from generator.evaluation import Evaluation, Task
-from generator.exercise import Exercise, suggest
+from generator.exercise import Exercise
 from generator.kinds import kind_of
 from generator.kinds.base import Kind
 from generator.language import translate
@@ -116,11 +116,11 @@ def points_text(points: float, language: str) -> str:
 
 
 def _closing_cells(forms: Sequence[tuple[str, object]], language: str) -> list[NotebookCell]:
+    heading = translate("Before you hand in", language)
     return [
-        markdown_cell(f"{CLOSING_MARKER}\n\n# {translate('Before you hand in', language)}\n\n"
-                      + _handing_in(language)),
+        markdown_cell(f"{CLOSING_MARKER}\n\n# {heading}\n\n{_handing_in(language)}"),
         code_cell(_self_check(tuple(forms), language), **_FOLDED),
-    ]  # fmt: skip
+    ]
 
 
 def _handing_in(language: str) -> str:
@@ -137,7 +137,9 @@ def _self_check(forms: tuple[tuple[str, object], ...], language: str) -> str:
     texts = (
         translate("not answered yet", language),
         translate("not in the form asked for", language),
-        translate("Every answer is there, in the right form.", language) + " " + _handing_in(language),
+        translate("Every answer is there, in the right form.", language)
+        + " "
+        + _handing_in(language),
     )
     arguments = "".join(f"    {argument!r},\n" for argument in (list(forms), *texts))
     return f"# {note}\n{_SELF_CHECK}\n\n_check(\n{arguments})"

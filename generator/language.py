@@ -22,7 +22,7 @@ def translate(text: str, language: str, /, **values: object) -> str:
 @cache
 def catalogue(language: str) -> Mapping[str, str]:
     """English text and its translation."""
-    entries = {}
+    entries: dict[str, str] = {}
     for path in sorted((LOCALE / language).glob("*.po")):
         from babel.messages.pofile import read_po  # English never pays for this import
 

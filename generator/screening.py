@@ -87,7 +87,9 @@ def _step_objections(step: Step, kinds: Mapping[Answer, Kind], truth: Evaluation
         if result is None:
             continue
         mistaken = truth.supposing({step.name: result})
-        values = ((answer, _as_submitted(kinds[answer], mistaken[answer.name])) for answer in affected)
+        values = (
+            (answer, _as_submitted(kinds[answer], mistaken[answer.name])) for answer in affected
+        )
         if not any(v is None or kinds[a].gap(v, truth[a.name]) > APART for a, v in values):
             yield f"the mistake {mistake.name} changes no answer"
 
@@ -110,7 +112,7 @@ def _decision_objections(
     for step in exercise.steps:
         if step.name in exercise.upstream[decision.name]:
             for method in step.methods:
-                if truth.supposing(routes={step.name: method})[decision.name] != right:
+                if truth.supposing(methods={step.name: method})[decision.name] != right:
                     yield f"the method {method.name} reaches another {decision.name}"
 
 

@@ -83,7 +83,8 @@ class Tolerance:
             rules.append(translate("within %(share)s standard errors", language, share=share))
         if self.rounded_to:
             rules.append(translate("rounded to %(n)s or more figures", language, n=self.rounded_to))
-        return f" {translate('or', language)} ".join(rules) or translate("exactly", language)
+        either = translate("or", language)
+        return f" {either} ".join(rules) or translate("exactly", language)
 
 
 def relative(fraction: float) -> Tolerance:

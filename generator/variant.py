@@ -19,8 +19,13 @@ class Variant:
     given: Mapping[str, Plain] = field(default_factory=dict)
     hidden: Mapping[str, Plain] = field(default_factory=dict)
 
-    def __contains__(self, name: str) -> bool:
-        return name in self.data or name in self.given or name in self.hidden
+    @property
+    def names(self) -> set[str]:
+        return {*self.data, *self.given, *self.hidden}
+
+    def with_values_of(self, other: "Variant") -> "Variant":
+        mine, its = self.as_plain(), other.as_plain()
+        return Variant(**{role: {**mine[role], **its[role]} for role in mine})
 
     def as_plain(self) -> dict[str, Plain]:
         """``Variant(**plain)`` reads it back."""

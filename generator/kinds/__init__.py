@@ -37,8 +37,7 @@ def _numeric_kind(answer: Answer, expected: Any, truth: Evaluation) -> Kind:
     if isinstance(expected, float | np.floating) or getattr(expected, "shape", None) == ():
         return Number(answer, tolerance, error)
     if answer.called_with and callable(expected):
-        calls = truth[answer.called_with.name]
-        arguments = tuple(call if isinstance(call, tuple) else (call,) for call in calls)
+        arguments = tuple(map(_arguments, truth[answer.called_with.name]))
         return Function(answer, tolerance, error, arguments)
     if hasattr(expected, "std_dev"):
         rule = answer.tolerance or Tolerance(error_fraction=0.1)
@@ -52,3 +51,9 @@ def _numeric_kind(answer: Answer, expected: Any, truth: Evaluation) -> Kind:
         f"{answer.place}: {answer.name} returns a {type(expected).__name__}, which cannot be "
         "marked. Return numbers, or set choices=, called_with= or manual=True."
     )
+
+
+def _arguments(call: Any) -> tuple[Any, ...]:
+    """One call's arguments as the student's function gets them: each sequence as an array."""
+    each = call if isinstance(call, tuple) else (call,)
+    return tuple(np.array(item) if isinstance(item, tuple) else item for item in each)

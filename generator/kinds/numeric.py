@@ -10,7 +10,7 @@ import numpy as np
 from generator.kinds.base import Flaw, Kind, MalformedError, sole
 from generator.language import translatable, translate
 from generator.plain import Plain
-from generator.tolerance import Tolerance, relative
+from generator.tolerance import EXACT, Tolerance, relative
 
 UNCERTAINTY = relative(0.05)
 """Admits an uncertainty quoted to two figures."""
@@ -91,14 +91,14 @@ class Number(Numeric):
     def plain(self, expected: Any) -> Plain:
         return int(expected) if isinstance(expected, int | np.integer) else float(expected)
 
-    def read(self, plain: Plain) -> float:
+    def read(self, plain: Plain) -> Any:
         number = sole(magnitudes(plain, self.answer.unit))
         if isinstance(number, list):
             raise MalformedError(
                 translatable("This holds %(n)s values, but one number is wanted."), n=len(number)
             )
         # A count is passed on as an int, since a solution may index or slice with it.
-        return int(number) if number.is_integer() and self.tolerance == Tolerance() else number  # type: ignore[no-any-return]
+        return int(number) if number.is_integer() and self.tolerance == EXACT else number
 
     def gap(self, value: Any, expected: Any) -> float:
         value, expected = float(self._canonical(value)), float(self._canonical(expected))

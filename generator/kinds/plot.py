@@ -94,6 +94,11 @@ class Drawing(Kind):
         best = max(found, key=_credit)
         return Flaw(best[0].name, _credit(best), best[0].text)
 
+    def resemblance(self, value: Sequence[DrawnAxes], expected: Plot) -> float:
+        """From 0, for plots of something else, to 1."""
+        found = (_flaws(axes, expected) for axes in value)
+        return max((_credit(flaws) for flaws in found if flaws is not None), default=0)
+
     def rule(self, language: str) -> str:
         return translate("a Matplotlib plot with labelled axes; no variable is needed", language)
 

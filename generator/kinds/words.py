@@ -59,7 +59,9 @@ class Choice(Decision):
             choice for choice in choices if _word(choice) == _word(plain)
         ]
         if len(same) != 1:
-            raise MalformedError(translatable("One of %(choices)s is wanted."), choices=self._listed)
+            raise MalformedError(
+                translatable("One of %(choices)s is wanted."), choices=self._listed
+            )
         return same[0]
 
     def rule(self, language: str) -> str:

@@ -1,0 +1,24 @@
+import click
+
+from fitgrade.cli.console import assignment_argument, counted, near, open_assignment, say
+from fitgrade.cli.group import cli
+
+
+@cli.command()
+@assignment_argument
+@click.option("--student", "wanted", multiple=True, metavar="ID", help="Only for this student.")
+def generate(name: str, wanted: tuple[str, ...]) -> None:
+    """Write each student's own notebook to release/ASSIGNMENT/ID/.
+
+    A student's data are drawn once and then frozen. Run this again after mending a statement or
+    adding students: nobody's data change.
+    """
+    from grader import generation
+    from grader.roster import find_student
+
+    assignment = open_assignment(name)
+    students = [find_student(assignment.students, each) for each in wanted] or None
+    notebooks = generation.generate(assignment, students)
+    folder = near(generation.release_folder(assignment))
+    say(f"Wrote {counted(len(notebooks), 'notebook')} to {folder}.")
+    say(f"Give each student their own. Then: fitgrade grade {assignment.name} FOLDER-OR-ZIP")

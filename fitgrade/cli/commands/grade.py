@@ -1,0 +1,93 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fitgrade.cli.console import (
+    assignment_argument,
+    counted,
+    near,
+    open_assignment,
+    progress_bar,
+    say,
+)
+from fitgrade.cli.engine_options import engine_options
+from fitgrade.cli.group import cli
+
+if TYPE_CHECKING:
+    from grader.course import Assignment
+
+
+def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    if any("=" not in pair for pair in given):
+        raise click.BadParameter("write it as SOURCE=ID, such as 'untitled.ipynb=007'.")
+    return {source: student for source, _, student in (pair.rpartition("=") for pair in given)}
+
+
+@cli.command()
+@assignment_argument
+@click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(path_type=Path))
+@click.option(
+    "--assign",
+    "assigned",
+    multiple=True,
+    metavar="SOURCE=ID",
+    callback=_pairs,
+    help="Say whose a file is, where its name does not tell.",
+)
+@engine_options
+def grade(name: str, paths: tuple[Path, ...], assigned: dict[str, str], **engine: Any) -> None:
+    """Grade folders, zips or notebooks, and write feedback/ASSIGNMENT/ID.html.
+
+    What was graded before is skipped, so an interrupted run resumes. With no PATH, it grades
+    what is stored and still waits.
+    """
+    from grader.grading import batch
+
+    assignment = open_assignment(name)
+    with progress_bar("Grading") as progress:
+        using = batch.EngineChoice(**engine)
+        done = batch.grade(assignment, paths, assigned=assigned, using=using, progress=progress)
+    say(f"Took in {counted(done.received, 'new submission')} and graded {done.processed}.")
+    print_summary(assignment)
+
+
+@cli.command()
+@assignment_argument
+@click.argument("number", required=False, type=int)
+@click.argument("student", required=False)
+@engine_options
+def assign(name: str, number: int | None, student: str | None, **engine: Any) -> None:
+    """Give submission NUMBER to STUDENT, and grade it. Alone, list those with no owner."""
+    from generator.errors import UserError
+    from grader.grading import batch, receiving
+    from grader.roster import find_student
+
+    assignment = open_assignment(name)
+    submissions = assignment.course.gradebook.submissions
+    if number is None or student is None:
+        unclaimed = submissions.of(assignment.name, None)
+        for each in unclaimed:
+            say(f"{each.id:>5}  {each.source}: {each.problem}")
+        advice = f"fitgrade assign {assignment.name} NUMBER STUDENT"
+        say(f"For each: {advice}" if unclaimed else "Every submission has an owner.")
+        return
+    submission = submissions.get(number)
+    if submission is None or submission.assignment != assignment.name:
+        raise UserError(f"{name} has no submission {number}. `fitgrade assign {name}` lists them.")
+    receiving.assign(assignment, submission, find_student(assignment.students, student).key)
+    batch.grade(assignment, using=batch.EngineChoice(**engine))
+    print_summary(assignment)
+
+
+def print_summary(assignment: "Assignment") -> None:
+    from fitgrade.cli.summary import attention, headline
+    from grader.feedback import feedback_path
+    from grader.grades.overview import overview
+
+    seen = overview(assignment)
+    say(headline(assignment, seen))
+    if (folder := feedback_path(assignment, "any").parent).is_dir():
+        say(f"Feedback is in {near(folder)}.")
+    if lines := list(attention(assignment, seen)):
+        say("\nNeeds your eye:\n" + "\n".join(f"  {line}" for line in lines))

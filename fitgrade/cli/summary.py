@@ -1,0 +1,62 @@
+"""The lines with which a grading run ends."""
+
+import statistics
+from collections.abc import Iterator
+
+from fitgrade.cli.console import counted, some
+from grader.course import Assignment
+from grader.grades.overview import Overview
+
+MOST_LINES = 40
+_WORDS = {
+    "graded": "graded",
+    "pending": "waiting for a person",
+    "missing": "not handed in",
+    "unreadable": "unreadable",
+    "failed": "not graded",
+    "excused": "excused",
+}
+
+
+def headline(assignment: Assignment, seen: Overview) -> str:
+    counts = [f"{len(seen.statuses[s])} {word}" for s, word in _WORDS.items() if s in seen.statuses]
+    median = (
+        f" Median {statistics.median(seen.scores):g} of {seen.max_score:g}." if seen.scores else ""
+    )
+    return f"{assignment.name}: {', '.join(counts) or 'no students'}.{median}"
+
+
+def attention(assignment: Assignment, seen: Overview) -> Iterator[str]:
+    """What needs the instructor's eye, each with its next step."""
+    name = assignment.name
+    for submission in seen.unclaimed[:MOST_LINES]:
+        yield f"Whose is {submission.source}? {submission.problem}"
+        yield f"    fitgrade assign {name} {submission.id} STUDENT"
+    if len(seen.unclaimed) > MOST_LINES:
+        yield f"… and more without an owner: `fitgrade assign {name}` lists them all."
+    if seen.outsiders:
+        yield f"Kept, but not among this assignment's students: {some(list(seen.outsiders))}"
+    packages = {
+        flag.detail: ids for flag, ids in seen.flags.items() if flag.kind == "missing_package"
+    }
+    if packages:
+        needs = [f"{each} ({counted(len(ids), 'student')})" for each, ids in packages.items()]
+        yield f"Imported but not installed here: {some(needs)}."
+        yield f"    Install those that you trust, then: fitgrade regrade {name}"
+    others = [(flag, ids) for flag, ids in seen.flags.items() if flag.kind != "missing_package"]
+    others.sort(key=lambda item: item[0].kind not in ("failed", "unreadable"))
+    for flag, ids in others[:MOST_LINES]:
+        yield f"{some(ids)}: {flag.kind.replace('_', ' ')}: {flag.detail}"
+    if len(others) > MOST_LINES:
+        yield f"… and {len(others) - MOST_LINES} more: see `fitgrade report {name}`."
+    if pending := seen.statuses.get("pending"):
+        yield f"{some(pending)}: waiting for a person. See `fitgrade mark --help`."
+    if seen.stale:
+        yield stale_warning(name, seen.stale)
+
+
+def stale_warning(name: str, count: int) -> str:
+    return (
+        f"The marks of {counted(count, 'student')} predate today's solutions or settings. "
+        f"`fitgrade regrade {name}` shows what would change."
+    )

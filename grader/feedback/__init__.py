@@ -1,0 +1,22 @@
+"""What a student is shown of their grade."""
+
+from grader.feedback.disclosure import Disclosure, disclosure
+from grader.feedback.page import (
+    Feedback,
+    feedback_body,
+    feedback_for,
+    feedback_page,
+    feedback_path,
+    write_feedback,
+)
+
+__all__ = [
+    "Disclosure",
+    "Feedback",
+    "disclosure",
+    "feedback_body",
+    "feedback_for",
+    "feedback_page",
+    "feedback_path",
+    "write_feedback",
+]

@@ -1,0 +1,99 @@
+"""Giving each student of an assignment their frozen data and their notebook."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from generator.cells import notebook_json
+from generator.drawing import Key, complete_variant, draw_variant
+from generator.errors import UserError
+from generator.evaluation import Task
+from generator.handout import handout_cells
+from generator.stamp import Stamp
+from generator.variant import Variant
+from grader.course import Assignment
+from grader.gradebook.handouts import Handout
+from grader.roster.model import Student
+
+
+def generate(assignment: Assignment, students: Iterable[Student] | None = None) -> list[Path]:
+    """Write ``release/<assignment>/<id>/`` for each student, and return their notebooks.
+
+    Data are drawn once. Generating again rewrites the text around the same data.
+    """
+    chosen = assignment.students if students is None else tuple(students)
+    if not chosen:
+        raise UserError("roster.csv lists no students. Add them with `fitgrade roster FILE`.")
+    assignment.exercises  # noqa: B018 - a broken solution must stop us before the gradebook is made
+    # Nothing is written before it is frozen, and nothing is frozen if a statement is broken.
+    with assignment.course.gradebook.transaction():
+        handed = [(s, handout_files(assignment, s, freeze_tasks(assignment, s))) for s in chosen]
+    release = release_folder(assignment)
+    release.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for student, files in handed:
+        (release / student.id).mkdir(exist_ok=True)
+        for name, content in files.items():
+            (release / student.id / name).write_bytes(content)
+    return [release / student.id / notebook_name(assignment) for student in chosen]
+
+
+def release_folder(assignment: Assignment) -> Path:
+    return assignment.course.root / "release" / assignment.name
+
+
+def notebook_name(assignment: Assignment) -> str:
+    return f"{assignment.name}.ipynb"
+
+
+def freeze_tasks(assignment: Assignment, student: Student, draw: int | None = None) -> list[Task]:
+    """A student's tasks, drawing and freezing any that they lack. A new ``draw`` is new data."""
+    course, owner = assignment.course, assignment.owner(student)
+    handouts = course.gradebook.handouts
+    handout = Handout(owner, handouts.last_draw(assignment.name, owner) if draw is None else draw)
+    frozen = handouts.variants(assignment.name, handout)
+    drawn = {}
+    for exercise in assignment.exercises:
+        kept = frozen.get(exercise.id)
+        if kept is None or not kept.names.issuperset(each.name for each in exercise.draws):
+            key = Key(course.secret, assignment.name, owner, handout.draw)
+            drawn[exercise.id] = (
+                complete_variant(exercise, key, kept) if kept else draw_variant(exercise, key)
+            )
+    with course.gradebook.transaction():
+        handouts.give(assignment.name, student.key, handout)
+        if drawn:
+            frozen = handouts.freeze(assignment.name, handout, drawn)
+    return _tasks(assignment, frozen)
+
+
+def frozen_tasks(assignment: Assignment, handout: Handout | None) -> list[Task]:
+    """The tasks exactly as they were handed out. Nothing is drawn."""
+    handouts = assignment.course.gradebook.handouts
+    return _tasks(assignment, handouts.variants(assignment.name, handout) if handout else {})
+
+
+def current_tasks(assignment: Assignment, student: Student) -> list[Task]:
+    handouts = assignment.course.gradebook.handouts
+    return frozen_tasks(assignment, handouts.current(assignment.name, student.key))
+
+
+def handout_files(assignment: Assignment, student: Student, tasks: list[Task]) -> dict[str, bytes]:
+    """The notebook, then the CSV files that its first cell also writes."""
+    cells = handout_cells(
+        tasks,
+        Stamp(assignment.name, student.id),
+        title=assignment.title,
+        addressee=f"{student.name} ({student.id})" if student.name else student.id,
+        language=assignment.course.language(student),
+    )
+    data = {name: text for task in tasks for name, text in task.variant.files.items()}
+    files = {notebook_name(assignment): notebook_json(cells), **data}
+    return {name: text.encode() for name, text in files.items()}
+
+
+def _tasks(assignment: Assignment, variants: Mapping[str, Variant]) -> list[Task]:
+    if lacking := [each.id for each in assignment.exercises if each.id not in variants]:
+        raise UserError(
+            f"No data were handed out to this student for {', '.join(lacking)}. "
+            f"Run `fitgrade generate {assignment.name}`, and give them their notebook."
+        )
+    return [Task(exercise, variants[exercise.id]) for exercise in assignment.exercises]

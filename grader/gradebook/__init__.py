@@ -1,0 +1,30 @@
+"""The course's one SQLite file. It holds facts; grades follow from them and today's policy."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+
+from grader.gradebook.database import Database
+from grader.gradebook.handouts import Handouts
+from grader.gradebook.journal import Journal
+from grader.gradebook.results import Results
+from grader.gradebook.submissions import Submissions
+
+
+class Gradebook:
+    """The file is made when first used."""
+
+    def __init__(self, path: Path) -> None:
+        self.database = Database(path)
+        self.transaction = self.database.transaction
+        self.handouts = Handouts(self.database)
+        self.submissions = Submissions(self.database)
+        self.results = Results(self.database)
+        self.journal = Journal(self.database)
+
+    def set_lms_times(self, assignment: str, times: Mapping[str, datetime]) -> None:
+        """When each student last handed in, from an LMS whose download does not say."""
+        with self.transaction():
+            for student, moment in times.items():
+                if self.journal.value(assignment, student, "lms_time") != moment.isoformat():
+                    self.journal.record(assignment, student, "lms_time", moment.isoformat())

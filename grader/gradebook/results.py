@@ -1,0 +1,79 @@
+"""What running and marking each submission gave."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from grader.gradebook.database import Database, to_json
+from grader.marking.capture import Capture
+from grader.marking.model import Assessment, Flag
+
+
+@dataclass(frozen=True)
+class Result:
+    status: Literal["graded", "unreadable", "failed"]
+    problem: str = ""
+    digest: str = ""
+    """The `Assignment.digest` under which it was marked."""
+    assessment: Assessment = field(default_factory=Assessment)
+
+
+@dataclass(frozen=True)
+class Run:
+    capture: Capture
+    cells_html: Sequence[str]
+    """The executed notebook, one sanitised fragment for each cell."""
+
+
+@dataclass(frozen=True)
+class Results:
+    database: Database
+
+    def store(self, submission: int, result: Result, run: Run | None = None) -> None:
+        """Without ``run``, the stored one stays."""
+        with self.database.transaction():
+            if run:
+                self.database.execute(
+                    "INSERT OR REPLACE INTO runs VALUES (?, ?, ?)",
+                    *(submission, to_json(run.capture.as_plain()), to_json(run.cells_html)),
+                )
+            self.database.execute(
+                "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?)",
+                *(submission, result.status, result.problem, result.digest),
+                to_json(result.assessment.as_plain()),
+            )
+
+    def get(self, submission: int) -> Result | None:
+        sql = "SELECT status, problem, digest, assessment FROM results WHERE submission = ?"
+        row = self.database.one(sql, submission)
+        if row is None:
+            return None
+        return Result(row[0], row[1], row[2], Assessment.from_plain(json.loads(row[3])))
+
+    def capture(self, submission: int) -> Capture | None:
+        row = self.database.one("SELECT capture FROM runs WHERE submission = ?", submission)
+        return Capture.from_plain(json.loads(row[0])) if row else None
+
+    def cells_html(self, submission: int) -> list[str]:
+        row = self.database.one("SELECT cells_html FROM runs WHERE submission = ?", submission)
+        return list(json.loads(row[0])) if row else []
+
+    def evidence(self, submission: int) -> list[Flag]:
+        sql = "SELECT kind, detail, other FROM evidence WHERE submission = ? ORDER BY rowid"
+        return [Flag(*row) for row in self.database.execute(sql, submission)]
+
+    def replace_evidence(
+        self, assignment: str, kind: str, flags: Mapping[int, Iterable[Flag]]
+    ) -> None:
+        """All of an assignment's evidence of one kind, by submission."""
+        with self.database.transaction():
+            self.database.execute(
+                "DELETE FROM evidence WHERE kind = ? AND submission IN "
+                "(SELECT id FROM submissions WHERE assignment = ?)",
+                *(kind, assignment),
+            )
+            for submission, found in flags.items():
+                for flag in found:
+                    sql = "INSERT INTO evidence VALUES (?, ?, ?, ?)"
+                    self.database.execute(sql, submission, kind, flag.detail, flag.other)

@@ -1,0 +1,1 @@
+"""A submission's path: `receiving` stores it, `running` runs and marks it, `batch` does a class."""

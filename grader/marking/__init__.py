@@ -1,0 +1,1 @@
+"""Marks from captured values: `Paper` says what to run, and `assess` judges the `Capture`."""

@@ -1,0 +1,112 @@
+"""Marking a whole paper from its captured values."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from generator.evaluation import Evaluation, Task
+from generator.kinds import kind_of
+from generator.kinds.base import Kind
+from generator.kinds.words import Decision
+from generator.language import translate
+from generator.nodes import Answer
+from grader.marking import diagnostics
+from grader.marking.capture import Capture
+from grader.marking.model import Assessment, Flag, Mark, Notice
+from grader.marking.paper import Given, Paper
+from grader.marking.verdicts import Judgement, is_conclusion, judge
+
+Reading = Mapping[str, Given]
+
+
+def assess(paper: Paper, capture: Capture, language: str = "en") -> Assessment:
+    """Raises `AuthorError` if a solution fails on the student's true data."""
+    foreign = [task for task in paper.tasks if paper.carried.differs_from(task)]
+    marks = tuple(
+        mark
+        for task in paper.tasks
+        for mark in _marks(paper, task, capture, language, carry=task not in foreign)
+    )
+    notices = tuple(diagnostics.notices(paper, capture, language))
+    flags = tuple(diagnostics.flags(paper, capture))
+    if foreign:
+        text = translate(
+            "The data in this notebook are not the data that you were given. Your answers were "
+            "compared with your own data, and nothing was carried from one answer to the next.",
+            language,
+        )
+        notices = (Notice("warning", text), *notices)
+        names = ", ".join(task.exercise.id for task in foreign)
+        flags = (Flag("other_data", f"the data cell holds other data for {names}"), *flags)
+    return Assessment(marks, notices, flags)
+
+
+def _marks(
+    paper: Paper, task: Task, capture: Capture, language: str, carry: bool
+) -> Iterator[Mark]:
+    exercise = task.exercise
+    truth = paper.truths[exercise.id]
+    kinds = {answer: kind_of(answer, truth) for answer in exercise.answers}
+    judged = [
+        (reading, _judge(truth, kinds, reading, language, carry))
+        for reading in _distinct(list(paper.readings(exercise.id, kinds, capture)), kinds, truth)
+    ]
+
+    def merit(candidate: tuple[Reading, Mapping[str, Judgement]]) -> tuple[float, int]:
+        found = candidate[1]
+        points = sum(exercise.points(a) * (found[a.name].credit or 0) for a in exercise.asked)
+        return points, sum(each.verdict != "missing" for each in found.values())
+
+    reading, judgements = max(judged, key=merit)
+    for answer in exercise.asked:
+        kind, judgement = kinds[answer], judgements[answer.name]
+        given = None if judgement.verdict == "missing" else reading[answer.name]
+        if not given:
+            why = diagnostics.why_missing(paper, capture, exercise.id, answer.name, language)
+            judgement = replace(judgement, diagnosis=why)
+        most = exercise.points(answer)
+        credit = judgement.credit if most else 0
+        yield Mark(
+            exercise=exercise.id,
+            name=answer.name,
+            verdict=judgement.verdict,
+            points=None if credit is None else round(most * credit, 6),
+            max_points=most,
+            submitted=kind.shown(given.plain) if given else None,
+            expected=kind.shown(kind.plain(truth[answer.name])),
+            mistake=judgement.mistake,
+            diagnosis=judgement.diagnosis,
+            meaning=exercise.text(answer, language),
+            kind=kind.name,
+            cell=given.cell if given else None,
+        )
+
+
+def _distinct(
+    readings: list[dict[str, Given]], kinds: Mapping[Answer, Kind], truth: Evaluation
+) -> list[Reading]:
+    """A free-standing choice gets no second guess, and a person marks the last text written."""
+    for answer, kind in kinds.items():
+        found = [reading[answer.name] for reading in readings if answer.name in reading]
+        if found and answer.manual:
+            settled = found[-1]
+        elif found and isinstance(kind, Decision) and not is_conclusion(kind, truth):
+            settled = found[0]
+        else:
+            continue
+        for reading in readings:
+            reading[answer.name] = settled
+    return [reading for index, reading in enumerate(readings) if reading not in readings[:index]]
+
+
+def _judge(
+    truth: Evaluation, kinds: Mapping[Answer, Kind], reading: Reading, language: str, carry: bool
+) -> Mapping[str, Judgement]:
+    """A value set under another exercise counts only if it is recognisably meant for this one."""
+    plain = {name: given.plain for name, given in reading.items()}
+    judgements = judge(truth, kinds, plain, language, carry)
+    unrelated = {
+        name
+        for name, given in reading.items()
+        if given.is_stray and judgements[name].verdict in ("wrong", "malformed")
+    }
+    return {**judgements, **dict.fromkeys(unrelated, Judgement("missing"))}

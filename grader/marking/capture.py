@@ -1,0 +1,92 @@
+"""What is kept of an execution: enough to mark it again without running it again."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+
+from generator.plain import DrawnAxes, Plain
+from grader.execution.model import Call, Execution, Failure, Job, Limits, Repair
+
+LIMIT_STOPS = frozenset({"timeout", "memory", "processes", "disk", "not_run"})
+
+
+@dataclass(frozen=True)
+class Capture:
+    """Mappings by ``int`` are by cell position, in order."""
+
+    values: Mapping[int, Mapping[str, Plain]]
+    axes: Mapping[int, tuple[DrawnAxes, ...]]
+    failures: Mapping[int, Failure]
+    repairs: Mapping[int, tuple[Repair, ...]]
+    returns: Mapping[str, Plain]
+    """By `call_key`."""
+    missing_packages: tuple[str, ...]
+    names: tuple[str, ...]
+    plots: bool
+    files_digest: str
+    limits: Limits
+
+    @classmethod
+    def of(cls, job: Job, execution: Execution) -> "Capture":
+        cells = execution.cells
+        return cls(
+            values={cell.position: cell.values for cell in cells if cell.values},
+            axes={cell.position: cell.axes for cell in cells if cell.axes},
+            failures={cell.position: cell.failure for cell in cells if cell.failure},
+            repairs={cell.position: cell.repairs for cell in cells if cell.repairs},
+            returns=dict(zip(map(call_key, job.calls), execution.returns, strict=True)),
+            missing_packages=execution.missing_packages,
+            names=tuple(sorted(job.names)),
+            plots=job.plots,
+            files_digest=_files_digest(job),
+            limits=job.limits,
+        )
+
+    def covers(self, job: Job) -> bool:
+        """Whether running ``job`` could tell us nothing that this does not."""
+        met_a_limit = any(failure.stop in LIMIT_STOPS for failure in self.failures.values())
+        return (
+            job.names.issubset(self.names)
+            and (self.plots or not job.plots)
+            and all(call_key(call) in self.returns for call in job.calls)
+            and self.files_digest == _files_digest(job)
+            and (self.limits == job.limits or not met_a_limit)
+        )
+
+    def as_plain(self) -> Plain:
+        return vars(self) | {
+            "axes": {at: [asdict(each) for each in axes] for at, axes in self.axes.items()},
+            "failures": {at: vars(failure) for at, failure in self.failures.items()},
+            "repairs": {at: [vars(each) for each in made] for at, made in self.repairs.items()},
+            "limits": vars(self.limits),
+        }
+
+    @classmethod
+    def from_plain(cls, plain: Plain) -> "Capture":
+        return cls(
+            values={int(at): values for at, values in plain["values"].items()},
+            axes={int(at): tuple(map(DrawnAxes.from_plain, a)) for at, a in plain["axes"].items()},
+            failures={int(at): Failure(**failure) for at, failure in plain["failures"].items()},
+            repairs={
+                int(at): tuple(Repair(**r) for r in rs) for at, rs in plain["repairs"].items()
+            },
+            returns=plain["returns"],
+            missing_packages=tuple(plain["missing_packages"]),
+            names=tuple(plain["names"]),
+            plots=plain["plots"],
+            files_digest=plain["files_digest"],
+            limits=Limits(**plain["limits"]),
+        )
+
+
+def call_key(call: Call) -> str:
+    inputs = hashlib.sha256(json.dumps(call.arguments).encode()).hexdigest()[:16]
+    return f"{call.name}@{call.after}:{inputs}"
+
+
+def _files_digest(job: Job) -> str:
+    digest = hashlib.sha256()
+    for name, content in sorted(job.files.items()):
+        digest.update(json.dumps([name, len(content)]).encode() + content)
+    return digest.hexdigest()

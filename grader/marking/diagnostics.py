@@ -1,0 +1,121 @@
+"""What a student and their instructor are told about how a notebook ran."""
+
+import difflib
+import re
+from collections.abc import Iterator
+
+from generator.language import translatable, translate
+from grader.execution.model import Failure
+from grader.marking.capture import Capture
+from grader.marking.model import Flag, Notice
+from grader.marking.paper import Paper
+
+_STOPS = {
+    "error": translatable("Code cell %(number)s stopped with an error."),
+    "timeout": translatable(
+        "Code cell %(number)s was interrupted after %(seconds)s s. Does it hold an endless loop?"
+    ),
+    "input": translatable(
+        "Code cell %(number)s waits for the keyboard, but nobody can type while it is graded."
+    ),
+    "exit": translatable("Code cell %(number)s tried to end the program."),
+    "crash": translatable("Code cell %(number)s crashed Python."),
+    "memory": translatable("Code cell %(number)s used more memory than is allowed."),
+    "processes": translatable("Code cell %(number)s started more processes than are allowed."),
+    "disk": translatable("Code cell %(number)s wrote more to disk than is allowed."),
+    "not_run": translatable("The notebook's time ran out before code cell %(number)s."),
+}
+_REPAIRS = {
+    "path": translatable("%(detail)s is a path on your own machine, so we used your files here."),
+    "install": translatable("Nothing can be installed during grading, so we skipped %(detail)s."),
+    "colab": translatable("%(detail)s works only in Colab, so we skipped it."),
+    "import": translatable("%(detail)s could not be imported. The rest of the cell still ran."),
+    "backend": translatable("Plots were drawn as still pictures, in place of %(detail)s."),
+    "output": translatable("Some output is left out, since there was too much of it."),
+}
+_OUTDATED_CODE = {
+    "missing 1 required positional argument: 'confidence'": translatable(
+        "SciPy now calls the first argument of `interval` `confidence`, not `alpha`."
+    ),
+    "gca() got an unexpected keyword argument": translatable(
+        'Matplotlib now makes 3-D axes with `fig.add_subplot(projection="3d")`.'
+    ),
+    "can be converted to Python scalars": translatable(
+        "NumPy now takes the number out of a one-element array with `.item()`."
+    ),
+}
+_UNDEFINED = re.compile(r"name '(\w+)' is not defined")
+_ASSIGNED = re.compile(r"^\s*(?:def\s+(\w+)|(\w+)\s*=[^=])", re.MULTILINE)
+
+
+def notices(paper: Paper, capture: Capture, language: str) -> Iterator[Notice]:
+    numbers = {position: number for number, position in enumerate(paper.code, start=1)}
+    not_run = [at for at, failure in capture.failures.items() if failure.stop == "not_run"]
+    for position, failure in capture.failures.items():
+        if position in not_run[1:]:
+            continue
+        values = {"number": numbers[position], "seconds": f"{capture.limits.cell_seconds:g}"}
+        texts = [translate(_STOPS[failure.stop], language, **values)]
+        texts += [
+            translate(t, language) for sign, t in _OUTDATED_CODE.items() if sign in failure.message
+        ]
+        if name := _defined_later(paper, position, failure):
+            advice = translate(
+                "It uses `%(name)s`, which only a later cell defines. It worked for you because "
+                "you ran the cells out of order; restart and run all before you hand in.",
+                language,
+                name=name,
+            )
+            texts.append(advice)
+        yield Notice("error", " ".join(texts), position)
+    for repair in dict.fromkeys(each for made in capture.repairs.values() for each in made):
+        yield Notice(
+            "info", translate(_REPAIRS[repair.kind], language, detail=_code(repair.detail))
+        )
+
+
+def flags(paper: Paper, capture: Capture) -> Iterator[Flag]:
+    numbers = {position: number for number, position in enumerate(paper.code, start=1)}
+    reported: set[str] = set()
+    for position, failure in capture.failures.items():
+        place = f"code cell {numbers[position]}"
+        if name := _defined_later(paper, position, failure):
+            yield Flag("out_of_order", f"{place} uses `{name}`, which a later cell defines")
+        elif failure.name == "SyntaxError" or failure.name == "IndentationError":
+            yield Flag("syntax_error", f"{place} could not be read as Python")
+        elif failure.stop not in ("error", *reported):
+            reported.add(failure.stop)
+            yield Flag("stopped", f"{place}: {failure.stop.replace('_', ' ')}")
+    for package in capture.missing_packages:
+        yield Flag("missing_package", package)
+
+
+def why_missing(paper: Paper, capture: Capture, exercise_id: str, name: str, language: str) -> str:
+    own_cells = paper.sections.cells(exercise_id) or list(paper.code)
+    if any(position in capture.failures for position in own_cells):
+        return translate("No value was set. A cell in this exercise failed first.", language)
+    assigned = {"".join(found) for at in own_cells for found in _ASSIGNED.findall(paper.code[at])}
+    others = {other.casefold(): other for other in assigned.difference(capture.names)}
+    if close := difflib.get_close_matches(name.casefold(), sorted(others), n=1, cutoff=0.85):
+        text = translatable("No value was set. The name must be `%(name)s`, not `%(other)s`.")
+        return translate(text, language, name=name, other=others[close[0]])
+    return translate("No answer was given.", language)
+
+
+def _defined_later(paper: Paper, position: int, failure: Failure) -> str | None:
+    """The undefined name, if a later cell defines it and the student ran that cell first."""
+    undefined = _UNDEFINED.search(failure.message) if failure.name == "NameError" else None
+    cells = paper.notebook.cells
+    ran_at = cells[position].execution_count
+    if not undefined or ran_at is None:
+        return None
+    name = undefined[1]
+    defines = re.compile(rf"\b(?:def|class|import|as)\s+{name}\b|\b{name}\b[\w ,]{{0,80}}=[^=]")
+    later = (cells[at] for at in paper.code if at > position)
+    found = any((c.execution_count or ran_at) < ran_at and defines.search(c.source) for c in later)
+    return name if found else None
+
+
+def _code(text: str) -> str:
+    """A student's text as a Markdown code span, so that it stays text."""
+    return "`" + (" ".join(text.replace("`", "'").split())[:200] or "…") + "`"

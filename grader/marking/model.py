@@ -1,0 +1,83 @@
+"""What marking gives: plain values, worded in the student's language, ready to store."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from generator.plain import Plain
+
+Verdict = Literal["correct", "carried", "mistake", "wrong", "missing", "malformed", "manual"]
+
+
+@dataclass(frozen=True)
+class Mark:
+    exercise: str
+    name: str
+    verdict: Verdict
+    points: float | None
+    """``None`` until a person has marked it."""
+    max_points: float
+    submitted: Plain = None
+    expected: Plain = None
+    """For staff, and for students only once released."""
+    mistake: str | None = None
+    diagnosis: str = ""
+    meaning: str = ""
+    kind: str = "number"
+    cell: int | None = None
+    """The position of the cell that gave the value."""
+    overridden: bool = False
+    """The points are a person's."""
+    comment: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"{self.exercise}.{self.name}"
+
+
+@dataclass(frozen=True)
+class Flag:
+    """Something for staff to look at. Never shown to a student."""
+
+    kind: str
+    detail: str
+    other: str | None = None
+    """The id of the other student concerned."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the student should know about how their notebook ran."""
+
+    level: Literal["error", "warning", "info"]
+    text: str
+    cell: int | None = None
+
+
+@dataclass(frozen=True)
+class Assessment:
+    marks: tuple[Mark, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    flags: tuple[Flag, ...] = ()
+
+    @property
+    def score(self) -> float:
+        return round(sum(mark.points or 0 for mark in self.marks), 6)
+
+    @property
+    def max_score(self) -> float:
+        return round(sum(mark.max_points for mark in self.marks), 6)
+
+    @property
+    def waits_for_a_person(self) -> bool:
+        return any(mark.points is None for mark in self.marks)
+
+    def as_plain(self) -> Plain:
+        return {name: [vars(item) for item in items] for name, items in vars(self).items()}
+
+    @classmethod
+    def from_plain(cls, plain: Plain) -> "Assessment":
+        return cls(
+            tuple(Mark(**each) for each in plain["marks"]),
+            tuple(Notice(**each) for each in plain["notices"]),
+            tuple(Flag(**each) for each in plain["flags"]),
+        )

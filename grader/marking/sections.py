@@ -1,0 +1,60 @@
+"""Which cells of a submitted notebook belong to which exercise."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from generator.data_cell import is_data_cell
+from generator.evaluation import Task
+from generator.handout import CLOSING_MARKER, answer_marker, section_marker
+from grader.notebooks.model import Notebook
+
+
+@dataclass(frozen=True)
+class Sections:
+    owners: Mapping[int, str | None]
+    """For each code cell's position, the exercise under whose heading it stands."""
+    headed: frozenset[str]
+    """The exercises whose heading was found. The other sections are only inferred."""
+
+    def cells(self, exercise_id: str) -> list[int]:
+        return [position for position, owner in self.owners.items() if owner == exercise_id]
+
+    @property
+    def last_cell(self) -> int:
+        return max(self.owners, default=-1)
+
+    def end(self, exercise_id: str) -> int:
+        return max(self.cells(exercise_id), default=self.last_cell)
+
+
+def find_sections(notebook: Notebook, tasks: Sequence[Task]) -> Sections:
+    """By the handout's markers; failing those by titles, then by first use of the data."""
+    starts: dict[int, str | None] = dict.fromkeys(_holding(notebook, [CLOSING_MARKER]))
+    headed = set()
+    for task in tasks:
+        exercise = task.exercise
+        titles = [f"# {statement.title}\n" for statement in exercise.statements.values()]
+        headings = _holding(notebook, [section_marker(exercise.id)]) or _holding(notebook, titles)
+        starts |= dict.fromkeys(headings, exercise.id)
+        if headings:
+            headed.add(exercise.id)
+        else:
+            signs = [f"{answer_marker(exercise.id)}\n", *task.variant.files]
+            for position in _holding(notebook, signs, kind="code")[:1]:
+                starts.setdefault(position, exercise.id)
+    owners, owner = {}, None
+    for position, cell in enumerate(notebook.cells):
+        owner = starts.get(position, owner)
+        if cell.kind == "code":
+            owners[position] = owner
+    return Sections(owners, frozenset(headed))
+
+
+def _holding(notebook: Notebook, texts: Sequence[str], kind: str | None = None) -> list[int]:
+    return [
+        position
+        for position, cell in enumerate(notebook.cells)
+        if kind in (None, cell.kind)
+        and any(text in f"{cell.source}\n" for text in texts)
+        and not is_data_cell(cell.source)
+    ]
