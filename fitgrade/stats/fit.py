@@ -20,7 +20,7 @@ class FitError(ValueError):
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A fitted model ŷ with m parameters, through n points y that have errors σ (1 if not given)."""
+    """A model ŷ with m parameters, fitted to n points y with errors σ (1 if not given)."""
 
     parameters: Array
     """Lowest power first, or in the order of the design's columns or the model's arguments."""
@@ -102,7 +102,7 @@ class Fit:
 
     @property
     def p(self) -> float:
-        """The upper tail of χ² with ν degrees of freedom. It has a meaning only with real errors."""
+        """The upper tail of χ² with ν degrees of freedom. Meaningful only with real errors."""
         return chi2_tail(self.chi2, self.dof)
 
     @cached_property

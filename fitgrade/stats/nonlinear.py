@@ -86,8 +86,8 @@ def jacobian(model: Model, x: ArrayLike, parameters: ArrayLike) -> Array:
     """Jᵢⱼ = ∂model(xᵢ)/∂parameterⱼ, by central differences."""
     x = np.asarray(x, dtype=np.float64)
     values = series(parameters, "parameters")
-    size = _length(_evaluate(model, x, values))
-    return np.stack([_derivative(model, x, values, j, size) for j in range(values.size)], axis=-1)
+    curve = _evaluate(model, x, values)
+    return np.stack([_derivative(model, x, values, j, curve) for j in range(values.size)], axis=-1)
 
 
 def levenberg_marquardt_step(
@@ -197,17 +197,18 @@ def _length(values: Array) -> float:
     return math.sqrt(np.vdot(values, values))
 
 
-def _derivative(model: Model, x: Array, parameters: Array, j: int, size: float) -> Array:
+def _derivative(model: Model, x: Array, parameters: Array, j: int, curve: Array) -> Array:
     """A parameter's value may say nothing of its scale (a centre near 0, or a Julian date), so
     the step is adjusted until it moves the curve by well over its rounding, yet only a little."""
+    size = _length(curve)
     step = 3e-6 * (abs(parameters[j]) or 1.0)
     above, below = parameters.copy(), parameters.copy()
     for _ in range(8):
         above[j], below[j] = parameters[j] + step, parameters[j] - step
-        change = _evaluate(model, x, above) - _evaluate(model, x, below)
-        moved = _length(change)
+        upper, lower = _evaluate(model, x, above), _evaluate(model, x, below)
+        moved = _length(upper - curve) + _length(curve - lower)
         if not size or 1e-9 * size <= moved <= 3e-4 * size:
             break
         step *= 1e3 if moved < 1e-9 * size else 1e-2
         step = max(step, math.ulp(parameters[j]))
-    return change / float(above[j] - below[j])
+    return (upper - lower) / float(above[j] - below[j])
