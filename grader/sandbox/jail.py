@@ -71,7 +71,7 @@ class Jail:
             raise JailError("Only a new command can be confined on this system, not a fork.")
         allowance = allowance_for(limits, files)
         report, reporting = os.pipe()
-        with open(report, "rb", buffering=0) as reader:
+        with os.fdopen(report, "rb", buffering=0) as reader:
             try:
                 pid = os.fork()
                 if pid == 0:
@@ -138,8 +138,8 @@ class Jail:
         with contextlib.ExitStack() as theirs, contextlib.ExitStack() as ours:
             theirs.callback(os.close, their_input)
             theirs.callback(os.close, their_output)
-            stdin = ours.enter_context(open(our_input, "wb", buffering=0))
-            stdout = ours.enter_context(open(our_output, "rb", buffering=0))
+            stdin = ours.enter_context(os.fdopen(our_input, "wb", buffering=0))
+            stdout = ours.enter_context(os.fdopen(our_output, "rb", buffering=0))
             prisoner = self.start(files, limits, become_command, [their_input, their_output])
             prisoner.stdin, prisoner.stdout = stdin, stdout
             ours.pop_all()

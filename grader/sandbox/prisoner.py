@@ -36,8 +36,7 @@ class Prisoner:
     def interrupt(self) -> None:
         """Send SIGINT to the first process; on Windows, CTRL_BREAK_EVENT to its group."""
         if self.status() is None:
-            number = signal.CTRL_BREAK_EVENT if sys.platform == "win32" else signal.SIGINT
-            os.kill(self.pid, number)
+            os.kill(self.pid, getattr(signal, "CTRL_BREAK_EVENT", signal.SIGINT))
 
     def breach(self) -> Breach | None:
         """A limit that the job is over. It is for the caller to end the job."""
