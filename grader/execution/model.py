@@ -10,7 +10,9 @@ EngineName = Literal["fork", "kernel"]
 Isolation = Literal["full", "container", "none"]
 """``full`` needs all five guarantees; ``container`` those on reading, writing and processes."""
 
-Stop = Literal["error", "timeout", "input", "exit", "crash", "memory", "processes", "disk", "not_run"]
+Stop = Literal[
+    "error", "timeout", "input", "exit", "crash", "memory", "processes", "disk", "not_run"
+]
 """Why a cell did not finish. ``not_run``: the notebook's time was used up before its turn."""
 
 
@@ -101,6 +103,8 @@ class EngineError(Exception):
 
 class Engine(Protocol):
     jobs: int
+    shortfalls: tuple[str, ...]
+    """Which of the sandbox's guarantees do not hold, as sentences for staff."""
 
     def run(self, job: Job) -> Execution:
         """Run one notebook. Any number of threads may call this; ``jobs`` run at once."""

@@ -1,0 +1,184 @@
+"""Lets a path from the student's own machine find the job's file of that name.
+
+A path is only ever redirected once it has failed, and only into the job's own folders.
+"""
+
+import builtins
+import functools
+import io
+import os
+import re
+import sys
+import tempfile
+import unicodedata
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from .hooks import note, when_imported
+
+_DRIVE = re.compile(r"[A-Za-z]:[\\/]")
+_PERSONAL = re.compile(
+    r"[A-Za-z]:[\\/]|\\\\|~|\.\.|/(Users|home|content|kaggle|Volumes|media|mnt|g?drive)(/|$)"
+)
+_DRIVE_LITERAL = re.compile(r"""(?<![\w"'\\])([fF]?)(["'])([A-Za-z]:\\[^"'\n]*)\2""")
+# What Python makes of `data\rocket.csv` in a string with no r before it.
+_ESCAPES = str.maketrans(
+    {"\\": "/", "\a": "/a", "\b": "/b", "\f": "/f", "\n": "/n", "\r": "/r", "\t": "/t", "\v": "/v"}
+)
+_COPY_NUMBER = re.compile(r" ?\(\d+\)(?=\.\w+$)")
+
+_files: dict[str, list[tuple[list[str], str]]] = {}
+_written: dict[str, str] = {}
+_folder = ""
+
+
+def use_files(folder: str, names: Iterable[str]) -> None:
+    global _folder
+    _folder = folder
+    for name in sorted(names, key=lambda name: (name.count("/"), name)):
+        parts = _parts(name)
+        _files.setdefault(parts[-1], []).append((parts, str(Path(folder, name))))
+
+
+def mend_literals(source: str) -> str:
+    r"""Double the backslashes of ``"C:\Users\..."``, which Python would read as escapes."""
+
+    def doubled(match: re.Match[str]) -> str:
+        prefix, quote, path = match.groups()
+        mended = re.sub(r"\\\\?", r"\\\\", path)
+        # A label such as "R:\n" is no path.
+        if mended == path or not re.search(r"\\.*\\|\.\w{2,5}$|:\\U", path):
+            return match[0]
+        note("path", path)
+        return f"{prefix}{quote}{mended}{quote}"
+
+    return _DRIVE_LITERAL.sub(doubled, source)
+
+
+def _parts(path: str) -> list[str]:
+    return unicodedata.normalize("NFC", path.translate(_ESCAPES)).casefold().split("/")
+
+
+def _text(path: object) -> str:
+    return os.fsdecode(path) if _folder and isinstance(path, str | bytes | os.PathLike) else ""
+
+
+def _to_read(path: object) -> str | None:
+    text = _text(path)
+    if text in _written:
+        return _written[text]
+    parts = _parts(text)
+    candidates = _files.get(parts[-1]) or _files.get(_COPY_NUMBER.sub("", parts[-1]))
+    if not candidates or "site-packages" in parts or text.startswith(sys.base_prefix + "/lib"):
+        return None
+    note("path", text)
+    return max(candidates, key=lambda each: len(each[0]) * (parts[-len(each[0]) :] == each[0]))[1]
+
+
+def _to_write(path: object) -> str | None:
+    """A place apart, so that saving never overwrites a data file of the same name."""
+    text = _text(path)
+    if not text:
+        return None
+    if text not in _written:
+        _written[text] = str(Path(tempfile.mkdtemp(), text.translate(_ESCAPES).split("/")[-1]))
+    note("path", text)
+    return _written[text]
+
+
+def _to_folder(path: object) -> str | None:
+    if not (text := _text(path)):
+        return None
+    note("path", text)
+    parts = [part for part in _parts(text) if part]
+    for own_parts, file in (each for group in _files.values() for each in group):
+        if len(own_parts) > 1 and own_parts[-2:-1] == parts[-1:]:
+            return str(Path(file).parent)
+    return _folder
+
+
+def _is_personal(path: object) -> bool:
+    text = _text(path)
+    # `~` and `..` have often been expanded by now, to somewhere near the job's folder.
+    return bool(_PERSONAL.match(text)) or text.startswith(str(Path.home()))
+
+
+def _forgiving_open(real: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(real)
+    def forgiving(file: Any, mode: str = "r", *args: Any, **options: Any) -> Any:
+        writing = "r" not in mode
+        if writing and sys.platform != "win32" and _DRIVE.match(_text(file)):
+            file = _to_write(file)
+        try:
+            return real(file, mode, *args, **options)
+        except OSError as error:
+            if not writing:
+                other = _to_read(file)
+            else:
+                other = _to_write(file) if isinstance(error, FileNotFoundError) else None
+            if other is None:
+                raise
+        return real(other, mode, *args, **options)
+
+    return forgiving
+
+
+def _forgiving(real: Callable[..., Any], redirect: Callable[[Any], str | None]) -> Any:
+    @functools.wraps(real)
+    def forgiving(*args: Any, **options: Any) -> Any:
+        try:
+            return real(*args, **options)
+        except OSError:
+            other = redirect(args[0]) if args else None
+            if other is None:
+                raise
+        return real(other, *args[1:], **options)
+
+    for group in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+        if real in group:
+            group.add(forgiving)
+    return forgiving
+
+
+def _personal_folder(path: object) -> str | None:
+    return _to_folder(path) if _is_personal(path) else None
+
+
+def _forgiving_mkdir(real: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(real)
+    def mkdir(path: Any, *args: Any, **options: Any) -> None:
+        try:
+            real(path, *args, **options)
+        except OSError as error:
+            if isinstance(error, FileExistsError) or not _PERSONAL.match(_text(path)):
+                raise
+            note("path", _text(path))
+
+    return mkdir
+
+
+def _patch_astropy(data: Any) -> None:
+    real = data.get_readable_fileobj
+
+    @functools.wraps(real)
+    def get_readable_fileobj(name_or_obj: Any, *args: Any, **options: Any) -> Any:
+        text = _text(name_or_obj)
+        if text and not os.access(text, os.R_OK):
+            name_or_obj = _to_read(text) or name_or_obj
+        return real(name_or_obj, *args, **options)
+
+    data.get_readable_fileobj = get_readable_fileobj
+
+
+def install() -> None:
+    """To be called before NumPy is imported, which keeps the ``open`` that it first sees."""
+    builtins.open = io.open = _forgiving_open(io.open)
+    os.stat = _forgiving(os.stat, _to_read)
+    os.chdir = _forgiving(os.chdir, _to_folder)
+    os.listdir = _forgiving(os.listdir, _personal_folder)
+    os.mkdir = _forgiving_mkdir(os.mkdir)
+    when_imported("astropy.utils.data", _patch_astropy)
+    when_imported(
+        "pandas.io.common", lambda module: setattr(module, "check_parent_directory", lambda _: None)
+    )

@@ -1,0 +1,227 @@
+"""What both engines do around each cell: repair it, time it, and report what it left."""
+
+import builtins
+import contextlib
+import copy
+import functools
+import importlib.util
+import io
+import os
+import random
+import subprocess
+import sys
+import unicodedata
+from pathlib import Path
+from typing import Any
+
+from . import elsewhere, failures, figures, hooks, paths
+from .rewriting import RUNTIME, Rewriter
+from .values import to_plain, type_name
+from .watchdog import Watchdog
+from .wire import MAX_DATA_BYTES, Message, encode
+
+__builtins__ = dict(vars(builtins))
+
+CAPTURE_SECONDS = 1.0
+_RESERVE_BYTES = 16_000_000
+_COPIED_TYPES = ("list", "dict", "set", "ndarray", "DataFrame", "Series", "Parameters")
+_COPIED_BYTES = 4_000_000
+
+
+def prepare(shell: Any) -> None:
+    """Patch the process, before any job and before the scientific libraries are imported."""
+    hooks.install()
+    paths.install()
+    elsewhere.install()
+    figures.install(shell)
+    shell.user_ns.update(open=builtins.open, exit=sys.exit, quit=sys.exit)
+    shell.system = functools.partial(_run_in_system_shell, shell)
+    # IPython would keep a copy of all that is printed, without limit.
+    shell._tee = lambda channel: contextlib.nullcontext()
+
+
+def _run_in_system_shell(shell: Any, command: str) -> None:
+    """Through a pipe: IPython's own way needs a terminal, which a jail does not have."""
+    with subprocess.Popen(
+        shell.var_expand(command, depth=1),
+        shell=True,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    ) as process:
+        assert process.stdout
+        try:
+            while text := process.stdout.read(4096):
+                sys.stdout.write(text)
+        except BaseException:
+            process.kill()
+            raise
+    shell.user_ns["_exit_code"] = process.returncode
+
+
+def _seed_numpy(module: Any, seed: int) -> None:
+    # Every generator made without a seed asks this for one.
+    module.bit_generator.randbits = random.Random(seed).getrandbits
+    module.seed(seed % 2**32)
+
+
+class Runtime:
+    def __init__(self, shell: Any, job: Message) -> None:
+        self._shell = shell
+        self._namespace: dict[str, Any] = shell.user_ns
+        self._folder = str(Path.cwd())
+        self._process = os.getpid()
+        self._seconds: float = job["cell_seconds"]
+        # Python stores identifiers in this normal form.
+        self._names = {unicodedata.normalize("NFKC", name): name for name in job["names"]}
+        self._rewriter = Rewriter(frozenset(self._names))
+        self._watchdog = Watchdog(self._folder)
+        self._last: dict[str, tuple[object, str]] = {}
+        self._bookmarks: dict[int, dict[str, Any]] = {}
+        self._missing: set[str] = set()
+        self._error: BaseException | None = None
+        self._blank_lines = 0
+        self._reserve = b""
+        self.bound: dict[str, bool] = {}
+
+        setattr(builtins, RUNTIME, self)
+        shell.ast_transformers.append(self._rewriter)
+        shell.showtraceback = self._show_error
+        shell.showsyntaxerror = shell.showindentationerror = lambda *_, **__: self._show_error()
+        shell._format_exception_for_storage = lambda error: {}
+        figures.plots.wanted = job["plots"]
+        hooks.students_folders.append(self._folder)
+        paths.use_files(self._folder, job["files"])
+        if job["colab"]:
+            elsewhere.provide_colab(self._folder, job["files"])
+        random.seed(job["seed"])
+        hooks.when_imported("numpy.random", lambda module: _seed_numpy(module, job["seed"]))
+
+    def begin(self, cell: Message) -> str:
+        """Start the cell's time, and return the source to run."""
+        source: str = cell["source"]
+        self._blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
+        self._rewriter.stop_line = cell["stop_line"]
+        self._error = None
+        # Untouched, this costs nothing; freed, it leaves room to report a MemoryError.
+        with contextlib.suppress(MemoryError):
+            self._reserve = self._reserve or bytes(_RESERVE_BYTES)
+        self._watchdog.start(self._seconds)
+        return elsewhere.without_installs(paths.mend_literals(source))
+
+    def finish(self, cell: Message, failed: bool) -> Message:
+        """Everything about the cell but its outputs."""
+        timed_out = self._watchdog.stop()
+        if os.getpid() != self._process:
+            os._exit(0)
+        self._rewriter.stop_line = None
+        failure = None
+        if self._error is not None and (timed_out or failed):
+            failure = failures.describe(self._error, self._namespace, self._blank_lines)
+            self._note_missing(self._error)
+        if timed_out:
+            failure = {"stop_line": 0, **(failure or {}), "stop": "timeout"}
+        self._error = None
+        if cell["bookmark"]:
+            self._bookmarks[cell["position"]] = self._copy_of_namespace()
+        report = {
+            "cell": cell["position"],
+            "values": self._changed_values(),
+            "axes": figures.plots.finish(),
+            "failure": failure,
+            "repairs": list(hooks.repairs),
+            "missing": sorted(self._missing),
+        }
+        hooks.repairs.clear()
+        return report
+
+    def call(self, request: Message) -> Message:
+        """Call a function among the variables as they stood after an earlier cell.
+
+        Calls come once every cell has been reported, so nothing that they do can be shown.
+        """
+        self._namespace.clear()
+        self._namespace.update(self._bookmarks.get(request["after"], {}))
+        function = self._namespace.get(unicodedata.normalize("NFKC", request["name"]))
+        if not callable(function):
+            return {"call": request["index"], "callable": False}
+        arguments = [_as_argument(each) for each in request["arguments"]]
+        with contextlib.redirect_stdout(_Discard()), contextlib.redirect_stderr(_Discard()):
+            try:
+                self._watchdog.start(request["seconds"])
+                try:
+                    result = to_plain(function(*arguments))
+                finally:
+                    self._watchdog.stop()
+            except BaseException as error:
+                result = {"raised": type_name(error)}
+        return {"call": request["index"], "callable": True, "result": result}
+
+    def placeholder(self, name: str) -> None:
+        self._namespace.setdefault(name, ...)
+
+    def import_failed(self) -> None:
+        error = sys.exception()
+        assert isinstance(error, ImportError)
+        self._note_missing(error)
+        hooks.note("import", error.name or failures.message_of(error))
+        print(f"{type_name(error)}: {failures.message_of(error)}", file=sys.stderr)
+
+    def _note_missing(self, error: BaseException) -> None:
+        if isinstance(error, ModuleNotFoundError) and isinstance(error.name, str):
+            package = error.name.partition(".")[0]
+            if package and package not in sys.modules and not importlib.util.find_spec(package):
+                self._missing.add(package)
+
+    def _show_error(self, exc_tuple: Any = None, *args: object, **options: object) -> None:
+        self._reserve = b""
+        kind, error, trace = exc_tuple or sys.exc_info()
+        if error is not None:
+            self._error = error
+            lines = failures.brief_traceback(self._shell, error, trace, self._folder)
+            self._shell._showtraceback(kind, failures.message_of(error), lines)
+
+    def _changed_values(self) -> Message:
+        values, room = {}, MAX_DATA_BYTES
+        for key, name in self._names.items():
+            value = self._namespace.get(key, ...)
+            if value is ...:
+                self._last.pop(key, None)
+                continue
+            self._watchdog.start(CAPTURE_SECONDS)
+            plain = to_plain(value)
+            self._watchdog.stop()
+            text = encode(plain)
+            last_value, last_text = self._last.get(key, (..., ""))
+            self._last[key] = value, text
+            if key in self.bound or value is not last_value or text != last_text:
+                fits = len(text) <= room
+                room -= len(text) * fits
+                values[name] = plain if fits else {"other": type_name(value)}
+        self.bound.clear()
+        return values
+
+    def _copy_of_namespace(self) -> dict[str, Any]:
+        """Containers are copied too, since later cells may change them in place."""
+        namespace = dict(self._namespace)
+        for name, value in namespace.items():
+            if type_name(value) in _COPIED_TYPES and not name.startswith("_"):
+                with contextlib.suppress(Exception):
+                    if getattr(value, "nbytes", sys.getsizeof(value)) < _COPIED_BYTES:
+                        namespace[name] = copy.copy(value)
+        return namespace
+
+
+class _Discard(io.StringIO):
+    def write(self, text: str) -> int:
+        return len(text)
+
+
+def _as_argument(value: Any) -> Any:
+    if not isinstance(value, list):
+        return value
+    import numpy as np
+
+    return np.array(value)

@@ -1,0 +1,153 @@
+"""Turns a notebook's objects into the plain data of ``generator.plain``.
+
+Types are known by the names of their base classes and read through those classes' own methods.
+So no library is imported here, and neither a subclass nor a patched module changes what is read.
+"""
+
+import builtins
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from .wire import MAX_DEPTH, MAX_ITEMS, MAX_TEXT
+
+__builtins__ = dict(vars(builtins))
+
+_NAN = float("nan")
+_bases = vars(type)["__mro__"].__get__
+_name = vars(type)["__name__"].__get__
+_module = vars(type)["__module__"].__get__
+
+
+def type_name(value: object) -> str:
+    return str(_name(type(value)))[:100]
+
+
+def to_plain(value: object) -> Any:
+    try:
+        return _Reader().read(value)
+    except BaseException:
+        return {"other": type_name(value)}
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._room = MAX_ITEMS
+        self._depth = 0
+
+    def read(self, value: Any) -> Any:
+        self.take(1)
+        if value is None or value is True or value is False or type(value) is float:
+            return value
+        for base in _bases(type(value)):
+            reader = _READERS.get(f"{str(_module(base)).partition('.')[0]}.{_name(base)}")
+            if reader:
+                self._depth += 1
+                if 2 * self._depth > MAX_DEPTH:
+                    raise OverflowError
+                plain = reader(self, base, value)
+                self._depth -= 1
+                return plain
+        return {"other": type_name(value)}
+
+    def take(self, count: int) -> None:
+        self.expect(count)
+        self._room -= count
+
+    def expect(self, count: int) -> None:
+        if count > self._room:
+            raise OverflowError
+
+    def integer(self, base: Any, value: Any) -> Any:
+        number = int.__add__(value, 0)
+        return number if number.bit_length() < 64 else float(number)
+
+    def complex_number(self, base: Any, value: Any) -> Any:
+        number = complex.__complex__(value)
+        return number.real if number.imag == 0 else {"other": "complex"}
+
+    def text(self, base: Any, value: Any) -> Any:
+        if str.__len__(value) > MAX_TEXT:
+            raise OverflowError
+        self.take(str.__len__(value) // 20)
+        return str.encode(value, "utf-8", "replace").decode()
+
+    def sequence(self, base: Any, value: Any) -> Any:
+        return [self.read(item) for item in base.__iter__(value)]
+
+    def table(self, items: Iterable[tuple[Any, Any]]) -> Any:
+        return {"table": {str(self.read(key)): self.read(item) for key, item in items}}
+
+    def array(self, base: Any, value: Any) -> Any:
+        array = base.view(value, base)
+        if array.dtype.names:
+            return self.table((name, array[name]) for name in array.dtype.names)
+        kind, size = array.dtype.kind, array.size or max(array.shape)
+        self.expect(size)
+        if kind in "mMV" or 2 * self._depth + array.ndim > MAX_DEPTH:
+            return {"other": str(array.dtype)}
+        if kind in "bif":
+            self.take(size)
+            return (array.astype(float) if kind == "f" else array).tolist()
+        return self.read((array.astype(complex) if kind == "c" else array).tolist())
+
+    def numpy_scalar(self, base: Any, value: Any) -> Any:
+        array = base.__array__(value)
+        return self.array(type(array), array)
+
+    def masked(self, base: Any, value: Any) -> Any:
+        self.expect(value.size)
+        if not value.mask.any():
+            return self.read(value.data)
+        return self.read(base.filled(base.astype(value, object), _NAN))
+
+    def uncertain(self, value: Any, error: Any) -> Any:
+        return {"value": float(value), "error": None if error is None else float(error)}
+
+    def quantity(self, magnitude: Any, unit: str) -> Any:
+        return {"value": self.read(magnitude), "unit": self.read(unit)}
+
+    def symbolic(self, base: Any, value: Any) -> Any:
+        if value.is_Integer:
+            return self.read(int(value))
+        return self.read(complex(value)) if value.is_number else {"other": type_name(value)}
+
+
+def _as_float(reader: _Reader, base: Any, value: Any) -> Any:
+    return base.__float__(value)
+
+
+def _as_array(reader: _Reader, base: Any, value: Any) -> Any:
+    reader.expect(len(value))
+    return reader.read(value.to_numpy())
+
+
+_READERS: dict[str, Callable[[_Reader, Any, Any], Any]] = {
+    "builtins.int": _Reader.integer,
+    "builtins.float": _as_float,
+    "builtins.complex": _Reader.complex_number,
+    "builtins.str": _Reader.text,
+    "builtins.list": _Reader.sequence,
+    "builtins.tuple": _Reader.sequence,
+    "builtins.range": _Reader.sequence,
+    "builtins.dict": lambda reader, _, value: reader.table(dict.items(value)),
+    "fractions.Fraction": _as_float,
+    "decimal.Decimal": _as_float,
+    "mpmath._mpf": _as_float,
+    "numpy.ndarray": _Reader.array,
+    "numpy.generic": _Reader.numpy_scalar,
+    "numpy.MaskedArray": _Reader.masked,
+    "numpy.MaskedConstant": lambda *_: _NAN,
+    "pandas.NAType": lambda *_: _NAN,
+    "pandas.Series": _as_array,
+    "pandas.Index": _as_array,
+    "pandas.ExtensionArray": _as_array,
+    "pandas.DataFrame": lambda reader, base, value: reader.table(base.items(value)),
+    "astropy.Table": lambda reader, _, value: reader.table(value.columns.items()),
+    "astropy.Quantity": lambda reader, _, value: reader.quantity(value.value, str(value.unit)),
+    "pint.PlainQuantity": lambda reader, _, value: reader.quantity(value.m, f"{value.units:~}"),
+    "lmfit.Parameter": lambda reader, _, value: reader.uncertain(value.value, value.stderr),
+    "uncertainties.AffineScalarFunc": lambda reader, _, value: reader.uncertain(value.n, value.s),
+    "sympy.Expr": _Reader.symbolic,
+    "sympy.BooleanAtom": lambda _, __, value: bool(value),
+    "sympy.MatrixBase": lambda reader, _, value: reader.read(value.tolist()),
+}

@@ -1,0 +1,64 @@
+"""Work done once in the warm parent, so that no child has to do it."""
+
+import contextlib
+import gc
+import importlib
+import io
+import sys
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+_SHELL = """
+%time x = [1.5, "a"]
+print(f"{x[0]:.3f}")
+x
+"""
+_EXERCISES = {
+    "numpy": """
+import io, numpy as np, numpy.random, numpy.ma
+x, y = np.loadtxt(io.StringIO("1,2\\n2,3\\n3,5\\n4,6"), delimiter=",", unpack=True)
+np.genfromtxt(io.StringIO("a,b\\n2,3"), delimiter=",", names=True)
+np.polyfit(x, y, 1), x.std()
+""",
+    "pandas": """
+import io, pandas as pd
+table = pd.read_csv(io.StringIO("a,b\\n1,2.5\\n2,3.5"))
+table.groupby("a").mean()
+""",
+    "lmfit": """
+import lmfit
+fit = lmfit.Model(lambda x, a=1, b=1: a * x + b).fit(y, x=x)
+fit.fit_report()
+""",
+    "matplotlib.pyplot": """
+import matplotlib.pyplot as plt
+figure, axes = plt.subplots(figsize=(3, 2))
+axes.errorbar(x, y, 0.1, fmt="o", label="data")
+axes.scatter(x, y)
+axes.set(xlabel="x", title="y")
+axes.legend()
+plt.show()
+""",
+}
+
+
+def warm_up(shell: Any, modules: Iterable[str]) -> None:
+    for name in modules:
+        with contextlib.suppress(Exception):
+            importlib.import_module(name)
+    before = dict(shell.user_ns)
+    with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():
+        shell.run_cell(_SHELL)
+        for name, source in _EXERCISES.items():
+            if name in sys.modules:
+                shell.run_cell(source)
+    if "matplotlib.pyplot" in sys.modules:
+        importlib.import_module(f"{__package__}.drawn")
+    shell.user_ns.clear()
+    shell.user_ns.update(before)
+    shell.user_ns["_oh"].clear()
+    shell.displayhook._ = shell.displayhook.__ = shell.displayhook.___ = ""
+    shell.last_execution_result = None
+    # Frozen objects are never visited by the collector, so children leave their pages shared.
+    gc.freeze()

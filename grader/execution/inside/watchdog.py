@@ -1,0 +1,102 @@
+"""Interrupts code that has run out of time. What resists this is killed from outside."""
+
+import _thread
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from time import process_time, sleep
+from types import FrameType
+from typing import Any
+
+from .clock import TICK, Clock
+
+IMPORT_SECONDS = 10
+"""Importing installed packages is free up to this: whether one was preloaded must not matter."""
+
+
+class CellTimeout(KeyboardInterrupt):
+    pass
+
+
+def _stack(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame:
+        yield frame
+        frame = frame.f_back
+
+
+class Watchdog:
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._main = threading.get_ident()
+        self._clock: Clock | None = None
+        self._left = self._free = 0.0
+        self._strikes = 0
+        self._expired = False
+        _thread.start_new_thread(self._watch, ())
+
+    def start(self, seconds: float) -> None:
+        signal.signal(signal.SIGINT, self._interrupted)
+        self._left, self._free, self._strikes = seconds, IMPORT_SECONDS, 0
+        self._expired = False
+        self._clock = Clock(process_time)
+
+    def stop(self) -> bool:
+        """Whether time ran out."""
+        self._clock = None
+        if self._strikes:
+            sys.settrace(None)
+        return self._expired
+
+    def _watch(self) -> None:
+        while True:
+            sleep(TICK)
+            clock = self._clock
+            if clock is None:
+                continue
+            try:
+                charge = clock.tick()
+                if self._free > 0 and self._importing():
+                    self._free -= charge
+                else:
+                    self._left -= charge
+            except MemoryError:
+                continue
+            if self._left < 0 and clock is self._clock:
+                self._expired = True
+                if sys.platform == "win32":
+                    _thread.interrupt_main()
+                else:
+                    signal.pthread_kill(self._main, signal.SIGINT)
+
+    def _importing(self) -> bool:
+        for frame in _stack(sys._current_frames().get(self._main)):
+            if self._is_students(frame):
+                return False
+            if frame.f_code.co_name == "_find_and_load":
+                return True
+        return False
+
+    def _is_students(self, frame: FrameType) -> bool:
+        return frame.f_globals.get("__name__") == "__main__" or frame.f_code.co_filename.startswith(
+            self._folder
+        )
+
+    def _interrupted(self, number: int, frame: FrameType | None) -> None:
+        if self._clock is None:
+            return
+        if self._left >= 0:
+            raise KeyboardInterrupt
+        self._strikes += 1
+        self._left = 3 * TICK
+        if self._strikes > 1:
+            # The code caught the last one. Raise again from inside its `except` clause.
+            for each in filter(self._is_students, _stack(frame)):
+                each.f_trace = self._raise_on_next_line
+            sys.settrace(lambda *_: None)
+        raise CellTimeout("the time limit was reached")
+
+    def _raise_on_next_line(self, frame: FrameType, event: str, argument: object) -> Any:
+        if event == "line" and self._clock is not None:
+            raise CellTimeout("the time limit was reached")
+        return self._raise_on_next_line

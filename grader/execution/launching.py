@@ -1,0 +1,67 @@
+"""What a new interpreter is given: its environment, and the code that runs beside a notebook."""
+
+import functools
+import os
+import site
+import sys
+from pathlib import Path
+
+PACKAGE = "_fitgrade"
+ROOT = Path(__file__).parents[2]
+
+_KEPT = (
+    "PYTHONPATH",
+    "PYTHONHOME",
+    "LD_LIBRARY_PATH",
+    "TMPDIR",
+    "SYSTEMROOT",
+    "COMSPEC",
+    "PATHEXT",
+)
+_THREAD_COUNTS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "NUMEXPR_NUM_THREADS",
+)
+
+
+def environment() -> dict[str, str]:
+    variables = {name: os.environ[name] for name in _KEPT if name in os.environ}
+    if site.ENABLE_USER_SITE:
+        variables["PYTHONUSERBASE"] = site.getuserbase()
+    # On Windows, libraries find their DLLs through PATH.
+    search = os.environ.get("PATH", "") if sys.platform == "win32" else os.defpath
+    return {
+        **variables,
+        **dict.fromkeys(_THREAD_COUNTS, "1"),
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{search}",
+        "LANG": "C.UTF-8",
+        "PYTHONUTF8": "1",
+        "PYTHONHASHSEED": "0",
+        "MALLOC_ARENA_MAX": "1",
+        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+        "PYDEVD_DISABLE_FILE_VALIDATION": "1",
+    }
+
+
+@functools.cache
+def program() -> str:
+    """Source that makes the folder ``inside`` importable as ``PACKAGE``."""
+    sources = {
+        f"{PACKAGE}.{path.stem}".removesuffix(".__init__"): path.read_text(encoding="utf-8")
+        for path in Path(__file__).with_name("inside").glob("*.py")
+    }
+    checkout = None if ROOT.name.endswith("-packages") else str(ROOT)
+    return f"{sources.pop(f'{PACKAGE}.boot')}\nload({sources!r}, {checkout!r})\n"
+
+
+def font_folder() -> Path:
+    """Where Matplotlib's list of fonts outlives a run. Building it takes seconds."""
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    return Path(cache, "fitgrade", "matplotlib")
+
+
+def font_cache(folder: Path) -> dict[str, str]:
+    return {path.name: path.read_text(encoding="utf-8") for path in folder.glob("fontlist*.json")}

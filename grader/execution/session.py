@@ -1,0 +1,194 @@
+"""One job from start to finish, through as many children as it takes.
+
+When a cell kills its child, or leaves it without memory, disk or processes, a new child replays
+the cells before it and goes on. Each cell keeps the result of its first run.
+"""
+
+import base64
+import hashlib
+import json
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import partial
+
+from generator.plain import Plain
+from grader.execution.channel import Channel
+from grader.execution.children import START_SECONDS, Child
+from grader.execution.inside.watchdog import IMPORT_SECONDS
+from grader.execution.inside.wire import MAX_DATA_BYTES, Message
+from grader.execution.model import CellRun, EngineError, Execution, Failure, Job, Repair
+from grader.execution.reports import CallReport, CellReport, read_call, read_cell
+
+_GRACE_SECONDS = 2
+"""For a child to stop an overdue cell by itself, and report."""
+_RESTART_SECONDS = 1
+_CALL_SECONDS = 5
+_SLACK_BYTES = 100_000
+_EXHAUSTED = ("memory", "disk", "processes")
+
+
+def run_job(job: Job, new_child: Callable[[], AbstractContextManager[Child]]) -> Execution:
+    session = _Session(job)
+    while session.unfinished():
+        with new_child() as child:
+            session.attempt(Channel(child, job.limits))
+    return session.result()
+
+
+class _Session:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._cells = dict(sorted(job.cells.items()))
+        self._counts = {position: count for count, position in enumerate(self._cells, 1)}
+        self._runs: dict[int, CellRun] = {}
+        self._stop_lines: dict[int, int] = {}
+        self._dropped: set[int] = set()
+        self._missing: set[str] = set()
+        self._calls = [(call, arguments) for call in job.calls for arguments in call.arguments]
+        self._returns: list[CallReport] = []
+        self._seconds = job.limits.notebook_seconds
+        self._out_of_time = False
+        self._room = job.limits.output_mb * 1_000_000
+        self._data_room = 4 * MAX_DATA_BYTES
+
+    def unfinished(self) -> bool:
+        calls_left = len(self._returns) < len(self._calls)
+        if self._seconds <= 0 and not self._out_of_time:
+            # Functions that were defined in time are still called, in a replay of their own.
+            self._out_of_time = True
+            self._seconds = self._job.limits.notebook_seconds / 2
+            for position in self._cells.keys() - self._runs.keys():
+                self._runs[position] = CellRun(position, failure=Failure("not_run"))
+                self._dropped.add(position)
+        return len(self._runs) < len(self._cells) or (calls_left and self._seconds > 0)
+
+    def attempt(self, channel: Channel) -> None:
+        positions = list(self._cells)
+        if len(self._runs) == len(self._cells):
+            last = max(call.after for call in self._job.calls)
+            positions = [position for position in positions if position <= last]
+        channel.send(self._request(positions))
+        ready = channel.receive(lambda message: message, START_SECONDS / 2)
+        if isinstance(ready, Failure) or not ready.get("ready"):
+            cause = ready if isinstance(ready, Failure) else ready.get("error")
+            raise EngineError(f"The notebook's process did not start: {cause}")
+        channel.seconds = 0
+        if all(self._follow_cell(channel, position) for position in positions):
+            self._make_calls(channel)
+        self._seconds -= channel.seconds + _RESTART_SECONDS
+
+    def _request(self, positions: list[int]) -> Message:
+        job = self._job
+        files = {name: base64.b64encode(job.files[name]).decode() for name in sorted(job.files)}
+        content = json.dumps([list(self._cells.values()), files]).encode()
+        bookmarks = {self._bookmark(call.after) for call in job.calls}
+        return {
+            "cells": [
+                {
+                    "position": position,
+                    "source": "pass" if position in self._dropped else self._cells[position],
+                    "stop_line": self._stop_lines.get(position),
+                    "bookmark": position in bookmarks,
+                }
+                for position in positions
+            ],
+            "files": files,
+            "names": sorted(job.names),
+            "plots": job.plots,
+            "colab": any("colab" in source for source in self._cells.values()),
+            "seed": int.from_bytes(hashlib.sha256(content).digest()[:8]),
+            "cell_seconds": job.limits.cell_seconds,
+            "output_mb": job.limits.output_mb,
+        }
+
+    def _bookmark(self, after: int) -> int:
+        return max((position for position in self._cells if position <= after), default=-1)
+
+    def _follow_cell(self, channel: Channel, position: int) -> bool:
+        """Whether the child is fit to go on."""
+        allowed = self._job.limits.cell_seconds + _GRACE_SECONDS
+        allowed += IMPORT_SECONDS * ("import" in self._cells[position])
+        parse = partial(
+            read_cell, position=position, count=self._counts[position], names=self._job.names
+        )
+        before = channel.received
+        report = channel.receive(parse, min(allowed, self._seconds - channel.seconds))
+        replayed = position in self._runs
+        if isinstance(report, Failure):
+            self._runs.setdefault(position, CellRun(position, (_error(report),), failure=report))
+            if position in self._stop_lines:
+                self._dropped.add(position)
+            self._stop_lines[position] = 0
+            return False
+        if replayed:
+            return True
+        self._keep(report, channel.received - before)
+        stop = report.run.failure.stop if report.run.failure else None
+        if stop == "timeout" or stop in _EXHAUSTED:
+            self._stop_lines[position] = report.stop_line
+        return stop not in _EXHAUSTED
+
+    def _keep(self, report: CellReport, size: int) -> None:
+        """The child limits its output too, but only this limit is out of the notebook's reach."""
+        run = report.run
+        shown = len(json.dumps(run.outputs, ensure_ascii=False))
+        if shown > self._room + _SLACK_BYTES:
+            errors = tuple(each for each in run.outputs[-1:] if each["output_type"] == "error")
+            repairs = dict.fromkeys((*run.repairs, Repair("output")))
+            run = replace(run, outputs=errors, repairs=tuple(repairs))
+        else:
+            self._room -= shown
+        if (data := size - shown) > max(self._data_room, _SLACK_BYTES):
+            small = {
+                name: value if len(json.dumps(value)) < 1000 else {"other": "too large"}
+                for name, value in run.values.items()
+            }
+            run = replace(run, values=small, axes=())
+        self._data_room -= max(data, 0)
+        self._runs[run.position] = run
+        self._missing.update(report.missing)
+
+    def _make_calls(self, channel: Channel) -> None:
+        seconds = min(_CALL_SECONDS, self._job.limits.cell_seconds)
+        timed_out = {"raised": "CellTimeout"}
+        while (index := len(self._returns)) < len(self._calls):
+            if channel.seconds > self._seconds:
+                return
+            call, arguments = self._calls[index]
+            after = self._bookmark(call.after)
+            channel.send(
+                {
+                    "index": index,
+                    "name": call.name,
+                    "after": after,
+                    "arguments": arguments,
+                    "seconds": seconds,
+                }
+            )
+            report = channel.receive(partial(read_call, index=index), seconds + _GRACE_SECONDS)
+            if isinstance(report, Failure):
+                crashed = {"raised": report.name or report.stop}
+                self._returns.append(
+                    CallReport(True, timed_out if report.stop == "timeout" else crashed)
+                )
+                return
+            self._returns.append(report)
+
+    def result(self) -> Execution:
+        reports = iter(self._returns)
+        returns: list[tuple[Plain, ...] | None] = []
+        for call in self._job.calls:
+            own = [
+                next(reports, CallReport(True, {"raised": "CellTimeout"})) for _ in call.arguments
+            ]
+            is_function = all(report.is_function for report in own)
+            returns.append(tuple(report.result for report in own) if is_function else None)
+        cells = tuple(self._runs[position] for position in self._cells)
+        return Execution(cells, tuple(returns), tuple(sorted(self._missing)))
+
+
+def _error(failure: Failure) -> Message:
+    """The output of a cell whose child did not live to give one."""
+    name, text = failure.name or failure.stop, failure.message
+    return {"output_type": "error", "ename": name, "evalue": text, "traceback": [f"{name} {text}"]}

@@ -1,0 +1,133 @@
+"""The process that imports everything once, and forks a confined child for each notebook.
+
+It is sent only limits and descriptors. A job and its results pass between the grader and the
+child, so no later child can find them in the memory that it inherits.
+"""
+
+import contextlib
+import gc
+import importlib
+import json
+import os
+import select
+import signal
+import socket
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from grader.execution.launching import PACKAGE, font_cache, program
+from grader.execution.model import Limits
+from grader.sandbox import Jail, JailError, Plan, Prisoner
+
+MESSAGE_BYTES = 1 << 17
+_POLL_SECONDS = 0.05
+
+
+def main(descriptor: int, engine: str, fonts: str, modules: list[str]) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    requests = socket.socket(fileno=descriptor)
+    child = _Child(engine, Path(fonts), modules)
+    if plan := requests.recv(MESSAGE_BYTES):
+        with Jail(Plan.from_json(plan.decode())) as jail, contextlib.suppress(SystemExit):
+            _serve(requests, jail, child)
+    # Taking the interpreter apart would keep the grader waiting.
+    os._exit(0)
+
+
+class _Child:
+    """What a child needs, made ready before the first fork."""
+
+    def __init__(self, engine: str, fonts: Path, modules: list[str]) -> None:
+        gc.disable()
+        self._program = program()
+        exec(self._program, {})
+        with tempfile.TemporaryDirectory(prefix="fitgrade-") as home:
+            os.environ.update(HOME=home, IPYTHONDIR=home, MPLCONFIGDIR=str(fonts))
+            _inside("serving")
+            if engine == "fork":
+                self._shell = _inside("shell").new_shell()
+                _inside("warming").warm_up(self._shell, modules)
+            else:
+                _inside("driver")
+                if "matplotlib" in modules and not font_cache(fonts):
+                    importlib.import_module("matplotlib.font_manager")
+        self._fonts = font_cache(fonts)
+
+    def run(self, channel: int, engine: str) -> None:
+        gc.enable()
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        sys.argv[:] = ["ipykernel_launcher.py"]
+        os.set_inheritable(channel, False)
+        serving = _inside("serving")
+        if engine == "fork":
+            loaded = "matplotlib.font_manager" in sys.modules
+            serving.use_own_home({} if loaded else self._fonts)
+            start = partial(_inside("shell").start, self._shell)
+        else:
+            serving.use_own_home(self._fonts)
+            start = partial(_inside("driver").start, self._program)
+        serving.serve(channel, channel, start)
+
+
+def _inside(name: str) -> Any:
+    return importlib.import_module(f"{PACKAGE}.{name}")
+
+
+def _serve(requests: socket.socket, jail: Jail, child: _Child) -> None:
+    """Each prisoner has a line to the grader, which hangs up when it has no more use for it."""
+    prisoners: dict[socket.socket, Prisoner] = {}
+    next_poll = 0.0
+    try:
+        while True:
+            timeout = _POLL_SECONDS if prisoners else None
+            for ready in select.select([*prisoners, requests], [], [], timeout)[0]:
+                if ready is not requests:
+                    prisoners.pop(ready).end()
+                    ready.close()
+                    continue
+                request, descriptors, _, _ = socket.recv_fds(requests, MESSAGE_BYTES, 2)
+                if not request:
+                    return
+                line = socket.socket(fileno=descriptors[1])
+                if prisoner := _start(jail, child, json.loads(request), descriptors[0], line):
+                    prisoners[line] = prisoner
+            if time.monotonic() >= next_poll:
+                _report_ends(prisoners)
+                next_poll = time.monotonic() + _POLL_SECONDS
+    finally:
+        for prisoner in prisoners.values():
+            prisoner.end()
+
+
+def _start(
+    jail: Jail, child: _Child, request: dict[str, Any], channel: int, line: socket.socket
+) -> Prisoner | None:
+    run = partial(child.run, channel, request["engine"])
+    try:
+        prisoner = jail.start({}, Limits(**request["limits"]), run, keep_fds=[channel])
+    except (JailError, OSError) as error:
+        _tell(line, error=str(error))
+        line.close()
+        return None
+    finally:
+        os.close(channel)
+    _tell(line, pid=prisoner.pid)
+    return prisoner
+
+
+def _report_ends(prisoners: dict[socket.socket, Prisoner]) -> None:
+    for line, prisoner in list(prisoners.items()):
+        breach, status = prisoner.breach(), prisoner.status()
+        if breach or status is not None:
+            prisoners.pop(line).end()
+            _tell(line, breach=breach, status=status)
+            line.close()
+
+
+def _tell(line: socket.socket, **news: object) -> None:
+    with contextlib.suppress(OSError):
+        line.send(json.dumps(news).encode())
