@@ -78,8 +78,8 @@ class _Ledger:
             is_claimed = twin.student is None and (same_place or is_renamed)
             if arrival.student and (is_moved or is_claimed):
                 return self._note(assign(self.assignment, twin, arrival.student))
-            if same_place and twin.student not in (None, arrival.student):
-                return None  # staff gave it to someone, and that stands
+            if same_place and twin.student != arrival.student and self._is_settled(twin, arrival):
+                return None
         return self._note(store(self.assignment, arrival, received_at))
 
     def _repeats(self, arrival: Arrival, twin: Submission) -> bool:
@@ -93,6 +93,15 @@ class _Ledger:
         latest = self._latest[arrival.student]
         is_latest = _content(latest.notebook, latest.files) == _content(twin.notebook, twin.files)
         return is_latest or latest.source != arrival.source
+
+    def _is_settled(self, twin: Submission, arrival: Arrival) -> bool:
+        """Whether this very file is rightly stored under another name: a teammate's, or by hand."""
+        if arrival.student is None or twin.student is None:
+            return arrival.student is None
+        journal = self.assignment.course.gradebook.journal
+        by_hand = journal.value(self.assignment.name, twin.student, "assignment", str(twin.id))
+        is_team = twin.owner is not None and twin.owner == _owner(self.assignment, arrival.student)
+        return is_team or by_hand is not None
 
     def _note(self, submission: Submission) -> Submission:
         self._by_content[_content(submission.notebook, submission.files)][submission.id] = (

@@ -1,0 +1,86 @@
+import subprocess
+import sys
+
+import nbformat
+import pytest
+
+from generator.bank import Bank
+from generator.cells import notebook_json
+from generator.data_cell import carried_data
+from generator.drawing import practice_task
+from generator.errors import UserError
+from generator.handout import handout_cells
+from generator.stamp import Stamp
+from grader.course.creation import FIRST_EXERCISES
+from grader.pages import render_markdown
+from tests.generator.test_drawing import SAMPLE
+from tests.support import handout, write_exercise
+
+
+@pytest.fixture(scope="module")
+def tasks():
+    return [practice_task(Bank().load(each), "1") for each in FIRST_EXERCISES]
+
+
+def run_bare(folder, *sources):
+    """With the standard library alone, as where nothing of ours is installed."""
+    command = [sys.executable, "-I", "-S", "-X", "utf8", "-c", "\n".join(sources)]
+    return subprocess.run(
+        command, cwd=folder, check=True, capture_output=True, encoding="utf-8"
+    ).stdout
+
+
+@pytest.mark.parametrize("language", ["en", "tr"])
+def test_it_is_a_valid_notebook(tasks, language):
+    notebook = nbformat.reads(notebook_json(handout(tasks, language)), as_version=4)
+    assert nbformat.validator.isvalid(notebook)
+
+
+def test_it_holds_no_expected_value(tasks):
+    text = notebook_json(handout(tasks))
+    values = [task.solve()[each.name] for task in tasks for each in task.exercise.answers]
+    digits = [repr(abs(value))[:7] for value in values if len(repr(value)) > 10]
+    assert len(digits) > 18
+    assert [each for each in digits if each in text] == []
+
+
+def test_the_first_cell_writes_awkward_text_exactly(tmp_path):
+    solution = SAMPLE.replace('{"x"', r'''{"name": ['Işıl', 'a,"""b', 'c\\n', "\n}", "d"], "x"''')
+    task = practice_task(
+        write_exercise(tmp_path, "sum", solution, '# Sum\n{{ ask("total") }}'), "1"
+    )
+    source = handout([task])[0]["source"]
+    run_bare(tmp_path, source)
+    assert (tmp_path / "sample.csv").read_text(encoding="utf-8") == task.variant.files["sample.csv"]
+    assert not carried_data([source]).differs_from(task)
+
+
+def test_the_last_cell_checks_forms_only(tasks, tmp_path):
+    check = handout(tasks[3:])[-1]["source"]
+    report = run_bare(tmp_path, "list = 3; expected_heads = [1]; sigma_heads = '2'; z = ...", check)
+    assert report.splitlines()[:2] == [
+        "sigma_heads: not in the form asked for",
+        "z: not answered yet",
+    ]
+    answers = "expected_heads = sigma_heads = z = p_value = 5; coin_biased = False"
+    assert run_bare(tmp_path, answers, check).startswith("Every answer is there")
+
+
+def test_a_name_stays_text(tasks):
+    cells = handout_cells(tasks, Stamp("hw1", "1"), "hw1", "<b>A_*da*</b> [x](y) $z$", "en")
+    assert "&lt;b&gt;A_*da*&lt;/b&gt; [x](y) $z$" in render_markdown(cells[1]["source"])
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("# Sum\n", "never asks for total"),
+        ('# Sum\n\n{{ ask("totl") }}', r"sum.md, line 3: .*Did you mean `total`"),
+        ('# Sum\n{{ total }}{{ ask("total") }}', "line 2: 'total' is undefined"),
+        ('+++\na = "b"\n+++\n# Sum\n{% if %}', "line 5"),
+        ('{{ ask("total") }}', "has no title"),
+    ],
+)
+def test_a_slip_in_the_statement_is_named(tmp_path, statement, message):
+    with pytest.raises(UserError, match=message):
+        handout([practice_task(write_exercise(tmp_path, "sum", SAMPLE, statement), "1")])

@@ -1,0 +1,144 @@
+"""Each kind of answer, on real notebooks."""
+
+import pytest
+
+from generator.drawing import practice_task
+from tests.support import filled, handout, run_and_assess, write_exercise
+
+SOLUTION = """
+from uncertainties import ufloat
+
+@data
+def points(rng):
+    x = np.arange(1.0, 9)
+    return {"x": x, "y": (x**2 + rng.normal(0, 2, 8) + 9).round(2), "e": rng.uniform(1, 3, 8).round(1)}
+
+@hidden
+def trials(rng):
+    return [(rng.normal(size=size), 2.5) for size in (4, 9)]
+
+@answer
+def doubled(points):
+    return 2 * points["y"]
+
+@answer
+def summary(points):
+    return {"x": points["x"], "ratio": points["y"] / points["x"]}
+
+@answer(unit="km")
+def distance(points):
+    return float(points["y"].sum())
+
+@answer
+def mean(points):
+    return ufloat(points["y"].mean(), points["e"].mean())
+
+@answer(equivalent=abs)
+def width(points):
+    return float(points["y"].std())
+
+@answer(called_with=trials)
+def scaled_sum():
+    return lambda values, factor: factor * values.sum()
+
+@scaled_sum.mistake(credit=0.5)
+def factor_left_out():
+    "Multiply."
+    return lambda values, factor: values.sum()
+
+@answer
+def picture(points):
+    x = points["x"]
+    return Plot(Points(x, points["y"], points["e"]), Curve(lambda x: x**2 + 9, over=x), y_scale="log")
+
+@answer(manual=True)
+def opinion():
+    return "It curves."
+"""
+STATEMENT = """
+# Kinds
+```python
+import numpy as np, pandas as pd, matplotlib.pyplot as plt
+x, y, e = np.loadtxt("points.csv", delimiter=",", skiprows=1, unpack=True)
+```
+{{ ask("doubled", "summary", "distance", "mean", "width", "scaled_sum", "picture", "opinion") }}
+"""
+DATA, CURVE = "plt.errorbar(x, y, e, fmt='o');", "t = np.linspace(0, 9); plt.plot(t, t**2 + 9);"
+LOG, LABELS = "plt.yscale('log');", "plt.xlabel('x'); plt.ylabel('y');"
+FUNCTION = "def scaled_sum(values, factor):\n    "
+
+
+@pytest.fixture(scope="module")
+def task(tmp_path_factory):
+    return practice_task(
+        write_exercise(tmp_path_factory.mktemp("kinds"), "kinds", SOLUTION, STATEMENT), "1"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "work", "verdict", "points"),
+    [
+        ("doubled", "doubled = list(2 * y)", "correct", 1),
+        ("doubled", "doubled = (2 * y).reshape(-1, 1)", "correct", 1),
+        ("doubled", "doubled = pd.Series(2 * y)", "correct", 1),
+        ("doubled", "doubled = 2 * y; doubled[3] *= 1.02", "wrong", 0),
+        ("doubled", "doubled = 2 * y[:-1]", "wrong", 0),
+        ("doubled", "doubled = 2 * y[0]", "malformed", 0),
+        ("summary", "summary = pd.DataFrame({'Ratio': y / x, 'x': x, 'y': y})", "correct", 1),
+        ("summary", "summary = {'x': x, 'ratio': x / y}", "wrong", 0),
+        ("summary", "summary = {'x': x}", "malformed", 0),
+        ("distance", "import astropy.units as u; distance = 1000 * y.sum() * u.m", "correct", 1),
+        ("distance", "import astropy.units as u; distance = y.sum() * u.m", "wrong", 0),
+        ("distance", "import astropy.units as u; distance = y.sum() * u.s", "malformed", 0),
+        ("mean", "mean = round(y.mean(), 1), round(e.mean(), 1)", "correct", 1),
+        (
+            "mean",
+            "from uncertainties import ufloat; mean = ufloat(y.mean(), e.mean())",
+            "correct",
+            1,
+        ),
+        ("mean", "mean = y.mean(), 99", "mistake", 0.5),
+        ("mean", "mean = y.mean() + 5, 99", "wrong", 0),
+        ("mean", "mean = y.mean()", "malformed", 0),
+        ("width", "width = -y.std()", "correct", 1),
+        ("scaled_sum", FUNCTION + "return sum(values) * factor", "correct", 1),
+        ("scaled_sum", FUNCTION + "return sum(values)", "mistake", 0.5),
+        ("scaled_sum", FUNCTION + "return values", "wrong", 0),
+        ("scaled_sum", FUNCTION + "print(sum(values) * factor)", "malformed", 0),
+        ("scaled_sum", FUNCTION + "raise ValueError(values)", "malformed", 0),
+        ("scaled_sum", "scaled_sum = 3.0", "malformed", 0),
+        ("picture", DATA + CURVE + LOG + LABELS, "correct", 1),
+        (
+            "picture",
+            "plt.scatter(x[::-1], y[::-1]); plt.errorbar(x, y, e, fmt='none'); plt.semilogy(x, x**2 + 9);"
+            + LABELS,
+            "correct",
+            1,
+        ),
+        (
+            "picture",
+            "for p in zip(x, y, e): plt.errorbar(*p, fmt='o')\n" + CURVE + LOG + LABELS,
+            "correct",
+            1,
+        ),
+        ("picture", DATA + CURVE + LOG, "mistake", 0.75),
+        ("picture", DATA + CURVE + LABELS, "mistake", 0.5),
+        ("picture", DATA + LOG + LABELS, "mistake", 0.5),
+        ("picture", "plt.errorbar(x, y, e**2, fmt='o');" + CURVE + LOG + LABELS, "mistake", 0.5),
+        ("picture", "plt.plot(y, x, 'o');" + LOG + LABELS, "wrong", 0),
+        ("picture", "", "missing", 0),
+        ("opinion", "opinion = 'It bends upwards.'", "manual", None),
+        ("opinion", "opinion = ''' '''", "missing", 0),
+    ],
+)
+def test_verdict_and_points(warm_engine, task, name, work, verdict, points):
+    assessment = run_and_assess(warm_engine, [task], filled(handout([task]), {"kinds": work}))
+    mark = next(each for each in assessment.marks if each.name == name)
+    assert (mark.verdict, mark.points) == (verdict, points)
+    assert assessment.score == (points or 0)
+
+
+def test_a_function_cannot_show_its_hidden_inputs(warm_engine, task):
+    work = FUNCTION + "print(values); return values"
+    assessment = run_and_assess(warm_engine, [task], filled(handout([task]), {"kinds": work}))
+    assert f"{abs(task.solve()['trials'][0][0][0]):.6f}"[:6] not in repr(assessment)
