@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from grader.grades import grades as grades
     from grader.grading.batch import EngineChoice as EngineChoice
     from grader.grading.batch import grade as grade
+    from grader.vetting import exercises_to_vet as exercises_to_vet
+    from grader.vetting import vet as vet
 
 _NAMES = {
     "generator.authoring": "Array Rng Table answer condition data figure given hidden step",
@@ -52,6 +54,7 @@ _NAMES = {
     "grader.generation": "generate",
     "grader.grades": "grades",
     "grader.grading.batch": "EngineChoice grade",
+    "grader.vetting": "exercises_to_vet vet",
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
 

@@ -1,0 +1,84 @@
+"""Whether all that a student reads is there in each language, and renders."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from html import unescape
+
+from generator.bank import statement_path
+from generator.errors import suggest
+from generator.exercise import Exercise
+from generator.handout import statement_cells
+from generator.nodes import Part
+from grader.pages import render_inline, render_markdown
+from grader.vetting.cases import Case
+from grader.vetting.model import Finding
+
+_BAD_FORMULA = re.compile(r"<code>(\$[^<]+\$)</code>")
+
+
+def wording_findings(case: Case, languages: Collection[str]) -> Iterator[Finding]:
+    """``languages`` are those that its students read."""
+    exercise = case.exercise
+    parts = _worded_parts(exercise)
+    for name, count in Counter(part.name for part in parts).items():
+        if count > 1:
+            last = [part for part in parts if part.name == name][-1]
+            yield Finding("wording", last.place, f"{name} names two functions. Rename one.")
+    for answer in exercise.answers:
+        if not answer.text:
+            text = f"{answer.name} has no docstring. Add one: it tells students what is wanted."
+            yield Finding("wording", answer.place, text)
+    root = exercise.statement("en").path.parents[1]
+    for language in sorted({*languages} - {*exercise.statements}):
+        path = statement_path(root, exercise.id, language)
+        text = "it is missing, so some students would read another language. Write it."
+        yield Finding("wording", str(path), text, is_fault=len(languages) > 1)
+    for language in exercise.statements:
+        yield from _translations(exercise, parts, language)
+        yield from _formulae(case, parts, language)
+
+
+def _worded_parts(exercise: Exercise) -> list[Part]:
+    routes = [route for step in exercise.steps for route in (*step.mistakes, *step.methods)]
+    return [*exercise.steps, *routes, *exercise.figures]
+
+
+def _translations(exercise: Exercise, parts: list[Part], language: str) -> Iterator[Finding]:
+    statement = exercise.statement(language)
+    place, names = str(statement.path), {*exercise.parts, *(part.name for part in parts)}
+    for name in statement.texts:
+        if name not in names:
+            yield Finding("wording", place, f"no function is named {name}. {suggest(name, names)}")
+    # With no English statement, the docstrings are taken to be in the statement's language.
+    if language != "en" and "en" in exercise.statements:
+        lacking = [part.name for part in parts if part.text and not statement.texts.get(part.name)]
+        if lacking:
+            text = (
+                f"there is no translation for {', '.join(lacking)}. Add it between the +++ lines."
+            )
+            yield Finding("wording", place, text)
+
+
+def _formulae(case: Case, parts: list[Part], language: str) -> Iterator[Finding]:
+    exercise, statement = case.exercise, case.exercise.statement(language)
+    rendered = {}
+    for part in parts:
+        text = exercise.text(part, language)
+        place = str(statement.path) if part.name in statement.texts else part.place
+        rendered[render_inline(text)] = place
+        if part.name not in statement.texts and re.search(
+            "[\a\b\f\v\r]", part.function.__doc__ or ""
+        ):
+            advice = 'Begin it with r""", so that LaTeX keeps its backslashes.'
+            yield Finding("wording", place, f"{part.name}'s docstring is garbled. {advice}")
+    for cell in statement_cells(case.task, language):
+        if cell["cell_type"] == "markdown":
+            rendered[render_markdown(cell["source"])] = str(statement.path)
+    seen = set()
+    for html, place in rendered.items():
+        for formula in map(unescape, _BAD_FORMULA.findall(html)):
+            if formula not in seen:
+                seen.add(formula)
+                text = f"the formula {formula} does not render. Mend it, or use plainer LaTeX."
+                yield Finding("wording", place, text)
