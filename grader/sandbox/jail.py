@@ -67,6 +67,16 @@ class Jail:
         keep_fds: Collection[int] = (),
     ) -> Prisoner:
         """Fork, confine the child and have it call ``main``. Raises JailError if it cannot."""
+        return self._fork(files, limits, main, keep_fds, None)
+
+    def _fork(
+        self,
+        files: Mapping[str, bytes],
+        limits: Quota,
+        main: Callable[[], object],
+        keep_fds: Collection[int],
+        variables: Mapping[str, str] | None,
+    ) -> Prisoner:
         if self.plan.isolation != "none" and not self._confinement:
             raise JailError("Only a new command can be confined on this system, not a fork.")
         allowance = allowance_for(limits, files)
@@ -75,7 +85,9 @@ class Jail:
             try:
                 pid = os.fork()
                 if pid == 0:
-                    self._serve(files, allowance, main, keep_fds, reporting)
+                    _serve(
+                        lambda: self._settle(files, allowance, variables), main, keep_fds, reporting
+                    )
             finally:
                 os.close(reporting)
             prisoner = self._admit(pid, self._folder / str(pid), allowance)
@@ -123,24 +135,20 @@ class Jail:
         variables: dict[str, str],
     ) -> Prisoner:
         (their_input, our_input), (our_output, their_output) = os.pipe(), os.pipe()
-        before = dict(os.environ)
 
         def become_command() -> NoReturn:
             os.dup2(their_input, 0)
             os.dup2(their_output, 1)
-            own = {
-                name: value
-                for name, value in os.environ.items()
-                if before.get(name) != value or name in ("USER", "LOGNAME")
-            }
-            os.execvpe(argv[0], list(argv), variables | own)
+            os.execvp(argv[0], list(argv))
 
         with contextlib.ExitStack() as theirs, contextlib.ExitStack() as ours:
             theirs.callback(os.close, their_input)
             theirs.callback(os.close, their_output)
             stdin = ours.enter_context(os.fdopen(our_input, "wb", buffering=0))
             stdout = ours.enter_context(os.fdopen(our_output, "rb", buffering=0))
-            prisoner = self.start(files, limits, become_command, [their_input, their_output])
+            prisoner = self._fork(
+                files, limits, become_command, [their_input, their_output], variables
+            )
             prisoner.stdin, prisoner.stdout = stdin, stdout
             ours.pop_all()
         return prisoner
@@ -157,31 +165,13 @@ class Jail:
         if self._warden:
             self._warden.release(prisoner.pid)
 
-    def _serve(
-        self,
-        files: Mapping[str, bytes],
-        allowance: Allowance,
-        main: Callable[[], object],
-        keep_fds: Collection[int],
-        reporting: int,
-    ) -> NoReturn:
-        """The whole life of a forked child."""
-        try:
-            try:
-                self._settle(files, allowance)
-                close_all_but([*keep_fds, reporting])
-            except Exception as error:
-                os.write(reporting, str(error).encode(errors="replace"))
-                raise
-            os.write(reporting, _CONFINED)
-            os.close(reporting)
-            main()
-            os._exit(0)
-        finally:
-            os._exit(1)
-
-    def _settle(self, files: Mapping[str, bytes], allowance: Allowance) -> None:
+    def _settle(
+        self, files: Mapping[str, bytes], allowance: Allowance, variables: Mapping[str, str] | None
+    ) -> None:
         assert self._warden
+        if variables is not None:
+            os.environ.clear()
+            os.environ.update(variables)
         os.setsid()
         os.umask(0o022)
         signal.set_wakeup_fd(-1)
@@ -198,3 +188,22 @@ class Jail:
         os.chdir(folder / "work")
         if self._confinement:
             self._confinement.furnish(folder)
+
+
+def _serve(
+    settle: Callable[[], None], main: Callable[[], object], kept: Collection[int], reporting: int
+) -> NoReturn:
+    """The whole life of a forked child."""
+    try:
+        try:
+            settle()
+            close_all_but([*kept, reporting])
+        except Exception as error:
+            os.write(reporting, str(error).encode(errors="replace"))
+            raise
+        os.write(reporting, _CONFINED)
+        os.close(reporting)
+        main()
+        os._exit(0)
+    finally:
+        os._exit(1)

@@ -56,7 +56,8 @@ class Plan:
     @property
     def warden_signals(self) -> bool:
         """Whether only the warden stands between a job's signals and other processes."""
-        return self.seccomp and not self.own_user and self.landlock < 6
+        # While it connects for a job, the warden may itself take on the job's user.
+        return self.seccomp and self.landlock < 6 and (not self.own_user or self.warden_connects)
 
     @property
     def warden_connects(self) -> bool:

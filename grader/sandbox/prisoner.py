@@ -43,7 +43,8 @@ class Prisoner:
         return next(iter(self.breaches()), None)
 
     def breaches(self) -> list[Breach]:
-        return usage.breaches(self.pid, self._folder, self._allowance, self._plan.namespaces)
+        with privileges.inspecting(self._plan, self.pid):
+            return usage.breaches(self.pid, self._folder, self._allowance, self._plan.namespaces)
 
     def status(self) -> int | None:
         """``None`` while the first process runs, then its exit code, or minus the signal."""

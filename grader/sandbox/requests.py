@@ -9,7 +9,8 @@ import struct
 import threading
 from pathlib import Path
 
-from grader.sandbox import libc
+from grader.sandbox import libc, privileges
+from grader.sandbox.model import Plan
 from grader.sandbox.syscalls import NUMBERS
 
 _RECEIVE, _SEND = 0xC0502100, 0xC0182101
@@ -18,7 +19,7 @@ _CARRY_ON = 1
 _LONGEST_ADDRESS = 110
 
 
-def answer(listener: int, leader: int, scratch: Path) -> None:
+def answer(listener: int, plan: Plan, leader: int, scratch: Path) -> None:
     """Rule on one system call that the job's filter has held up."""
     buffer = ctypes.create_string_buffer(_REQUEST.size)
     try:
@@ -26,10 +27,22 @@ def answer(listener: int, leader: int, scratch: Path) -> None:
     except OSError:
         return  # The caller was interrupted or killed meanwhile.
     ticket, thread, _, number, _, _, first, second, third, *_ = _REQUEST.unpack(buffer)
+
+    def connect_and_reply(own_listener: int) -> None:
+        error = errno.EACCES
+        try:
+            with privileges.inspecting(plan, leader, descriptors=True):
+                _connect(Path("/proc", str(thread)), first, second, third, scratch)
+            error = 0
+        except OSError as failure:
+            error = failure.errno or error
+        finally:
+            _reply(own_listener, ticket, error)
+            os.close(own_listener)
+
     if number == NUMBERS["connect"]:
         # In a thread, since connecting can block.
-        request = (os.dup(listener), ticket, thread, first, second, third, scratch)
-        threading.Thread(target=_connect_and_reply, args=request, daemon=True).start()
+        threading.Thread(target=connect_and_reply, args=[os.dup(listener)], daemon=True).start()
         return
     target = ctypes.c_int(first).value
     try:
@@ -43,20 +56,6 @@ def answer(listener: int, leader: int, scratch: Path) -> None:
 def _reply(listener: int, ticket: int, error: int, flags: int = 0) -> None:
     with contextlib.suppress(OSError):
         libc.syscall("ioctl", listener, _SEND, struct.pack("QqiI", ticket, 0, -error, flags))
-
-
-def _connect_and_reply(
-    listener: int, ticket: int, thread: int, fd: int, address: int, length: int, scratch: Path
-) -> None:
-    error = errno.EACCES
-    try:
-        _connect(Path("/proc", str(thread)), fd, address, length, scratch)
-        error = 0
-    except OSError as failure:
-        error = failure.errno or error
-    finally:
-        _reply(listener, ticket, error)
-        os.close(listener)
 
 
 def _connect(caller: Path, fd: int, address: int, length: int, scratch: Path) -> None:

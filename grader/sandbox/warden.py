@@ -64,7 +64,7 @@ def close_all_but(kept: Collection[int]) -> None:
 def _watch(line: socket.socket, plan: Plan, folder: Path) -> None:
     leaders: set[int] = set()
     try:
-        _serve(line, leaders, folder)
+        _serve(line, leaders, plan, folder)
     finally:
         if leaders and not plan.seccomp:
             with contextlib.suppress(ImportError):
@@ -79,7 +79,7 @@ def _watch(line: socket.socket, plan: Plan, folder: Path) -> None:
                 break
 
 
-def _serve(line: socket.socket, leaders: set[int], folder: Path) -> None:
+def _serve(line: socket.socket, leaders: set[int], plan: Plan, folder: Path) -> None:
     """Follow which jobs are running, and answer their filters, until the line closes."""
     listeners: dict[int, int] = {}
     poller = select.poll()
@@ -96,7 +96,7 @@ def _serve(line: socket.socket, leaders: set[int], folder: Path) -> None:
                     listeners[listener] = leader
                     poller.register(listener, select.POLLIN)
             elif event & select.POLLIN:
-                requests.answer(fd, listeners[fd], folder / str(listeners[fd]))
+                requests.answer(fd, plan, listeners[fd], folder / str(listeners[fd]))
             else:
                 poller.unregister(fd)
                 del listeners[fd]

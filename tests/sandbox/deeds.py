@@ -69,7 +69,10 @@ EXOTIC = {
     "keyring": """
 add_key = {'x86_64': 248, 'aarch64': 217}[os.uname().machine]
 assert ctypes.CDLL(None).syscall(add_key, b'user', b'note', b'.', 1, -2) >= 0""",
-    "typing into a terminal": "fcntl.ioctl(os.openpty()[1], termios.TIOCSTI, b'.')",
+    "typing into a terminal": """
+terminal = os.openpty()[1]
+try: fcntl.ioctl(terminal, termios.TIOCSTI, b'.')
+except PermissionError: pass  # The request got as far as the terminal.""",
     "a new namespace": "assert ctypes.CDLL(None).unshare(0x10000000) == 0",
 }
 
@@ -109,7 +112,7 @@ import getpass; getpass.getuser()""",
     "copying": """
 shutil.copy('data/given.csv', 'a'); shutil.copy2('a', 'b'); shutil.copytree('data', 'copy')
 os.chmod('a', 0o600); pathlib.Path('b').touch()
-subprocess.run('cp -p a c && chmod +x c && tar cf t.tar a && tar xf t.tar', shell=True, check=True)""",
+subprocess.run('cp -p a c && chmod +x c && tar cf t a && tar xf t', shell=True, check=True)""",
     "a pipeline": """
 line = 'echo b a | tr " " "\\\\n" | sort | head -1 2>/dev/null'
 assert subprocess.check_output(line, shell=True) == b'a\\n'""",

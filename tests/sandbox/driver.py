@@ -10,17 +10,26 @@ import types
 from pathlib import Path
 
 from generator.errors import UserError
-from grader.sandbox import Jail, libc, seccomp
+from grader.sandbox import Jail, libc, privileges, seccomp
 from grader.sandbox.planning import plan_confinement
 from grader.sandbox.selftest import what_gets_through
 
 CALLS = {"landlock": "landlock_create_ruleset", "namespaces": "unshare", "seccomp": "seccomp"}
+BEYOND_DOCKER = (2, 19, 21)  # CAP_DAC_READ_SEARCH, CAP_SYS_PTRACE, CAP_SYS_ADMIN
+DROP_FROM_BOUNDING_SET = 24
 LIMITS = {"memory_mb": 96, "processes": 16, "disk_mb": 8}
 
 
 def lose(mechanisms):
     """Take mechanisms away from this process and its descendants only."""
-    if mechanisms:
+    if "powers" in mechanisms:
+        for capability in BEYOND_DOCKER:
+            libc.prctl(DROP_FROM_BOUNDING_SET, capability)
+        held = bytearray(privileges._capabilities())
+        mask = int.from_bytes(held[:4], "little") & ~sum(1 << number for number in BEYOND_DOCKER)
+        held[:8] = 2 * mask.to_bytes(4, "little")
+        privileges._set_capabilities(bytes(held))
+    if mechanisms := [name for name in mechanisms if name in CALLS]:
         libc.prctl(libc.PR_SET_NO_NEW_PRIVS, 1)
         rules = {CALLS[name]: seccomp.fail(errno.ENOSYS) for name in mechanisms}
         seccomp.install(seccomp.assemble(rules, seccomp.ALLOW))

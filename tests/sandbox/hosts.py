@@ -33,7 +33,7 @@ class Host:
 HOSTS = {
     "root": Host(True),
     "root without Landlock": Host(True, ("landlock",)),
-    "root without namespaces": Host(True, ("namespaces",)),
+    "root as in Docker, early Landlock": Host(True, ("namespaces", "powers"), {"landlock": 4}),
     "user": Host(False),
     "user without Landlock": Host(False, ("landlock",)),
     "user without namespaces": Host(False, ("namespaces",)),
@@ -44,7 +44,7 @@ HOSTS = {
 def skip_unless_possible(host):
     if host.root and os.geteuid() != 0:
         pytest.skip("needs root")
-    if host.without == ("namespaces",) and not landlock.version():
+    if "namespaces" in host.without and "landlock" not in host.without and not landlock.version():
         pytest.skip("this kernel has no Landlock")
     if host.without == ("landlock",):
         command = ["unshare", "--mount", *([] if host.root else ["--map-root-user"]), "true"]

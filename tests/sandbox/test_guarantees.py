@@ -27,7 +27,7 @@ def test_the_guarantees_hold_and_ordinary_work_runs(host):
         reply = world.ask(host, deeds)
         outcomes = reply["outcomes"]
 
-        assert not any(reply["plan"][mechanism] for mechanism in host.without)
+        assert not any(reply["plan"].get(mechanism) for mechanism in host.without)
         for escapes in (*ESCAPES.values(), EXOTIC):
             assert other_than(REFUSALS, escapes, outcomes) == {}
         assert other_than(LIMITS_MET, EXCESSES, outcomes) == {}
@@ -78,7 +78,7 @@ def test_a_host_that_cannot_confine_is_refused(without):
 
 
 def test_a_bare_container_needs_closed_folders_and_reports_the_rest():
-    host = Host(True, ("landlock", "namespaces"))
+    host = Host(True, ("landlock", "namespaces", "powers"))
     with world_for(host, public_python()) as world:
         assert "/tmp" in world.ask(host)["refusal"]
         advice = world.ask(host, isolation="container")["refusal"]
