@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
@@ -71,7 +72,9 @@ class SharedEngine:
                 raise EngineError(f"{file} does not lie inside the notebook's folder.")
         # Only a fresh interpreter lets a student's file stand in for a package of its name.
         name = "kernel" if shadows_a_package(job.files) else self.name
-        new_child = partial(self.starter.child, self._plan, name, job.limits)
+        given_mb = sum(map(len, job.files.values())) >> 20
+        limits = replace(job.limits, disk_mb=job.limits.disk_mb + given_mb)
+        new_child = partial(self.starter.child, self._plan, name, limits)
         with self._slots:
             for _ in range(_TRIES - 1):
                 with contextlib.suppress(EngineError):

@@ -31,8 +31,10 @@ def main(descriptor: int, engine: str, fonts: str, modules: list[str]) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     requests = socket.socket(fileno=descriptor)
     child = _Child(engine, Path(fonts), modules)
+    # From here on it is hanging up that ends this process, with its cleaning up undisturbed.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     if plan := requests.recv(MESSAGE_BYTES):
-        with Jail(Plan.from_json(plan.decode())) as jail, contextlib.suppress(SystemExit):
+        with Jail(Plan.from_json(plan.decode())) as jail:
             _serve(requests, jail, child)
     # Taking the interpreter apart would keep the grader waiting.
     os._exit(0)
@@ -81,26 +83,22 @@ def _serve(requests: socket.socket, jail: Jail, child: _Child) -> None:
     """Each prisoner has a line to the grader, which hangs up when it has no more use for it."""
     prisoners: dict[socket.socket, Prisoner] = {}
     next_poll = 0.0
-    try:
-        while True:
-            timeout = _POLL_SECONDS if prisoners else None
-            for ready in select.select([*prisoners, requests], [], [], timeout)[0]:
-                if ready is not requests:
-                    prisoners.pop(ready).end()
-                    ready.close()
-                    continue
-                request, descriptors, _, _ = socket.recv_fds(requests, MESSAGE_BYTES, 2)
-                if not request:
-                    return
-                line = socket.socket(fileno=descriptors[1])
-                if prisoner := _start(jail, child, json.loads(request), descriptors[0], line):
-                    prisoners[line] = prisoner
-            if time.monotonic() >= next_poll:
-                _report_ends(prisoners)
-                next_poll = time.monotonic() + _POLL_SECONDS
-    finally:
-        for prisoner in prisoners.values():
-            prisoner.end()
+    while True:
+        timeout = _POLL_SECONDS if prisoners else None
+        for ready in select.select([*prisoners, requests], [], [], timeout)[0]:
+            if ready is not requests:
+                prisoners.pop(ready).end()
+                ready.close()
+                continue
+            request, descriptors, _, _ = socket.recv_fds(requests, MESSAGE_BYTES, 2)
+            if not request:
+                return
+            line = socket.socket(fileno=descriptors[1])
+            if prisoner := _start(jail, child, json.loads(request), descriptors[0], line):
+                prisoners[line] = prisoner
+        if time.monotonic() >= next_poll:
+            _report_ends(prisoners)
+            next_poll = time.monotonic() + _POLL_SECONDS
 
 
 def _start(

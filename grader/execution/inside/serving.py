@@ -1,6 +1,7 @@
 """The child's side of the conversation: a job, a report for each cell, and then the calls."""
 
 import base64
+import contextlib
 import json
 import os
 from collections.abc import Callable
@@ -17,8 +18,10 @@ def serve(incoming: int, outgoing: int, start: Callable[[Message], Answer]) -> N
         job = decode(requests.readline().decode())
         cells = job.pop("cells")
         for name, content in job["files"].items():
-            Path(name).parent.mkdir(parents=True, exist_ok=True)
-            Path(name).write_bytes(base64.b64decode(content))
+            # An archive can hold a file and a folder of one name.
+            with contextlib.suppress(FileExistsError, IsADirectoryError, NotADirectoryError):
+                Path(name).parent.mkdir(parents=True, exist_ok=True)
+                Path(name).write_bytes(base64.b64decode(content))
         job["files"] = list(job["files"])
         try:
             answer = start(job)
