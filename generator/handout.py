@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from generator.cells import NotebookCell, code_cell, markdown_cell, markdown_to_cells
-from generator.data_cell import data_cell_source
+from generator.data_cell import data_cell_source, is_data_cell
 from generator.errors import AuthorError, UserError, suggest
 from generator.evaluation import Evaluation, Task
 from generator.exercise import Exercise
@@ -27,6 +27,11 @@ def section_marker(exercise_id: str) -> str:
 
 def answer_marker(exercise_id: str) -> str:
     return f"# Answers: {exercise_id}"
+
+
+def is_folded(source: str) -> bool:
+    """Whether this is one of our own long cells, which nobody needs to read."""
+    return is_data_cell(source) or _SELF_CHECK in source
 
 
 def handout_cells(

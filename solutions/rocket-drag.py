@@ -9,7 +9,7 @@ from fitgrade import Array, Rng, Table, answer, data, figure, stats, step
 def rocket(rng: Rng) -> Table:
     count = rng.integers(8, 12)
     speed = (np.linspace(10, rng.uniform(70, 110), count) + rng.uniform(-2, 2, count)).round(1)
-    drag = rng.uniform(0.15, 0.5) * speed ** rng.uniform(1.75, 2.15)
+    drag = rng.uniform(0.15, 0.4) * speed ** rng.uniform(1.8, 2.05)
     return {"speed": speed, "force": (drag * rng.lognormal(0, 0.18, count)).round(1)}
 
 

@@ -48,6 +48,10 @@ class Kind(ABC):
     def gap(self, value: Any, expected: Any) -> float:
         """The distance between the two, in tolerances: up to 1 passes."""
 
+    def mistake_gap(self, value: Any, result: Any) -> float:
+        """As `gap`, from what a named mistake gives."""
+        return self.gap(value, result)
+
     @abstractmethod
     def rule(self, language: str) -> str:
         """The form and the tolerance, as the statement gives them."""

@@ -104,6 +104,13 @@ class Number(Numeric):
         value, expected = float(self._canonical(value)), float(self._canonical(expected))
         return self.tolerance.gap(value, expected, self.error)
 
+    def mistake_gap(self, value: Any, result: Any) -> float:
+        gap = self.gap(value, result)
+        if not (self.tolerance.is_p_value and gap <= 1 and result > 0.5):
+            return gap
+        # The wrong tail gives nearly 1. It must agree in what is left, or any guess of 1 would do.
+        return max(gap, abs(value - result) / (0.25 * abs(result - round(result)) + 1e-12))
+
     def rule(self, language: str) -> str:
         return self._rule(translate("a number", language), language)
 

@@ -104,7 +104,7 @@ class _Examiner:
         answer = kind.answer
         for way in self._ways(answer):
             for route in (answer, *answer.methods):
-                if self._gap(kind, value, way, _result(route, way.values)) <= 1:
+                if self._gap(kind.gap, value, way, _result(route, way.values)) <= 1:
                     return self._credited(way, route)
         return None
 
@@ -139,12 +139,10 @@ class _Examiner:
 
     def _nearest_mistake(self, kind: Kind, value: Any, way: Way) -> Mistake | None:
         answer = kind.answer
-        gaps = {m: self._gap(kind, value, way, _result(m, way.values)) for m in answer.mistakes}
+        results = {mistake: _result(mistake, way.values) for mistake in answer.mistakes}
         for step in self._steps_before(answer):
-            for mistake in step.mistakes:
-                gaps[mistake] = self._gap(
-                    kind, value, way, self._through(step, mistake, answer, way)
-                )
+            results |= {each: self._through(step, each, answer, way) for each in step.mistakes}
+        gaps = {each: self._gap(kind.mistake_gap, value, way, results[each]) for each in results}
         nearest = min(gaps, key=gaps.__getitem__, default=None)
         return nearest if nearest and gaps[nearest] <= 1 else None
 
@@ -173,14 +171,14 @@ class _Examiner:
         is_true = value == self.truth[answer.name]
         for route in routes:
             way = self._own_way(route)
-            if self._gap(kind, value, way, _result(route, way.values)) <= 1:
+            if self._gap(kind.gap, value, way, _result(route, way.values)) <= 1:
                 if is_true:
                     return self._credited(Way({}, {}, self.truth), route)
                 if self.carry:
                     return self._credited(way, route)
         for mistake in filter(self._is_supported, answer.mistakes):
             way = self._own_way(mistake)
-            if self._gap(kind, value, way, _result(mistake, way.values)) <= 1:
+            if self._gap(kind.gap, value, way, _result(mistake, way.values)) <= 1:
                 return self._named(mistake)
         return Judgement(
             "wrong", 0, translate("This does not follow from your own values.", self.language)
@@ -231,12 +229,14 @@ class _Examiner:
         upstream = self.exercise.upstream[answer.name]
         return [s for s in self.exercise.steps if s.name in upstream and not isinstance(s, Answer)]
 
-    def _gap(self, kind: Kind, value: Any, way: Way, result: Callable[[], Any]) -> float:
-        def measure(_: Way) -> float | None:
+    def _gap(
+        self, measure: Callable[[Any, Any], float], value: Any, way: Way, result: Callable[[], Any]
+    ) -> float:
+        def measured(_: Way) -> float | None:
             expected = result()
-            return None if expected is None else kind.gap(value, expected)
+            return None if expected is None else measure(value, expected)
 
-        gap: float | None = self._guarded(way, measure)
+        gap: float | None = self._guarded(way, measured)
         return np.inf if gap is None or np.isnan(gap) else gap
 
     def _guarded(self, way: Way, action: Callable[[Way], Any]) -> Any:

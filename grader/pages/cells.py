@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
+from generator.handout import is_folded
 from grader.execution.model import CellRun
 from grader.notebooks.model import Cell, Notebook
 from grader.pages.code import highlight
@@ -51,7 +52,10 @@ def _code_cell(cell: Cell, run: CellRun, number: int, allowance: Allowance) -> s
         if failure.name and not has_traceback:
             cause = clip(": ".join(filter(None, (failure.name, failure.message))), 2_000)
             outputs += f'<pre class="nb-text nb-traceback">{escape(cause)}</pre>'
-    source = highlight(cell.source, failure.line if failure else None)
+    source: str = highlight(cell.source, failure.line if failure else None)
+    if is_folded(cell.source) and not failure:
+        summary = escape(cell.source.partition("\n")[0][:200])
+        source = f'<details class="nb-folded"><summary>{summary}</summary>{source}</details>'
     if outputs:
         outputs = f'<div class="nb-outputs">{outputs}</div>'
     return (

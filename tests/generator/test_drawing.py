@@ -95,8 +95,11 @@ def test_a_draw_in_which_a_mistake_passes_is_drawn_again(tmp_path):
         ("@answer(tolerance=P_VALUE)\ndef p(sample):\n    return 1e-9", "p-value p is below"),
         ("@answer\ndef zero(sample):\n    return 0.0", "zero is too near zero"),
         ("@answer\ndef lost(sample):\n    return np.nan", "lost is not finite"),
-        ("@answer\ndef same(total):\n    return total > round(total)", "same is borderline"),
-        ("@answer\ndef fit(total):\n    raise RuntimeError('no minimum')", "line 13.*no minimum"),
+        (
+            "@answer\ndef same(total, sample):\n    return total > sum(sample['x']) - 1",
+            "same is borderline",
+        ),
+        ("@answer\ndef fit(total):\n    raise RuntimeError('no minimum')", "line 14.*no minimum"),
     ],
 )
 def test_an_exercise_with_no_fair_draw_says_why(tmp_path, extra, reason):

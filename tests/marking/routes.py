@@ -134,7 +134,7 @@ power_a = np.exp(log_a)
 table = pd.read_csv("keeling.csv").assign(t=lambda d: d.year - 1960)
 fit = sm.OLS.from_formula("co2 ~ t + I(t**2)", table).fit()
 a0, a1, a2 = fit.params
-co2_2005, co2_2030 = fit.predict({"t": [45]}), fit.predict({"t": [70]})
+co2_2005, co2_2030 = (fit.predict(pd.DataFrame({"t": [t]})) for t in (45, 70))
 f_curvature = fit.compare_f_test(sm.OLS.from_formula("co2 ~ t", table).fit())[0]
 """,
         "cluster-ages": IMPORTS
