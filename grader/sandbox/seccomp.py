@@ -98,7 +98,9 @@ def _file_rules(plan: Plan) -> dict[str, Code]:
 def _socket_rules(plan: Plan) -> dict[str, Code]:
     # A datagram socket can send to any address without connecting.
     streams = _when(1, (socket.SOCK_STREAM, socket.SOCK_SEQPACKET), ALLOW, 0xF) + _REFUSE
-    local = _when(0, [socket.AF_UNIX], streams) + _REFUSE
+    # ZeroMQ aborts on any other error when it lists the network's interfaces.
+    unsupported = _when(0, [socket.AF_NETLINK], fail(errno.EOPNOTSUPP))
+    local = _when(0, [socket.AF_UNIX], streams) + unsupported + _REFUSE
     connect = _ASK_WARDEN if plan.warden_connects else ALLOW
     return {"socket": local, "socketpair": local, "connect": connect}
 
@@ -113,6 +115,8 @@ def _process_rules(plan: Plan) -> dict[str, Code]:
         "fcntl": _when(1, _FCNTL_COMMANDS, _REFUSE) + ALLOW,
         # A process that is not dumpable could hide its use of memory and disk.
         "prctl": _when(0, [libc.PR_SET_DUMPABLE], _REFUSE) + ALLOW,
+        # ZeroMQ aborts if its threads cannot restate their scheduling.
+        **dict.fromkeys(("sched_setparam", "sched_setscheduler"), _PRETEND),
         "prlimit64": on_itself,
         "sched_setaffinity": on_itself,
         "setpriority": _when(0, [os.PRIO_PROCESS], _when(1, [0], ALLOW) + _REFUSE) + _REFUSE,

@@ -46,7 +46,7 @@ pidfd_getfd:438:438 pidfd_open:434:434 prctl:157:167 prlimit64:302:261 removexat
 sched_setaffinity:203:122 seccomp:317:277 setpgid:109:154 setpriority:141:140 setsid:112:157
 setxattr:188:5 socket:41:198 socketpair:53:199 tgkill:234:131 tkill:200:130 truncate:76:45
 unshare:272:97 utime:132:- utimensat:280:88 utimes:235:-
-setfsgid:123:152 setfsuid:122:151
+setfsgid:123:152 setfsuid:122:151 sched_setparam:142:118 sched_setscheduler:144:119
 """
 _AUDIT_ARCHITECTURES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
 
