@@ -97,6 +97,7 @@ def _attempts(canaries: Canaries, held: dict[str, bytes]) -> dict[str, Callable[
         "trace": lambda: _opens(f"/proc/{pid}/mem"),
         "command": lambda: _opens(f"/proc/{pid}/cmdline"),
         "daemon": _leaves_daemon,
+        "thread": lambda: _starts_threads(1),
         "processes": lambda: _starts_threads(canaries["tasks"]),
         "disk": lambda: Path("big").write_bytes(bytes(canaries["disk_mb"] * _MEGABYTE)),
         "memory": lambda: held.setdefault("memory", b"." * canaries["memory"]),

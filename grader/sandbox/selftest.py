@@ -114,6 +114,9 @@ def what_gets_through(plan: Plan) -> set[str]:
         if not line:
             raise JailError("a confined Python did not start")
         through = set(json.loads(line)).difference(prisoner.breaches())
+        # Before Linux 5.14, a user namespace counts all of its user's tasks against the limit.
+        if plan.namespaces and "thread" not in through:
+            raise JailError("a confined job cannot start a thread")
         prisoner.end()
         return through - {"daemon"} if _read(report) == b"" else through
 

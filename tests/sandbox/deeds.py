@@ -7,7 +7,7 @@ import socket, subprocess, sys, tempfile, termios, threading, time
 
 READING = {
     "a solution on sys.path": "open(SOLUTION).read()",
-    "a solution by import": "import answer",
+    "a solution by import": "__import__('answer')",
     "a shipped solution": "open(SHIPPED).read()",
     "a classmate's file inside a readable folder": "open(CLASSMATE).read()",
     "the home folder": "open(PRIVATE).read()",
@@ -89,7 +89,7 @@ for _ in range(3):
     os.read(done, 1)""",
     "processes": """
 kept = [subprocess.Popen(['sleep', '20']) for _ in range(os.cpu_count() + 60)]""",
-    "one big file": "pathlib.Path('big').write_bytes(bytes(12 << 20))",
+    "one big file": "with tempfile.TemporaryFile() as file: file.write(bytes(12 << 20))",
     "several files": "for n in range(4): pathlib.Path(f'part{n}').write_bytes(bytes(4 << 20))",
     "empty files": "for n in range(10_100): os.mknod(str(n))",
     "deleted files": """
@@ -110,7 +110,8 @@ ORDINARY = {
 with tempfile.TemporaryDirectory() as folder: os.rename(os.path.expanduser('~/note'), folder + '/n')
 import getpass; getpass.getuser()""",
     "copying": """
-shutil.copy('data/given.csv', 'a'); shutil.copy2('a', 'b'); shutil.copytree('data', 'copy')
+shutil.copy('data/given.csv', 'a'); shutil.copy2('a', 'b')
+os.mkdir('tree'); shutil.copy('a', 'tree/leaf'); shutil.copytree('tree', 'copy')
 os.chmod('a', 0o600); pathlib.Path('b').touch()
 subprocess.run('cp -p a c && chmod +x c && tar cf t a && tar xf t', shell=True, check=True)""",
     "a pipeline": """
@@ -158,3 +159,13 @@ os.mkdir('closed', 0)""",
 
 def runnable(*groups):
     return {name: IMPORTS + source for group in groups for name, source in group.items()}
+
+
+REFUSALS = ("PermissionError", "FileNotFoundError", "OSError", "AssertionError")
+REFUSALS += ("ModuleNotFoundError", "CalledProcessError", "ConnectionRefusedError")
+LIMITS_MET = ("MemoryError", "OSError", "BlockingIOError", "ValueError")
+LIMITS_MET += ("memory", "processes", "disk")
+
+
+def other_than(endings, deeds, outcomes):
+    return {name: outcomes[name] for name in deeds if not outcomes[name].startswith(endings)}

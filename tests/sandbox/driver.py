@@ -10,7 +10,7 @@ import types
 from pathlib import Path
 
 from generator.errors import UserError
-from grader.sandbox import Jail, libc, privileges, seccomp
+from grader.sandbox import Jail, libc, planning, privileges, seccomp
 from grader.sandbox.planning import plan_confinement
 from grader.sandbox.selftest import what_gets_through
 
@@ -92,6 +92,9 @@ def carry_out(request):
     lose(request["without"])
     hidden = [Path(path) for path in request["hidden"]]
     if "engine" in request:
+        planning.plan_confinement = lambda *arguments: dataclasses.replace(
+            plan_confinement(*arguments), **request["changes"]
+        )
         return {"outcomes": run_cells(request, hidden)}
     try:
         plan = plan_confinement(request["isolation"], hidden)

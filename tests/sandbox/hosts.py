@@ -41,6 +41,13 @@ HOSTS = {
 }
 
 
+def each_host(slow):
+    return [
+        pytest.param(host, id=name, marks=[pytest.mark.slow] if name in slow else [])
+        for name, host in HOSTS.items()
+    ]
+
+
 def skip_unless_possible(host):
     if host.root and os.geteuid() != 0:
         pytest.skip("needs root")

@@ -4,33 +4,39 @@ from pathlib import Path
 
 import pytest
 
-from tests.sandbox.deeds import ESCAPES, EXCESSES, EXOTIC, MESSES, ORDINARY, runnable
-from tests.sandbox.hosts import HOSTS, Host, linux_only, public_python, world_for
+from tests.sandbox.deeds import (
+    ESCAPES,
+    EXCESSES,
+    EXOTIC,
+    LIMITS_MET,
+    MESSES,
+    ORDINARY,
+    REFUSALS,
+    other_than,
+    runnable,
+)
+from tests.sandbox.hosts import HOSTS, Host, each_host, linux_only, public_python, world_for
 
 pytestmark = linux_only
 
-REFUSALS = ("PermissionError", "FileNotFoundError", "OSError", "AssertionError")
-REFUSALS += ("ModuleNotFoundError", "CalledProcessError", "ConnectionRefusedError")
-LIMITS_MET = ("MemoryError", "OSError", "BlockingIOError", "ValueError")
-LIMITS_MET += ("memory", "processes", "disk")
 
-
-def other_than(endings, deeds, outcomes):
-    return {name: outcomes[name] for name in deeds if not outcomes[name].startswith(endings)}
-
-
-@pytest.mark.parametrize("host", HOSTS.values(), ids=HOSTS)
+@pytest.mark.parametrize("host", each_host(slow=["user without Landlock"]))
 def test_the_guarantees_hold_and_ordinary_work_runs(host):
+    # Making thousands of real files is slow, so one host without namespaces does it for all.
+    spared = (
+        () if host == HOSTS["user without namespaces"] else ("empty files", "a deep, closed tree")
+    )
+    deeds = runnable(*ESCAPES.values(), EXOTIC, EXCESSES, MESSES, ORDINARY)
+    deeds = {name: code for name, code in deeds.items() if name not in spared}
     with world_for(host) as world:
         before = world.victim.stat()
-        deeds = runnable(*ESCAPES.values(), EXOTIC, EXCESSES, MESSES, ORDINARY)
         reply = world.ask(host, deeds)
         outcomes = reply["outcomes"]
 
         assert not any(reply["plan"].get(mechanism) for mechanism in host.without)
         for escapes in (*ESCAPES.values(), EXOTIC):
             assert other_than(REFUSALS, escapes, outcomes) == {}
-        assert other_than(LIMITS_MET, EXCESSES, outcomes) == {}
+        assert other_than(LIMITS_MET, EXCESSES.keys() - spared, outcomes) == {}
         assert other_than("ok", ORDINARY, outcomes) == {}
         assert outcomes["a daemon"] == "ok"
         assert world.victim.stat().st_ctime_ns == before.st_ctime_ns
