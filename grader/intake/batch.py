@@ -23,15 +23,20 @@ def collect(
     students: Sequence[Student],
     assignment: str,
     assigned: Mapping[str, str] = MappingProxyType({}),
+    *,
+    teams: bool = True,
 ) -> Iterator[Arrival]:
     """Every attempt in these folders, zips and files. A team's comes once for each member.
 
     ``assigned`` maps a source, or a unique end of one, to a student's id, and wins over all else.
+    Without ``teams``, a team's name stands for nobody.
     """
     for path in paths:
         if not path.exists():
             raise UserError(f"{path} does not exist. Give a folder, a zip file or a notebook.")
     owners = {source: find_student(students, text).key for source, text in assigned.items()}
+    if not teams:
+        students = [replace(student, team="") for student in students]
     return _arrivals(paths, Directory(students, assignment), owners)
 
 
@@ -72,7 +77,7 @@ def _arrivals(
 
 
 def _roots(paths: Sequence[Path], scanner: Scanner, directory: Directory) -> list[Node]:
-    """The trees to sort. Files of one folder (``inbox/*``) are sorted together, as in that folder."""
+    """The trees to sort. Files of one folder (``inbox/*``) are sorted together."""
     given = {path.resolve(): path for path in paths}
     roots: dict[Path, Node] = {}
     for real, path in given.items():

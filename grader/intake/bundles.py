@@ -9,7 +9,7 @@ from grader.intake.lms import read_lms_name
 from grader.intake.names import Claim, Directory
 from grader.intake.tree import Node
 
-_CANVAS_RENAMING = re.compile(r"-(\d{1,3}|[0-9a-f-]{36})(?=\.\w+$)")
+CANVAS_RENAMING = re.compile(r"-(\d{1,3}|[0-9a-f-]{36})(?=\.\w+$)")
 _INDEXES = ("index.html", "readme.md", "readme.txt")
 
 
@@ -27,7 +27,7 @@ class Bundle:
         if claim.serial:
             self.serials |= {file: claim.serial for _, file in files}
             # Canvas turns a second upload of helper.py into helper-1.py, which cannot be imported.
-            original = _CANVAS_RENAMING.sub("", name)
+            original = CANVAS_RENAMING.sub("", name)
             if node.children is None and not node.is_notebook and original != name:
                 self.files.append((original, node))
         if claim.late:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from grader.intake import problems
-from grader.intake.bundles import Bundle
+from grader.intake.bundles import CANVAS_RENAMING, Bundle
 from grader.intake.choice import Evidence, choose, examine, versions
 from grader.intake.model import Arrival
 from grader.intake.names import Directory
@@ -117,7 +117,7 @@ def _attempts(
 
 def _uploads(paths: list[str], serials: dict[str, int]) -> dict[str, tuple[int, ...]] | None:
     """Canvas calls a second upload of hw1.ipynb hw1-1.ipynb."""
-    names = {re.sub(r"-(\d+|[0-9a-f-]{36})(?=\.\w+$)", "", path) for path in paths}
+    names = {CANVAS_RENAMING.sub("", path) for path in paths}
     distinct = len({serials[path] for path in paths}) == len(paths)
     return dict.fromkeys(paths, (0,)) if distinct and len(names) == 1 else None
 
@@ -127,7 +127,7 @@ def _one_assignment(evidence: Mapping[str, Evidence], paths: list[str]) -> bool:
 
 
 def _beside(notebook: str, contents: Mapping[str, bytes]) -> dict[str, bytes]:
-    """The files as seen from the notebook's folder. Those outside it move in, where there is room."""
+    """The files as seen from the notebook's folder. Those outside it move in."""
     folder = notebook[: notebook.rfind("/") + 1]
     files = {
         path.removeprefix(folder): content

@@ -44,18 +44,7 @@ def load_roster(path: Path) -> list[Student]:
 
 def save_roster(path: Path, students: Sequence[Student]) -> None:
     """Replace the file in one step. Optional columns appear only if someone has a value."""
-    records = [
-        {
-            "id": student.id,
-            "name": student.name,
-            "email": student.email,
-            "language": student.language or "",
-            "team": student.team,
-            "active": "" if student.active else "no",
-            **student.aliases,
-        }
-        for student in students
-    ]
+    records = [student.cells for student in students]
     used = {title for record in records for title, value in record.items() if value}
     optional = dict.fromkeys(title for record in records for title in record if title in used)
     titles = list(dict.fromkeys(["id", "name", "email", *optional]))

@@ -30,3 +30,16 @@ class Student:
     @property
     def key(self) -> str:
         return id_key(self.id)
+
+    @property
+    def cells(self) -> dict[str, str]:
+        """The student's row in ``roster.csv``, by column."""
+        return {
+            "id": self.id,
+            "name": self.name,
+            "email": self.email,
+            "language": self.language or "",
+            "team": self.team,
+            "active": "" if self.active else "no",
+            **self.aliases,
+        }

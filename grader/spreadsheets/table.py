@@ -33,7 +33,7 @@ class Row:
         return self.values[column] if column is not None and column < len(self.cells) else ""
 
     def find(self, *names: str) -> int | None:
-        """The column of the first of ``names`` in this row, whatever its case, accents or spaces."""
+        """The column of the first of ``names`` in this row, whatever its case or accents."""
         folded = [fold(value) for value in self.values]
         return next((folded.index(name) for name in map(fold, names) if name in folded), None)
 

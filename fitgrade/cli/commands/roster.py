@@ -1,0 +1,41 @@
+"""``fitgrade roster``"""
+
+from pathlib import Path
+
+import click
+
+from fitgrade.cli.group import cli
+
+
+@cli.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--assignment",
+    metavar="NAME",
+    help="The assignment that a Moodle grading worksheet is for. "
+    "Its participant numbers and submission times are kept.",
+)
+def roster(file: Path, assignment: str | None) -> None:
+    """Add students and their LMS ids to roster.csv.
+
+    FILE is a class list (CSV, TSV or xlsx), a gradebook export from Canvas, Blackboard or
+    Brightspace, or a Moodle grading worksheet. Nobody is removed, apart from the sample roster's
+    invented students. Rows that conflict with the roster are listed and left out.
+    """
+    from grader.course import open_course
+    from grader.roster import read_moodle_times
+    from grader.roster.importing import import_roster
+
+    course = open_course(Path.cwd())
+    name = course.assignment(assignment).name if assignment else None
+    imported = import_roster(file, course.root / "roster.csv", name)
+    click.echo("\n".join(imported.report()))
+    if name and imported.lms == "Moodle":
+        by_number = read_moodle_times(file)
+        times = {
+            student.key: course.zoned(time)
+            for student in imported.merge.students
+            if (time := by_number.get(student.aliases.get(f"moodle:{name}", "")))
+        }
+        course.gradebook.set_lms_times(name, times)
+        click.echo(f"Submission times recorded for {name}: {len(times)}.")
