@@ -25,7 +25,7 @@ class Child:
     channel: socket.socket
     pid: int
     death: Callable[[], Failure | None]
-    """``None`` while it lives. Raises ``EngineError`` if it was lost through no fault of its own."""
+    """``None`` while it lives. Raises ``EngineError`` if it was lost through our fault."""
 
 
 def _failure(breach: Breach | None, status: int | None) -> Failure | None:

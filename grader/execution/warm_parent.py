@@ -60,6 +60,8 @@ class _Child:
         self._fonts = font_cache(fonts)
 
     def run(self, channel: int, engine: str) -> None:
+        # Collect about as thoroughly as Python does, but in fewer, larger sweeps.
+        gc.set_threshold(10_000, 3, 3)
         gc.enable()
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         sys.argv[:] = ["ipykernel_launcher.py"]

@@ -11,7 +11,7 @@ from matplotlib.patches import Polygon, StepPatch
 from .wire import MAX_ITEMS, Message
 
 _MAX_SERIES = 200
-_NOTHING = ("None", "none", "", " ", None)
+_NOTHING = {"None", "none", "", " "}
 
 
 def read_axes(axes: Any) -> Message | None:
@@ -64,7 +64,7 @@ def _series(axes: Any) -> list[Message]:
         elif isinstance(container, ErrorbarContainer):
             line, _, collections = container.lines
             segments = [_segments(collection) for collection in collections]
-            if line is None:
+            if line is None or {str(line.get_marker()), line.get_linestyle()} <= _NOTHING:
                 error_bars += [(each, True) for each in segments]
                 continue
             found.append(_line(line))
@@ -94,7 +94,7 @@ def _series(axes: Any) -> list[Message]:
 
 
 def _line(line: Any) -> Message:
-    if line.get_marker() not in _NOTHING:
+    if str(line.get_marker()) not in _NOTHING:
         return _new("points", line.get_xydata())
     return _new("points" if line.get_linestyle() in _NOTHING else "line", line.get_xydata())
 

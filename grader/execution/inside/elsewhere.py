@@ -13,13 +13,17 @@ from typing import Any
 
 from .hooks import note
 
-_INSTALL = (
-    r"(?:sudo +)?(?:\S+ +-m +|uv +)?(?:\S*[/\\])?"
+_INSTALLER = (
     r"(?:pip[\d.]*|conda|mamba|micromamba|apt|apt-get|uv)(?:\.exe)? +(?:-\S+ +)*"
     r"(?:install|uninstall|update|upgrade|add)\b"
 )
+_INSTALL = rf"(?:sudo +)?(?:\S+ +-m +|uv +)?(?:\S*[/\\])?{_INSTALLER}"
 _COMMAND = re.compile(_INSTALL, re.IGNORECASE)
-_LINE = re.compile(rf"^([ \t]*)((?:[!%]+ *)?{_INSTALL}(?:.*\\\n)*.*)", re.IGNORECASE | re.MULTILINE)
+# With no ! or % before it, only what could not be the start of a line of Python.
+_LINE = re.compile(
+    rf"^([ \t]*)((?:[!%]+ *{_INSTALL}|(?:sudo +|uv +|[\w.]+ +-m +)?{_INSTALLER})(?:.*\\\n)*.*)",
+    re.IGNORECASE | re.MULTILINE,
+)
 _SHELL_CELL = re.compile(r"\s*%%(bash|sh|script|shell)\b")
 
 
@@ -27,8 +31,6 @@ def without_installs(source: str) -> str:
     nothing = "true" if _SHELL_CELL.match(source) else "pass"
 
     def passed_over(match: re.Match[str]) -> str:
-        if match[2].startswith("#"):
-            return match[0]
         note("install", match[2].strip())
         return match[1] + nothing + "\n" * match[2].count("\n")
 

@@ -42,6 +42,7 @@ class Outputs:
             if not content.get("wait"):
                 self.clear()
         elif kind == "error":
+            self._items[MAX_OUTPUTS:] = []
             self._items.append({"output_type": kind, **content})
         elif kind in ("display_data", "execute_result", "update_display_data"):
             bundle = {"data": content["data"], "metadata": content.get("metadata") or {}}

@@ -4,10 +4,12 @@ A path is only ever redirected once it has failed, and only into the job's own f
 """
 
 import builtins
+import contextlib
 import functools
 import io
 import os
 import re
+import shutil
 import sys
 import tempfile
 import unicodedata
@@ -30,6 +32,7 @@ _COPY_NUMBER = re.compile(r" ?\(\d+\)(?=\.\w+$)")
 
 _files: dict[str, list[tuple[list[str], str]]] = {}
 _written: dict[str, str] = {}
+_made: set[Path] = set()
 _folder = ""
 
 
@@ -67,10 +70,14 @@ def _text(path: object) -> str:
 def _to_read(path: object) -> str | None:
     text = _text(path)
     if text in _written:
+        note("path", text)
         return _written[text]
     parts = _parts(text)
     candidates = _files.get(parts[-1]) or _files.get(_COPY_NUMBER.sub("", parts[-1]))
     if not candidates or "site-packages" in parts or text.startswith(sys.base_prefix + "/lib"):
+        return None
+    # In a folder of the notebook's own making, a missing file is one that it has yet to write.
+    if _made and Path(text).absolute().parent in _made:
         return None
     note("path", text)
     return max(candidates, key=lambda each: len(each[0]) * (parts[-len(each[0]) :] == each[0]))[1]
@@ -150,12 +157,25 @@ def _forgiving_mkdir(real: Callable[..., None]) -> Callable[..., None]:
     def mkdir(path: Any, *args: Any, **options: Any) -> None:
         try:
             real(path, *args, **options)
+            if (text := _text(path)) and not _PERSONAL.match(text):
+                _made.add(Path(text).absolute())
         except OSError as error:
             if isinstance(error, FileExistsError) or not _PERSONAL.match(_text(path)):
                 raise
             note("path", _text(path))
 
     return mkdir
+
+
+def _forgiving_copy(real: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(real)
+    def copyfile(src: Any, dst: Any, **options: Any) -> Any:
+        # Fetching a data file from elsewhere now means copying it onto itself.
+        with contextlib.suppress(shutil.SameFileError):
+            real(src, dst, **options)
+        return dst
+
+    return copyfile
 
 
 def _patch_astropy(data: Any) -> None:
@@ -178,6 +198,7 @@ def install() -> None:
     os.chdir = _forgiving(os.chdir, _to_folder)
     os.listdir = _forgiving(os.listdir, _personal_folder)
     os.mkdir = _forgiving_mkdir(os.mkdir)
+    shutil.copyfile = _forgiving_copy(shutil.copyfile)
     when_imported("astropy.utils.data", _patch_astropy)
     when_imported(
         "pandas.io.common", lambda module: setattr(module, "check_parent_directory", lambda _: None)

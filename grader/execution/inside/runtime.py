@@ -20,7 +20,7 @@ from .values import to_plain, type_name
 from .watchdog import Watchdog
 from .wire import MAX_DATA_BYTES, Message, encode
 
-__builtins__ = dict(vars(builtins))
+globals()["__builtins__"] = dict(vars(builtins))
 
 CAPTURE_SECONDS = 1.0
 _RESERVE_BYTES = 16_000_000
@@ -86,6 +86,9 @@ class Runtime:
         self._reserve = b""
         self.bound: dict[str, bool] = {}
 
+        # As in Jupyter, the working folder is searched after the standard library.
+        installed = (index for index, entry in enumerate(sys.path) if entry.endswith("-packages"))
+        sys.path.insert(next(installed, 0), "")
         setattr(builtins, RUNTIME, self)
         shell.ast_transformers.append(self._rewriter)
         shell.showtraceback = self._show_error

@@ -159,9 +159,6 @@ def start(shell: Any, job: Message) -> Answer:
     shell.db = {}
     shell.home_dir = os.environ["HOME"]
     shell.user_ns["_dh"][:] = [Path.cwd()]
-    # As in a kernel: after the standard library, before installed packages.
-    installed = (index for index, entry in enumerate(sys.path) if entry.endswith("-packages"))
-    sys.path.insert(next(installed, 0), "")
     runtime = Runtime(shell, job)
 
     def answer(request: Message) -> Message:

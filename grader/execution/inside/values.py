@@ -6,11 +6,13 @@ So no library is imported here, and neither a subclass nor a patched module chan
 
 import builtins
 from collections.abc import Callable, Iterable
+from itertools import accumulate
+from operator import mul
 from typing import Any
 
 from .wire import MAX_DEPTH, MAX_ITEMS, MAX_TEXT
 
-__builtins__ = dict(vars(builtins))
+globals()["__builtins__"] = dict(vars(builtins))
 
 _NAN = float("nan")
 _bases = vars(type)["__mro__"].__get__
@@ -81,7 +83,8 @@ class _Reader:
         array = base.view(value, base)
         if array.dtype.names:
             return self.table((name, array[name]) for name in array.dtype.names)
-        kind, size = array.dtype.kind, array.size or max(array.shape)
+        # Each list on the way to the numbers counts too.
+        kind, size = array.dtype.kind, sum(accumulate(array.shape, mul))
         self.expect(size)
         if kind in "mMV" or 2 * self._depth + array.ndim > MAX_DEPTH:
             return {"other": str(array.dtype)}

@@ -26,6 +26,10 @@ import io, pandas as pd
 table = pd.read_csv(io.StringIO("a,b\\n1,2.5\\n2,3.5"))
 table.groupby("a").mean()
 """,
+    "scipy.stats": """
+from scipy import stats
+stats.linregress(x, y), stats.f_oneway(x, y), stats.norm.sf(1), stats.f.ppf(0.9, 2, 3)
+""",
     "lmfit": """
 import lmfit
 fit = lmfit.Model(lambda x, a=1, b=1: a * x + b).fit(y, x=x)
@@ -47,7 +51,7 @@ def warm_up(shell: Any, modules: Iterable[str]) -> None:
     for name in modules:
         with contextlib.suppress(Exception):
             importlib.import_module(name)
-    before = dict(shell.user_ns)
+    before = [(names, dict(names)) for names in (shell.user_ns, shell.user_ns_hidden)]
     with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():
         shell.run_cell(_SHELL)
         for name, source in _EXERCISES.items():
@@ -55,8 +59,9 @@ def warm_up(shell: Any, modules: Iterable[str]) -> None:
                 shell.run_cell(source)
     if "matplotlib.pyplot" in sys.modules:
         importlib.import_module(f"{__package__}.drawn")
-    shell.user_ns.clear()
-    shell.user_ns.update(before)
+    for names, content in before:
+        names.clear()
+        names.update(content)
     shell.user_ns["_oh"].clear()
     shell.displayhook._ = shell.displayhook.__ = shell.displayhook.___ = ""
     shell.last_execution_result = None

@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 # Functions below keep the real built-ins, whatever the notebook later does to them.
-__builtins__ = dict(vars(builtins))
+globals()["__builtins__"] = dict(vars(builtins))
 
 Message = dict[str, Any]
 
