@@ -107,7 +107,7 @@ def _roots(paths: Sequence[Path], scanner: Scanner, directory: Directory) -> lis
 
 def _locate(owners: Mapping[str, str], roots: Sequence[Node]) -> dict[Node, str]:
     nodes = [node for root in roots for node in root.walk()] if owners else []
-    assigned = {}
+    assigned: dict[Node, str] = {}
     for source, key in owners.items():
         end = normalize("NFC", source).replace("\\", "/").removeprefix("./").rstrip("/")
         found = [node for node in nodes if node.source == end] or [

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from grader.intake.lms import read_lms_name
-from grader.intake.names import Claim, Directory
+from grader.intake.names import Claim, Directory, stem
 from grader.intake.tree import Node
 
 CANVAS_RENAMING = re.compile(r"-(\d{1,3}|[0-9a-f-]{36})(?=\.\w+$)")
@@ -70,7 +70,8 @@ class Sorter:
         )
         private = not named and any(child.is_notebook for child in children)
         for child, claim in zip(children, claims, strict=True):
-            if claim and not (private and _is_data(child)):
+            is_data = private and (_is_data(child) if len(names) > 1 else len(stem(child.name)) < 3)
+            if claim and (child in self.assigned or not is_data):
                 key = _sender(child, claim)
                 bundles.setdefault(key, Bundle(child.source, claim)).add(child, claim)
             elif child.children is None:

@@ -13,6 +13,8 @@ from grader.intake.problems import RefusedError
 from grader.intake.tree import Node, archive_problem
 
 _MAX_COMPARED = 50
+_NO_ATTEMPT = (-1, 0)
+"""The order of what must not displace real work, such as a PDF."""
 
 
 def read_bundle(
@@ -43,7 +45,9 @@ def read_bundle(
     )
     if not paths:
         causes = filter(None, map(archive_problem, nodes.values()))
-        yield replace(empty, files=contents, problem=next(causes, problems.NO_NOTEBOOK))
+        cause = next(causes, None)
+        order = empty.order if cause else _NO_ATTEMPT
+        yield replace(empty, files=contents, problem=cause or problems.NO_NOTEBOOK, order=order)
         return
     serials = {path: bundle.serials.get(nodes[path], 0) for path in paths}
     attempts = _attempts(serials, contents, directory, from_lms=bool(claim.account))
@@ -106,7 +110,7 @@ def _attempts(
         if order and len(group) > 1 and _one_assignment(evidence, group):
             # An untouched handout that was saved later is no later attempt.
             return {
-                path: (-1, 0)
+                path: _NO_ATTEMPT
                 if any(evidence[path].is_blank_beside(evidence[other]) for other in group)
                 and not evidence[path].was_run
                 else (serials[path], *order[path])

@@ -17,6 +17,7 @@ _MAX_VALUES = 6_000_000
 REPLACED_CHARACTERS = translatable(
     "The notebook held broken characters, such as half an emoji. Each was read as �."
 )
+_COUNT = re.compile(r"(\d{1,9})(\.0)?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -58,8 +59,8 @@ def _parse(content: bytes) -> dict[str, Any]:
 def _cell(saved: dict[str, Any], source: str) -> Cell:
     kind = str(saved.get("cell_type") or "").strip().lower()
     if kind == "code" or (not kind and saved.keys() & {"outputs", "execution_count"}):
-        count = saved.get("execution_count", saved.get("prompt_number"))
-        return Cell("code", source, count if type(count) is int and 0 <= count < 2**31 else None)
+        count = _COUNT.fullmatch(str(saved.get("execution_count", saved.get("prompt_number"))))
+        return Cell("code", source, int(count[1]) if count else None)
     if kind == "heading":
         level = saved.get("level")
         hashes = "#" * (level if type(level) is int and 1 <= level <= 6 else 1)

@@ -13,6 +13,7 @@ _ALIASES = ("username", "github", "canvas_id")
 _LANGUAGE_NAMES = {"english": "en", "ingilizce": "en", "turkish": "tr", "turkce": "tr"}
 _YES = ("", "yes", "y", "true", "1", "x", "active", "evet", "e", "dogru", "aktif")
 _NO = ("no", "n", "false", "0", "inactive", "hayir", "h", "yanlis", "pasif")
+_NO_TEAM = ("defaultgroup", "varsayilangrup")  # Moodle's word for those in no group
 _NOTHING = re.compile(r"-+|#?n/a|null|nan|#(ref|value|div/0|name|num)[!?]", re.IGNORECASE)
 _SUMMARY = re.compile(r"((grand|genel) )?(total|toplam|average|ortalama)\b.*", re.IGNORECASE)
 
@@ -48,12 +49,13 @@ def read_student(layout: Layout, row: Row, assignment: str | None = None) -> Stu
     email = _cell(layout, row, "email").removeprefix("mailto:")
     if not email and EMAIL.fullmatch(aliases["username"]):
         email = aliases["username"]
+    team = _cell(layout, row, "team")
     return Student(
         id=_identifier(layout, row, "id"),
         name=_name(layout, row),
         email=email,
         language=_language(layout, row),
-        team=_cell(layout, row, "team"),
+        team="" if fold(team) in _NO_TEAM else team,
         active=_active(layout, row),
         aliases={alias: value for alias, value in aliases.items() if value},
     )

@@ -55,7 +55,7 @@ class Table:
             row
             for row in self.all_rows
             if row.line > self.header.line
-            and any(value.strip("-=_ ") for value in row.values)
+            and any(value.strip("-=_` ") for value in row.values)
             and row.values != self.header.values
         )
 

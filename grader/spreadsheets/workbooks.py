@@ -34,7 +34,8 @@ def read_sheets(path: Path, content: bytes) -> Iterator[tuple[Row, ...]]:
             if sheet.visible != SheetVisibleEnum.Visible or sheet.typ != SheetTypeEnum.WorkSheet:
                 continue
             widths = padded.get(sheet.name, {})
-            grid = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            loaded = workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
+            grid = loaded.to_python(skip_empty_area=False)
             yield tuple(
                 Row(line, tuple(_shown(v, widths.get((line, c), 0)) for c, v in enumerate(values)))
                 for line, values in enumerate(grid, 1)
