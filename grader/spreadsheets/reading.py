@@ -16,7 +16,8 @@ _HEADER_WITHIN = 50
 _DELIMITERS = ",;\t|"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # What spreadsheets save. A few names are too little text to tell all known encodings apart.
-_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252 cp1254 cp1251 cp1253 cp932"
+# cp1254 stands for cp1252 too: it trades only Icelandic letters and ž for Turkish ones.
+_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1254 cp1251 cp1253 cp932"
 
 
 def read_table(
@@ -67,7 +68,11 @@ def _decode(path: Path, content: bytes) -> tuple[str, str, bool]:
     import chardet
 
     encoding = chardet.detect(
-        content, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS.split(), compat_names=False
+        content,
+        max_bytes=MAX_BYTES,
+        include_encodings=_ENCODINGS.split(),
+        no_match_encoding="cp1254",
+        compat_names=False,
     )["encoding"]
     # Codecs that name the byte order leave the mark in the text, so it can be written back.
     utf16 = "utf-16-be" if content.startswith(b"\xfe\xff") else "utf-16-le"

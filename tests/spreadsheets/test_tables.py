@@ -86,3 +86,10 @@ def test_times(text):
 def test_a_doubtful_time_is_not_guessed(text):
     with pytest.raises(ValueError, match="write it like"):
         parse_time(text)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Ayşe Kaya", "cp1254"), ("Ömer Doğan", "cp1254"), ("Søren", "cp1252")]
+)
+def test_one_name_is_enough_to_tell_the_encoding(tmp_path, name, encoding):
+    assert table(tmp_path, f"id,name\n1,{name}\n".encode(encoding)).rows[0].get(1) == name
