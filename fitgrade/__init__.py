@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from grader.grades import grades as grades
     from grader.grading.batch import EngineChoice as EngineChoice
     from grader.grading.batch import grade as grade
+    from grader.own_data import own_data as own_data
     from grader.vetting import exercises_to_vet as exercises_to_vet
     from grader.vetting import vet as vet
 
@@ -54,6 +55,7 @@ _NAMES = {
     "grader.generation": "generate",
     "grader.grades": "grades",
     "grader.grading.batch": "EngineChoice grade",
+    "grader.own_data": "own_data",
     "grader.vetting": "exercises_to_vet vet",
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}

@@ -55,7 +55,7 @@ class Case:
 
 
 def draw_case(exercise: Exercise, seed: str) -> Case:
-    objections = []
+    objections: list[str] = []
     for variant, objection in screened_draws(exercise, Key(PUBLIC_SECRET, "practice", seed)):
         if objection is None:
             return Case(seed, Task(exercise, variant), tuple(objections))

@@ -8,7 +8,7 @@ from generator.bank import SHIPPED, Bank
 from generator.errors import AuthorError, UserError
 from generator.exercise import Exercise
 from generator.language import LANGUAGES
-from grader.course import find_course, open_course
+from grader.course import Course, find_course, open_course
 from grader.execution.model import Engine
 from grader.grading.batch import EngineChoice
 from grader.vetting import decisions, recipe, spread, students
@@ -66,7 +66,7 @@ def vet_exercises(
     root = find_course(Path(course))
     bank = Bank(root)
     shipped = {each: bank.solution(each).parents[1] == SHIPPED for each in ids}
-    read = _languages_read(root) if root else set()
+    read = languages_read(open_course(root)) if root else set()
     preload = ("numpy", "pandas", "matplotlib.pyplot", "scipy.stats")
     with using.open([root] if root else [], preload) as engine:
         for each in ids:
@@ -119,7 +119,6 @@ def _confirmed(
         cases += [draw_case(cases[0].exercise, str(seed)) for seed in seeds]
 
 
-def _languages_read(root: Path) -> set[str]:
-    course = open_course(root)
-    students = course.students if (root / "roster.csv").is_file() else ()
+def languages_read(course: Course) -> set[str]:
+    students = course.students if (course.root / "roster.csv").is_file() else ()
     return {course.language(None), *map(course.language, students)}

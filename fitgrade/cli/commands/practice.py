@@ -1,0 +1,108 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fitgrade.cli.console import say
+from fitgrade.cli.engine_options import engine_options
+from fitgrade.cli.group import cli
+from generator.language import LANGUAGES, translate
+
+if TYPE_CHECKING:
+    from generator.bank import Bank
+    from grader.feedback import Feedback
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@cli.command()
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.option("--seed", metavar="S", help="The same seed gives the same data.  [default: random]")
+@click.option(
+    "--lang", type=click.Choice(LANGUAGES), default="en", show_default=True, help="The language."
+)
+@click.option("--output", "-o", type=_FILE, help="The notebook.  [default: ID-SEED.ipynb]")
+def practice(ids: tuple[str, ...], seed: str | None, lang: str, output: Path | None) -> None:
+    """Write a practice notebook with fresh data. No course is needed.
+
+    `fitgrade exercises` lists the ids, and `fitgrade check` marks the notebook.
+    """
+    from generator.errors import UserError
+    from grader.practice import Practice, practice_notebook
+
+    chosen = Practice(ids, seed, lang) if seed else Practice(ids, language=lang)
+    text = practice_notebook(_bank(), chosen)
+    output = output or Path(f"{ids[0] if len(ids) == 1 else 'practice'}-{chosen.seed}.ipynb")
+    try:
+        with output.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        advice = translate("This file exists, and may hold your work. Name another with -o.", lang)
+        raise UserError(f"{output}: {advice}") from None
+    say(translate("Wrote %(file)s. Work in it, save it, then run:", lang, file=output))
+    say(f"    fitgrade check {output}")
+
+
+@cli.command()
+@click.argument("notebook", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--solution", is_flag=True, help="Also show the expected values and the working.")
+@click.option("--junit", type=_FILE, help="Also write the results as JUnit XML, for CI.")
+@engine_options
+def check(notebook: Path, solution: bool, junit: Path | None, **engine: Any) -> None:
+    """Mark a practice notebook, and write its feedback page beside it.
+
+    Exits with 0 for full marks, 1 for less, and 2 if the notebook cannot be marked.
+    """
+    from generator.errors import UserError
+    from generator.files import write_whole
+    from grader.feedback import feedback_page
+    from grader.grading.batch import EngineChoice
+    from grader.practice import check_paper, practice_paper
+
+    bank = _bank()
+    modules = {path.name: path.read_bytes() for path in notebook.parent.glob("*.py")}
+    try:
+        chosen, paper = practice_paper(bank, notebook.read_bytes(), str(notebook))
+        with EngineChoice(**engine).open([bank.course] if bank.course else []) as running:
+            checked = check_paper(chosen, paper, running, modules)
+    except UserError as error:
+        say(f"Error: {error}", err=True)
+        raise SystemExit(2) from None
+    feedback = checked.feedback(shows_expected=solution)
+    _print_marks(feedback)
+    pages = {".feedback.html": feedback_page(feedback)}
+    if solution:
+        pages[".solution.html"] = checked.worked()
+    for suffix, page in pages.items():
+        write_whole(notebook.with_suffix(suffix), page)
+        say(translate("Wrote %(file)s.", chosen.language, file=notebook.with_suffix(suffix)))
+    if junit:
+        write_whole(junit, checked.junit())
+    raise SystemExit(0 if checked.is_all_right else 1)
+
+
+def _bank() -> "Bank":
+    from generator.bank import Bank
+    from grader.course import find_course
+
+    return Bank(find_course(Path.cwd()))
+
+
+def _print_marks(feedback: "Feedback") -> None:
+    from grader.feedback.values import VERDICTS, value_text
+
+    language = feedback.language
+    for notice in feedback.notices:
+        say(f"! {notice.text}")
+    for exercise, title in feedback.exercise_titles.items():
+        say(title)
+        for mark in (each for each in feedback.marks if each.exercise == exercise):
+            earned = "?" if mark.points is None else f"{mark.points:g}"
+            verdict = translate(VERDICTS[mark.verdict], language)
+            say(f"  {mark.name:22} {verdict:15} {earned} / {mark.max_points:g}")
+            if mark.diagnosis:
+                say(f"      {mark.diagnosis}")
+            if mark.expected is not None and mark.verdict != "correct":
+                say(f"      {translate('Expected', language)}: {value_text(mark.expected)}")
+    score = f"{feedback.score:g} / {feedback.max_score:g}"
+    say(translate("Score: %(score)s", language, score=score))

@@ -1,0 +1,76 @@
+"""A solution's source, cut down to what helps a student: no recipe, decorators or annotations."""
+
+import ast
+import copy
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+from generator.exercise import Exercise
+from generator.nodes import Part
+
+
+def part_code(exercise: Exercise, part: Part) -> str:
+    """Empty for a function that is not written out in the solution's own file."""
+    source, defined = _definitions(exercise)
+    node = defined.get(part.name)
+    return _function(source, node) if isinstance(node, ast.FunctionDef) else ""
+
+
+def supporting_code(exercise: Exercise, parts: Iterable[Part]) -> str:
+    """The imports, constants and helpers that these parts use."""
+    source, defined = _definitions(exercise)
+    waiting = [defined[part.name] for part in parts if part.name in defined]
+    used: dict[str, ast.stmt] = {}
+    while waiting:
+        node = waiting.pop()
+        for name in _names(node) & defined.keys() - exercise.parts.keys() - used.keys():
+            used[name] = defined[name]
+            waiting.append(defined[name])
+    pieces = []
+    for node in sorted(set(used.values()), key=lambda each: each.lineno):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            trimmed = copy.copy(node)
+            trimmed.names = [alias for alias in node.names if _bound(alias) in used]
+            pieces.append(ast.unparse(trimmed))
+        elif isinstance(node, ast.FunctionDef):
+            pieces.append(f"\n{_function(source, node)}")
+        else:
+            pieces.append(ast.get_source_segment(source, node) or "")
+    return "\n".join(pieces).strip()
+
+
+@lru_cache(maxsize=64)
+def _definitions(exercise: Exercise) -> tuple[str, Mapping[str, ast.stmt]]:
+    source = exercise.solution.read_text(encoding="utf-8-sig")
+    defined: dict[str, ast.stmt] = {}
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            defined[node.name] = node
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            defined |= dict.fromkeys(map(_bound, node.names), node)
+        elif isinstance(node, ast.Assign | ast.AnnAssign):
+            names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
+            defined |= {each.id: node for each in names if isinstance(each.ctx, ast.Store)}
+    return source, defined
+
+
+def _bound(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
+
+
+def _names(node: ast.stmt) -> set[str]:
+    shown = [*node.body, *node.args.defaults] if isinstance(node, ast.FunctionDef) else [node]
+    return {each.id for top in shown for each in ast.walk(top) if isinstance(each, ast.Name)}
+
+
+def _function(source: str, node: ast.FunctionDef) -> str:
+    arguments = copy.deepcopy(node.args)
+    for argument in ast.walk(arguments):
+        if isinstance(argument, ast.arg):
+            argument.annotation = None
+    first, lines = node.body[0], source.split("\n")
+    if first.lineno == node.lineno:
+        return lines[node.lineno - 1]
+    start = (first.end_lineno or 0) if ast.get_docstring(node) else first.lineno - 1
+    body = lines[start : node.end_lineno]
+    return "\n".join([f"def {node.name}({ast.unparse(arguments)}):", *body])
