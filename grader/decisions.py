@@ -12,8 +12,11 @@ from generator.plain import Plain
 from grader.course import Assignment
 from grader.gradebook.journal import EVERYONE, EntryKind
 from grader.grades import Attempt, Grade
+from grader.grades.timing import latest_reading
 from grader.marking.model import Mark
 from grader.roster.model import Student
+
+LONGEST_COMMENT = 20_000
 
 
 @dataclass(frozen=True)
@@ -31,39 +34,45 @@ class Decisions:
         value = {
             "points": points,
             "max_points": mark.max_points,
+            "before": mark.points,
             "submission": attempt.original.id,
             "submitted": mark.submitted,
         }
-        self._record(attempt.original.student or EVERYONE, "mark", value, mark.key)
+        self.record(attempt.original.student or EVERYONE, "mark", value, mark.key)
 
     def total(self, grade: Grade, score: float | None) -> None:
         """Set the whole score, whatever was or was not handed in."""
         _check_range(score, grade.max_score, self.assignment.name)
-        self._record(grade.student.key, "total", score)
+        self.record(grade.student.key, "total", score)
 
     def comment(self, grade: Grade, text: str | None, answer: str = "") -> None:
         """A comment that the student reads, on one answer or on the whole."""
         subject = find_mark(grade.counted, answer).key if answer else ""
-        self._record(grade.student.key, "comment", text or None, subject)
+        text = (text or "").strip()
+        if len(text) > LONGEST_COMMENT:
+            raise UserError(f"A comment takes up to {LONGEST_COMMENT:,} characters. Shorten it.")
+        self.record(grade.student.key, "comment", text or None, subject)
 
     def extend(self, student: Student, until: datetime | None) -> None:
-        self._record(student.key, "extension", self._moment(until))
+        """The later of this and the assignment's deadline holds."""
+        moment = until and latest_reading(self.assignment, until)
+        self.record(student.key, "extension", self._moment(moment))
 
     def excuse(self, student: Student, excused: bool = True) -> None:
-        self._record(student.key, "excusal", excused or None)
+        self.record(student.key, "excusal", excused or None)
 
     def handed_in(self, attempt: Attempt, moment: datetime | None) -> None:
         """Say when an attempt was handed in, where its file does not, or says so wrongly."""
         student = attempt.original.student or EVERYONE
-        self._record(student, "handed_in", self._moment(moment), str(attempt.original.id))
+        self.record(student, "handed_in", self._moment(moment), str(attempt.original.id))
 
     def release(self, what: Literal["feedback", "solutions"], released: bool = True) -> None:
-        self._record(EVERYONE, "release", released or None, what)
+        self.record(EVERYONE, "release", released or None, what)
 
     def _moment(self, moment: datetime | None) -> str | None:
         return self.assignment.course.zoned(moment).isoformat() if moment else None
 
-    def _record(self, student: str, kind: EntryKind, value: Plain, subject: str = "") -> None:
+    def record(self, student: str, kind: EntryKind, value: Plain, subject: str = "") -> None:
         self.assignment.course.gradebook.journal.record(
             self.assignment.name, student, kind, value, subject=subject, who=self.who, why=self.why
         )

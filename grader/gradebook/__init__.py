@@ -7,6 +7,7 @@ from pathlib import Path
 from grader.gradebook.database import Database
 from grader.gradebook.handouts import Handouts
 from grader.gradebook.journal import Journal
+from grader.gradebook.replaced import Replaced
 from grader.gradebook.results import Results
 from grader.gradebook.submissions import Submissions
 
@@ -20,6 +21,7 @@ class Gradebook:
         self.handouts = Handouts(self.database)
         self.submissions = Submissions(self.database)
         self.results = Results(self.database)
+        self.replaced = Replaced(self.database)
         self.journal = Journal(self.database)
 
     def set_lms_times(self, assignment: str, times: Mapping[str, datetime]) -> None:

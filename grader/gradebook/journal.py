@@ -71,6 +71,10 @@ class Journal:
         sql = f"SELECT * FROM journal WHERE assignment = ? {condition} ORDER BY id"
         return [_entry(row) for row in self.database.execute(sql, assignment, *parameters)]
 
+    def last_id(self, assignment: str) -> int:
+        sql = "SELECT max(id) FROM journal WHERE assignment = ?"
+        return self.database.one(sql, assignment)[0] or 0
+
     def value(self, assignment: str, student: str, kind: EntryKind, subject: str = "") -> Plain:
         """What holds now, or ``None``."""
         row = self.database.one(

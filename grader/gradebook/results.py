@@ -51,6 +51,15 @@ class Results:
             return None
         return Result(row[0], row[1], row[2], Assessment.from_plain(json.loads(row[3])))
 
+    def fingerprints(self, assignment: str) -> dict[int, int]:
+        """By submission, a number that changes with its result. It holds within one process."""
+        rows = self.database.execute(
+            "SELECT id, student, status, digest, assessment FROM submissions "
+            "JOIN results ON submission = id WHERE assignment = ?",
+            assignment,
+        )
+        return {row[0]: hash(tuple(row)) for row in rows}
+
     def capture(self, submission: int) -> Capture | None:
         row = self.database.one("SELECT capture FROM runs WHERE submission = ?", submission)
         return Capture.from_plain(json.loads(row[0])) if row else None

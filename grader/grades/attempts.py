@@ -1,23 +1,17 @@
 """A student's attempts, with the staff's marks and the late policy applied."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
-from generator.plain import Plain
 from grader.course import Assignment
-from grader.gradebook.journal import Entry, EntryKind
+from grader.gradebook.journal import Entry
 from grader.gradebook.results import Result
 from grader.gradebook.submissions import Submission
+from grader.grades.entries import last_entry
 from grader.grades.model import Attempt
+from grader.grades.timing import days_late, times_handed_in
 from grader.marking.model import Assessment, Mark
-
-
-def holding(entries: Sequence[Entry], kind: EntryKind, subject: str = "") -> Plain:
-    """The value of the last such entry, or ``None``."""
-    found = (e.value for e in reversed(entries) if e.kind == kind and e.subject == subject)
-    return next(found, None)
 
 
 def attempts_of(
@@ -28,18 +22,12 @@ def attempts_of(
     proposed: Mapping[int, Result],
 ) -> tuple[Attempt, ...]:
     originals = [each for each in submissions if each.corrects is None]
-    corrected = {each.corrects: each for each in sorted(submissions, key=lambda each: each.id)}
-    times = _times(assignment, originals, entries)
-    attempts = []
+    times = times_handed_in(assignment, originals, entries)
+    late, attempts = assignment.settings.late, []
     for number, original in enumerate(originals, start=1):
-        copy = corrected.get(original.id, original)
+        copy = _graded_copy(original, submissions, entries)
         result = proposed.get(copy.id) or assignment.course.gradebook.results.get(copy.id)
-        assessment = result.assessment if result else Assessment()
-        if entries:
-            marks = tuple(_with_staff(mark, original, entries) for mark in assessment.marks)
-            assessment = replace(assessment, marks=marks)
-        days = _days_late(assignment, original, times[original.id], due)
-        late = assignment.settings.late
+        days = days_late(assignment, original, times[original.id], due)
         attempts.append(
             Attempt(
                 number=number,
@@ -48,58 +36,62 @@ def attempts_of(
                 status=result.status if result else "waiting",
                 problem=result.problem if result else "",
                 digest=result.digest if result else "",
-                assessment=assessment,
+                assessment=result.assessment if result else Assessment(),
                 submitted_at=times[original.id],
                 days_late=days,
                 penalty=min(late.most, round(late.per_day * (days or 0), 6)),
             )
         )
-    return tuple(attempts)
+    decided = [each for each in entries if each.kind in ("mark", "comment") and each.subject]
+    return tuple(_with_staff(each, attempts, decided) if decided else each for each in attempts)
 
 
-def _with_staff(mark: Mark, original: Submission, entries: Sequence[Entry]) -> Mark:
-    """A person's mark holds for the attempt that they saw, and for the same answer sent again."""
-    mark = replace(mark, comment=holding(entries, "comment", mark.key) or "")
-    for entry in reversed(entries):
-        if entry.kind != "mark" or entry.subject != mark.key:
-            continue
-        value = entry.value
-        is_same = mark.submitted is not None and value["submitted"] == mark.submitted
-        if value["submission"] == original.id or is_same:
-            if value["points"] is None:
-                break
-            # The answer may have been reweighted since.
-            scale = mark.max_points / value["max_points"] if value["max_points"] else 1
-            return replace(mark, points=round(value["points"] * scale, 6), overridden=True)
+def _graded_copy(
+    original: Submission, submissions: Sequence[Submission], entries: Sequence[Entry]
+) -> Submission:
+    """The staff's last corrected copy, unless they have withdrawn it."""
+    entry = last_entry(entries, "correction", str(original.id))
+    if entry and entry.value is None:
+        return original
+    copies = (each for each in submissions if each.corrects == original.id)
+    return max(copies, key=lambda each: each.id, default=original)
+
+
+def _with_staff(attempt: Attempt, attempts: Sequence[Attempt], decided: Sequence[Entry]) -> Attempt:
+    """What a person said holds for the attempt that they saw, and for the same answer again."""
+    marks = []
+    for mark in attempt.assessment.marks:
+        if entries := [each for each in decided if each.subject == mark.key]:
+            alike = [a.original for a in attempts if a is attempt or _gives_the_same(a, mark)]
+            mark = _commented(_marked(mark, alike, entries), alike, entries)
+        marks.append(mark)
+    return replace(attempt, assessment=replace(attempt.assessment, marks=tuple(marks)))
+
+
+def _gives_the_same(attempt: Attempt, mark: Mark) -> bool:
+    if mark.submitted is None:  # nothing is stored of a plot or a function
+        return False
+    return any(
+        (other.key, other.submitted, other.expected, other.verdict)
+        == (mark.key, mark.submitted, mark.expected, mark.verdict)
+        for other in attempt.assessment.marks
+    )
+
+
+def _marked(mark: Mark, alike: Sequence[Submission], entries: Sequence[Entry]) -> Mark:
+    ids = {each.id for each in alike}
+    values = [e.value for e in entries if e.kind == "mark" and e.value["submission"] in ids]
+    if not values or values[-1]["points"] is None:
+        return mark
+    points, out_of = values[-1]["points"], values[-1]["max_points"]
+    if not out_of and mark.max_points:
+        return mark  # 0 of 0 says nothing about an answer that has since been given points
+    scale = mark.max_points / out_of if out_of else 0  # it may have been reweighted since
+    return replace(mark, points=round(points * scale, 6), overridden=True)
+
+
+def _commented(mark: Mark, alike: Sequence[Submission], entries: Sequence[Entry]) -> Mark:
+    entry = last_entry(entries, "comment", mark.key)
+    if entry and entry.value and any(each.received_at <= entry.at for each in alike):
+        return replace(mark, comment=entry.value)
     return mark
-
-
-def _times(
-    assignment: Assignment, originals: Sequence[Submission], entries: Sequence[Entry]
-) -> dict[int, datetime | None]:
-    """When each was handed in. When we happened to grade it says nothing about that."""
-
-    def read(text: str) -> datetime:
-        return assignment.course.zoned(datetime.fromisoformat(text))
-
-    reported = sorted({read(entry.value) for entry in entries if entry.kind == "lms_time"})
-    untimed = [each.id for each in originals if each.submitted_at is None]
-    times = {each.id: each.submitted_at for each in originals}
-    times |= zip(reversed(untimed), reversed(reported), strict=False)
-    for each in originals:
-        if stated := holding(entries, "handed_in", str(each.id)):
-            times[each.id] = read(stated)
-    return times
-
-
-def _days_late(
-    assignment: Assignment, submission: Submission, moment: datetime | None, due: datetime | None
-) -> int | None:
-    if due is None:
-        return 0
-    if moment is None:
-        return None if submission.late and submission.received_at > due else 0
-    overdue = moment.astimezone(UTC) - due.astimezone(UTC)
-    if overdue <= timedelta(minutes=assignment.settings.late.grace_minutes):
-        return 0
-    return math.ceil(overdue / timedelta(days=1))

@@ -28,6 +28,10 @@ class Attempt:
     """``None`` if it is late by an unknown time."""
     penalty: float
     """The share of the score lost for lateness."""
+    set_aside: str = ""
+    """Why it cannot count, for staff."""
+    after_release: bool = False
+    """It came when the solutions were out, and its student's time was up."""
 
     @property
     def score(self) -> float:
@@ -49,6 +53,8 @@ class Grade:
     comment: str = ""
     overridden: bool = False
     """The whole score was set by hand."""
+    opens: datetime | None = None
+    """This student's own opening time, which a make-up moves."""
 
     @property
     def marks(self) -> tuple[Mark, ...]:

@@ -1,13 +1,15 @@
 """Which attempt counts, and what the grade then is."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime
 
 from grader.course import Assignment
-from grader.gradebook.journal import Entry
+from grader.gradebook.journal import EVERYONE, Entry
 from grader.gradebook.results import Result
-from grader.grades.attempts import attempts_of, holding
+from grader.grades.attempts import attempts_of
+from grader.grades.eligibility import screened
+from grader.grades.entries import holding, last_entry
 from grader.grades.model import Attempt, Grade, Status
+from grader.grades.timing import deadline, opening
 from grader.marking.model import Flag
 from grader.roster.model import Student
 
@@ -26,14 +28,15 @@ def grade_of(
     owner = handout.owner if handout and handout.owner != student.key else None
     submissions = gradebook.submissions.of(name, student.key, owner)
     team = gradebook.handouts.sharing(name, owner) if owner else [student.key]
-    concerned = {*team, *(each.student for each in submissions if each.student)}
+    concerned = {EVERYONE, *team, *(each.student for each in submissions if each.student)}
     journals = {key: gradebook.journal.entries(name, key) for key in concerned}
     shared = sorted((e for entries in journals.values() for e in entries), key=lambda e: e.id)
     own = journals[student.key]
 
-    due = _deadline(assignment, [journals[key] for key in team])
+    due = deadline(assignment, [journals[key] for key in team])
     attempts = attempts_of(assignment, submissions, shared, due, proposed)
-    counted, status = _counting(assignment, attempts)
+    attempts = screened(attempts, own, journals[EVERYONE], due)
+    counted, status = _counting(assignment, [a for a in attempts if not a.set_aside])
     score = counted.score if counted and status == "graded" else None
     total = holding(own, "total")
     if holding(own, "excusal"):
@@ -41,36 +44,32 @@ def grade_of(
     elif total is not None:
         status, score = "graded", total
     is_marked = counted and counted.status == "graded"
+    most = counted.assessment.max_score if counted and is_marked else assignment.max_score
+    flags = (*_flags(assignment, attempts, counted), *_doubts_on_total(own, attempts, most))
     return Grade(
         student=student,
         status=status,
         score=score,
-        max_score=counted.assessment.max_score if counted and is_marked else assignment.max_score,
+        max_score=most,
         counted=counted,
         attempts=attempts,
         due=due,
-        flags=tuple(dict.fromkeys(_flags(assignment, attempts, counted))),
+        flags=tuple(dict.fromkeys(flags)),
         comment=holding(own, "comment") or "",
         overridden=total is not None,
+        opens=opening(assignment, own),
     )
 
 
 def is_stale(assignment: Assignment, grade: Grade) -> bool:
     """Whether its marks predate today's solutions or settings."""
-    digest = assignment.digest(assignment.course.language(_sender(assignment, grade)))
-    return any(each.status == "graded" and each.digest != digest for each in grade.attempts)
+    course = assignment.course
 
+    def digest(attempt: Attempt) -> str:
+        sender = course.students_by_key.get(attempt.submission.student or "")
+        return assignment.digest(course.language(sender))
 
-def _sender(assignment: Assignment, grade: Grade) -> Student | None:
-    key = grade.counted and grade.counted.submission.student
-    return assignment.course.students_by_key.get(key or "")
-
-
-def _deadline(assignment: Assignment, journals: Sequence[Sequence[Entry]]) -> datetime | None:
-    """An extension never brings a deadline forward, and one member's extends the team's."""
-    extensions = filter(None, (holding(entries, "extension") for entries in journals))
-    moments = [assignment.course.zoned(datetime.fromisoformat(each)) for each in extensions]
-    return max(filter(None, [assignment.due, *moments]), default=None)
+    return any(each.status == "graded" and each.digest != digest(each) for each in grade.attempts)
 
 
 def _counting(assignment: Assignment, attempts: Sequence[Attempt]) -> tuple[Attempt | None, Status]:
@@ -97,7 +96,7 @@ def _counting(assignment: Assignment, attempts: Sequence[Attempt]) -> tuple[Atte
 
 def _is_undecided(assignment: Assignment, attempt: Attempt) -> bool:
     lateness_matters = attempt.days_late is None and assignment.settings.late.per_day > 0
-    return lateness_matters or attempt.assessment.waits_for_a_person
+    return lateness_matters or attempt.after_release or attempt.assessment.waits_for_a_person
 
 
 def _ceiling(attempt: Attempt) -> float:
@@ -116,8 +115,26 @@ def _flags(
             yield Flag("failed", attempt.problem)
         elif attempt is counted and attempt.status == "waiting":
             yield Flag("waiting", f"not graded yet: run `fitgrade grade {assignment.name}`")
-        yield from assignment.course.gradebook.results.evidence(attempt.submission.id)
+        if attempt.set_aside:
+            yield Flag("set_aside", f"attempt {attempt.number} {attempt.set_aside}")
+        for submission in sorted({attempt.original.id, attempt.submission.id}):
+            yield from assignment.course.gradebook.results.evidence(submission)
     if counted:
         yield from counted.assessment.flags
         if counted.days_late is None:
             yield Flag("late", "the LMS says late, but not how late: see `fitgrade handed-in`")
+        if counted.after_release:
+            advice = "accept it with `fitgrade handed-in` or `fitgrade extend`, or set a total"
+            yield Flag("after_release", f"came after the solutions were released: {advice}")
+
+
+def _doubts_on_total(
+    own: Sequence[Entry], attempts: Sequence[Attempt], max_score: float
+) -> Iterator[Flag]:
+    entry = last_entry(own, "total")
+    if entry is None or entry.value is None:
+        return
+    if any(attempt.original.received_at > entry.at for attempt in attempts):
+        yield Flag("doubtful_total", "work came in after the total was set by hand, which holds")
+    if entry.value > max_score:
+        yield Flag("doubtful_total", f"the total set by hand is above today's {max_score:g} points")

@@ -15,6 +15,7 @@ def generate(name: str, wanted: tuple[str, ...]) -> None:
     """
     from grader import generation
     from grader.roster import find_student
+    from grader.term.exams import exam_warnings
 
     assignment = open_assignment(name)
     students = [find_student(assignment.students, each) for each in wanted] or None
@@ -22,3 +23,5 @@ def generate(name: str, wanted: tuple[str, ...]) -> None:
     folder = near(generation.release_folder(assignment))
     say(f"Wrote {counted(len(notebooks), 'notebook')} to {folder}.")
     say(f"Give each student their own. Then: fitgrade grade {assignment.name} FOLDER-OR-ZIP")
+    for warning in exam_warnings(assignment):
+        say(f"Warning: {warning}", err=True)

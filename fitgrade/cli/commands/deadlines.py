@@ -1,0 +1,109 @@
+import click
+
+from fitgrade.cli.commands._term import (
+    attempt_option,
+    changing,
+    clock,
+    open_decisions,
+    read_moment,
+    why_option,
+)
+from fitgrade.cli.console import assignment_argument, near, say
+from fitgrade.cli.group import cli
+
+
+@cli.command()
+@assignment_argument
+@click.argument("student")
+@click.argument("until", nargs=-1)
+@click.option("--days", type=click.IntRange(1, 366), help="This many days after the deadline.")
+@click.option("--undo", is_flag=True, help="Withdraw the extension.")
+@why_option
+def extend(
+    name: str, student: str, until: tuple[str, ...], days: int | None, undo: bool, why: str
+) -> None:
+    """Give STUDENT, and their team, until UNTIL, such as 2027-03-16 17:00.
+
+    A date alone means that day's end. Any late penalty follows at once.
+    """
+    from datetime import timedelta
+
+    from generator.errors import UserError
+    from grader.feedback import disclosure
+
+    if sum(map(bool, (until, days, undo))) != 1:
+        raise click.UsageError("Give one of UNTIL, --days and --undo.")
+    decisions = open_decisions(name, why)
+    assignment, due = decisions.assignment, decisions.assignment.due
+    if days and due is None:
+        raise UserError(f"{assignment.path} has no `due` to count days from. Add one.")
+    moment = (
+        read_moment(" ".join(until)) if until else due + timedelta(days) if days and due else None
+    )
+    if moment and due and assignment.course.zoned(moment) < due:
+        raise UserError(f"That is before the deadline, {clock(due)}. Check the date.")
+    with changing(assignment, student) as grade:
+        decisions.extend(grade.student, moment)
+    if moment:
+        say(f"Extended until {clock(assignment.course.zoned(moment))}.")
+        if disclosure(assignment).solutions:
+            say(f"The solutions are out. For new data: fitgrade redraw {name} {grade.student.id}")
+
+
+@cli.command()
+@assignment_argument
+@click.argument("student")
+@click.option("--undo", is_flag=True, help="Count the assignment for them again.")
+@why_option
+def excuse(name: str, student: str, undo: bool, why: str) -> None:
+    """Leave the assignment out of STUDENT's total. Their work is kept."""
+    decisions = open_decisions(name, why)
+    with changing(decisions.assignment, student) as grade:
+        decisions.excuse(grade.student, not undo)
+
+
+@cli.command("handed-in")
+@assignment_argument
+@click.argument("student")
+@click.argument("when", nargs=-1)
+@attempt_option
+@click.option("--undo", is_flag=True, help="Go back to the time that came with the file.")
+@why_option
+def handed_in(
+    name: str, student: str, when: tuple[str, ...], attempt: int | None, undo: bool, why: str
+) -> None:
+    """Say WHEN an attempt was handed in, such as 2027-03-15 09:30.
+
+    Use it where the file does not say, or says so wrongly. A date alone means that day's start.
+    """
+    from grader.term.office_hours import choose_attempt
+
+    if bool(when) == undo:
+        raise click.UsageError("Give either WHEN or --undo.")
+    decisions = open_decisions(name, why)
+    moment = read_moment(" ".join(when), day_ends=False) if when else None
+    with changing(decisions.assignment, student) as grade:
+        decisions.handed_in(choose_attempt(grade, attempt), moment)
+
+
+@cli.command()
+@assignment_argument
+@click.argument("student")
+@click.option("--make-up", "until", metavar="UNTIL", help="It is a second sitting, due at UNTIL.")
+@click.option("--opens", metavar="WHEN", help="When the site hands the make-up out.")
+@why_option
+def redraw(name: str, student: str, until: str | None, opens: str | None, why: str) -> None:
+    """Give STUDENT, and their team, new data and a new notebook.
+
+    Work done on the old data is still marked on those, until a make-up replaces it.
+    """
+    from grader.term import redraw as drawing
+
+    if opens and not until:
+        raise click.UsageError("--opens goes with --make-up.")
+    decisions = open_decisions(name, why)
+    start = read_moment(opens, day_ends=False) if opens else None
+    make_up = drawing.MakeUp(read_moment(until), start) if until else None
+    with changing(decisions.assignment, student) as grade:
+        for notebook in drawing.redraw(decisions, grade.student, make_up):
+            say(f"Wrote {near(notebook)}, with new data. Hand it out.")

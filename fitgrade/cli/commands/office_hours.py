@@ -1,0 +1,218 @@
+from collections.abc import Sequence
+from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fitgrade.cli.commands._term import (
+    addressee,
+    attempt_option,
+    changing,
+    clock,
+    find_grade,
+    open_decisions,
+    read_points,
+    why_option,
+)
+from fitgrade.cli.console import assignment_argument, open_assignment, say
+from fitgrade.cli.engine_options import engine_options
+from fitgrade.cli.group import cli
+
+if TYPE_CHECKING:
+    from generator.evaluation import Task
+    from grader.course import Assignment
+    from grader.grades import Attempt, Grade
+    from grader.marking.model import Assessment
+
+FIRST_ROWS = 12
+_notebook = click.Path(exists=True, dir_okay=False, path_type=Path)
+_new_file = click.Path(dir_okay=False, path_type=Path)
+
+
+@cli.command()
+@assignment_argument
+@click.argument("student", nargs=-1, required=True, metavar="STUDENT")
+@click.option("--draft", type=_notebook, help="Run and mark this notebook, and record nothing.")
+@attempt_option
+@click.option("--all", "in_full", is_flag=True, help="Print every row of the data.")
+@click.option("--page", type=_new_file, help="Also write the attempt, plots and all, as HTML.")
+@engine_options
+def show(
+    name: str,
+    student: tuple[str, ...],
+    draft: Path | None,
+    attempt: int | None,
+    in_full: bool,
+    page: Path | None,
+    **engine: Any,
+) -> None:
+    """Show STUDENT's data, the working, the expected values and the reason for each mark.
+
+    STUDENT is an id, an e-mail, or part of a name. It shows what is not yet released.
+    """
+    from grader.feedback import Disclosure, feedback_for, feedback_page
+    from grader.grading.batch import EngineChoice
+    from grader.term import office_hours
+    from grader.term.folders import new_file
+
+    if draft and (attempt or page):
+        raise click.UsageError("--draft goes with neither --attempt nor --page.")
+    assignment = open_assignment(name)
+    grade = find_grade(assignment, " ".join(student), of_anyone=True)
+    if draft:
+        content = office_hours.read_upload(draft)
+        with EngineChoice(**engine).open([assignment.course.root, draft]) as opened:
+            tasks, found = office_hours.diagnose(
+                assignment, grade.student, draft.name, content, opened
+            )
+        say(f"{addressee(grade)}: this draft would get {found.score:g} / {found.max_score:g}.")
+        _print_work(tasks, found, in_full)
+        say("\nNothing was recorded.")
+        return
+    chosen = office_hours.choose_attempt(grade, attempt) if attempt or grade.attempts else None
+    _print_standing(assignment, grade, chosen)
+    tasks = office_hours.tasks_of(assignment, grade.student, chosen)
+    _print_work(tasks, chosen.assessment if chosen else None, in_full)
+    if page:
+        feedback = feedback_for(assignment, grade, chosen, Disclosure(solutions=True))
+        with new_file(page) as file:
+            file.write_bytes(feedback_page(feedback).encode(errors="replace"))
+        say(f"\nWrote {page}. It holds the expected values.")
+
+
+@cli.command()
+@assignment_argument
+@click.argument("student")
+@click.argument("notebook", required=False, type=_notebook)
+@click.option("--deduct", default="0", metavar="POINTS", help="Points to take off the new score.")
+@click.option(
+    "--output",
+    "-o",
+    type=_new_file,
+    help="Where to write their notebook.  [default: in reports/corrections]",
+)
+@click.option("--undo", is_flag=True, help="Count the original again.")
+@attempt_option
+@why_option
+@engine_options
+def correct(
+    name: str,
+    student: str,
+    notebook: Path | None,
+    deduct: str,
+    output: Path | None,
+    undo: bool,
+    attempt: int | None,
+    why: str,
+    **engine: Any,
+) -> None:
+    """Grade a copy of STUDENT's notebook in which you have mended a slip.
+
+    With no NOTEBOOK, it writes theirs out for you to edit. The original and the difference are
+    kept, and the copy takes the original's time and place.
+    """
+    from grader.grades import grade_of
+    from grader.grading.batch import EngineChoice
+    from grader.term import corrections
+    from grader.term.office_hours import choose_attempt, read_upload
+
+    deduction = read_points(deduct)
+    if sum(map(bool, (notebook, output, undo))) > 1 or (deduction and not notebook):
+        raise click.UsageError("Give only one of NOTEBOOK, -o and --undo. --deduct needs NOTEBOOK.")
+    decisions = open_decisions(name, why)
+    assignment = decisions.assignment
+    if not (notebook or undo):
+        _write_out(assignment, find_grade(assignment, student), attempt, output)
+        return
+    with changing(assignment, student) as grade:
+        chosen = choose_attempt(grade, attempt)
+        if notebook is None:
+            corrections.withdraw_correction(decisions, chosen)
+            return
+        content = read_upload(notebook)
+        with EngineChoice(**engine).open([assignment.course.root, notebook]) as opened:
+            corrections.correct(decisions, chosen, notebook.name, content, opened, deduction)
+        corrected = choose_attempt(grade_of(assignment, grade.student), chosen.number)
+        say("\n".join(corrections.difference(assignment, corrected)) or "No cell differs.")
+    if corrected.score < chosen.score:
+        say(f"That is lower. To take it back: fitgrade correct {name} {grade.student.id} --undo")
+
+
+def _write_out(
+    assignment: "Assignment", grade: "Grade", attempt: int | None, output: Path | None
+) -> None:
+    from fitgrade.cli.console import near
+    from grader.term.corrections import notebook_bytes
+    from grader.term.folders import new_file
+    from grader.term.office_hours import choose_attempt
+
+    name, student = assignment.name, grade.student.id
+    content = notebook_bytes(assignment, choose_attempt(grade, attempt).submission)
+    path = output or assignment.course.root / "reports" / "corrections" / f"{name}-{student}.ipynb"
+    with new_file(path) as file:
+        file.write_bytes(content)
+    which = f" --attempt {attempt}" if attempt else ""
+    say(f"Wrote {near(path)}. Mend it without running it: it is a student's code. Then:")
+    say(f"  fitgrade correct {name} {student} {near(path)}{which} [--deduct POINTS] --why TEXT")
+
+
+def _print_standing(assignment: "Assignment", grade: "Grade", chosen: "Attempt | None") -> None:
+    from grader.grades import is_stale
+    from grader.term.changes import grade_text
+    from grader.term.corrections import difference
+
+    by_hand = ", set by hand" if grade.overridden else ""
+    say(f"{addressee(grade)}, {assignment.title}: {grade_text(grade)}{by_hand}")
+    if grade.due:
+        say(f"Due {clock(grade.due)}")
+    for each in grade.attempts:
+        moment = each.submitted_at and assignment.course.zoned(each.submitted_at)
+        facts = [
+            f"{each.score:g} points"
+            if each.status == "graded"
+            else f"{each.status} {each.problem}",
+            each.original.source,
+            moment and clock(moment),
+            each.days_late and f"days late: {each.days_late}, −{100 * each.penalty:g}%",
+            each.submission.corrects and f"corrected by staff, −{each.submission.deduction:g}",
+            each is grade.counted and "counts",
+            each is chosen and len(grade.attempts) > 1 and "shown below",
+        ]
+        say(f"Attempt {each.number}: {'; '.join(str(fact).strip() for fact in facts if fact)}")
+    if grade.comment:
+        say(f"Comment: {grade.comment}")
+    if grade.flags:
+        # The student may be looking at this screen, and a flag can name a classmate.
+        say(f"There are notes for staff: see `fitgrade report {assignment.name}`.")
+    if is_stale(assignment, grade):
+        say(f"These marks predate today's solutions: see `fitgrade regrade {assignment.name}`.")
+    if chosen and (lines := difference(assignment, chosen)):
+        say("\n" + "\n".join(lines))
+
+
+def _print_work(tasks: Sequence["Task"], assessment: "Assessment | None", in_full: bool) -> None:
+    from grader.feedback.values import value_text
+    from grader.term.changes import mark_text
+    from grader.term.office_hours import working
+
+    marks = {mark.key: mark for mark in assessment.marks} if assessment else {}
+    for notice in assessment.notices if assessment else ():
+        say(f"! {notice.text}")
+    for solved in map(working, tasks):
+        say(f"\n== {solved.exercise}")
+        for name, text in solved.files.items():
+            header, *rows = text.splitlines()
+            shown = rows if in_full else rows[:FIRST_ROWS]
+            rest = [f"… {len(rows)} rows in all: see --all"] if shown != rows else []
+            say(f"  {name}\n" + indent("\n".join([header, *shown, *rest]), "    "))
+        for name, text in solved.values.items():
+            say(f"  {name} = {text}")
+        for name, expected in solved.expected.items():
+            if mark := marks.get(f"{solved.exercise}.{name}"):
+                given = value_text(mark.submitted)[:2000]
+                say(f"  {name}: {mark_text(mark)}; gave {given}; expected {expected}")
+                for note in filter(None, (mark.diagnosis, mark.comment)):
+                    say(indent(note, "      "))
+            else:
+                say(f"  {name}: expected {expected}")

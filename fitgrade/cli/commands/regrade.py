@@ -1,0 +1,99 @@
+import sys
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fitgrade.cli.commands._term import addressee, why_option
+from fitgrade.cli.console import (
+    assignment_argument,
+    counted,
+    open_assignment,
+    progress_bar,
+    say,
+    some,
+)
+from fitgrade.cli.engine_options import engine_options
+from fitgrade.cli.group import cli
+
+if TYPE_CHECKING:
+    from grader.term.regrade import Plan
+
+MOST_STUDENTS = 40
+
+
+@cli.command()
+@assignment_argument
+@click.option("--yes", "-y", is_flag=True, help="Apply the changes without asking.")
+@click.option("--keep-higher", is_flag=True, help="Let no answer lose credit that it had.")
+@click.option("--rerun", is_flag=True, help="Run every notebook again, needed or not.")
+@click.option("--undo", is_flag=True, help="Put back the marks from before the last regrade.")
+@click.option("--all", "in_full", is_flag=True, help=f"List more than {MOST_STUDENTS} students.")
+@why_option
+@engine_options
+def regrade(
+    name: str,
+    yes: bool,
+    keep_higher: bool,
+    rerun: bool,
+    undo: bool,
+    in_full: bool,
+    why: str,
+    **engine: Any,
+) -> None:
+    """Show what today's solutions and settings would change, then apply it.
+
+    Work is marked again from the values captured when it ran; only notebooks that need it are run
+    again. Marks given by hand stay. Exits with 1 if some work could not be marked again.
+    """
+    from grader.grading.batch import EngineChoice
+    from grader.term.regrade import apply_regrade, plan_regrade, plan_undo
+
+    if undo and (rerun or keep_higher):
+        raise click.UsageError("--undo goes with neither --rerun nor --keep-higher.")
+    assignment = open_assignment(name)
+    if undo:
+        plan = plan_undo(assignment)
+    else:
+        with progress_bar("Marking") as progress:
+            using = EngineChoice(**engine)
+            plan = plan_regrade(
+                assignment, using, rerun=rerun, keep_higher=keep_higher, progress=progress
+            )
+    _preview(plan, None if in_full else MOST_STUDENTS)
+    has_effect = plan.results or undo
+    if yes or (has_effect and sys.stdin.isatty() and click.confirm("Apply this?")):
+        apply_regrade(plan, why=why)
+        say("Applied. The feedback is up to date." if has_effect else "The feedback is up to date.")
+        if has_effect and not undo:
+            say(f"To take it back: fitgrade regrade {assignment.name} --undo")
+    elif has_effect:
+        say("Nothing was changed. To apply this, add --yes.")
+    if plan.faults:
+        sys.exit(1)
+
+
+def _preview(plan: "Plan", most: int | None) -> None:
+    from grader.term.changes import grade_text
+
+    ran = "" if plan.undoes else f", and ran {len(plan.runs)} again"
+    say(f"Looked at {counted(plan.examined, 'submission')}{ran}.")
+    for change in sorted(plan.changes, key=lambda each: each.gain)[:most]:
+        scores = f"{grade_text(change.before)} → {grade_text(change.after)}"
+        say(f"\n{addressee(change.after)}: {scores} ({change.gain:+g})")
+        for line in change.answer_lines():
+            say(f"    {line}")
+    if most and len(plan.changes) > most:
+        say(f"\n… and {len(plan.changes) - most} more, who lose less or gain more. See --all.")
+    if plan.changes:
+        gain, lose = (sum(sign * each.gain > 0 for each in plan.changes) for sign in (1, -1))
+        answers = Counter(key for each in plan.changes for key in {a.key for a in each.answers})
+        say(f"\nBy answer: {some([f'{key} ({n})' for key, n in answers.most_common()], 30)}")
+        same = len(plan.changes) - gain - lose
+        say(f"{gain} would gain and {lose} would lose. For {same}, only details change.")
+    elif plan.results:
+        say("No mark would change. Wording, expected values and the marks' date would be renewed.")
+    else:
+        say("No mark would change.")
+    for fault, students in list(plan.faults.items())[:MOST_STUDENTS]:
+        say(f"Could not be marked again, so their marks stay: {some(students)}. {fault}", err=True)

@@ -1,0 +1,43 @@
+import click
+
+from fitgrade.cli.commands._term import open_decisions, why_option
+from fitgrade.cli.console import assignment_argument, counted, near, say, some
+from fitgrade.cli.group import cli
+
+
+@cli.command()
+@assignment_argument
+@click.option("--feedback-only", is_flag=True, help="An exam's marks, but no expected values.")
+@click.option("--anyway", is_flag=True, help="Even though some students can still hand in.")
+@click.option("--undo", is_flag=True, help="Take back all that was released.")
+@why_option
+def release(name: str, feedback_only: bool, anyway: bool, undo: bool, why: str) -> None:
+    """Show students the expected values and their worked solution, and an exam's feedback.
+
+    It refuses while anyone's deadline or extension is still open.
+    """
+    from fitgrade.cli.summary import stale_warning
+    from grader.feedback import feedback_path
+    from grader.grades.overview import overview
+    from grader.term import release as releasing
+
+    decisions = open_decisions(name, why)
+    assignment = decisions.assignment
+    folder = near(feedback_path(assignment, "any").parent)
+    if undo:
+        releasing.withdraw(decisions, feedback_only=feedback_only)
+        say(f"Withdrawn from {folder} and the site. Pages that were sent out are beyond reach.")
+        return
+    releasing.release(decisions, feedback_only=feedback_only, anyway=anyway)
+    what = "The feedback is" if feedback_only else "Expected values and worked solutions are"
+    say(f"{what} released, in {folder}.")
+    if not feedback_only and (working := releasing.still_working(assignment)):
+        say(
+            f"{counted(len(working), 'student')} can still hand in, so their own are held back: "
+            f"{some(list(working))}. Release again when their time is up."
+        )
+    seen = overview(assignment)
+    if pending := seen.statuses.get("pending"):
+        say(f"Still waiting for a person: {some(pending)}.")
+    if seen.stale:
+        say(stale_warning(assignment.name, seen.stale))

@@ -1,0 +1,1 @@
+"""A term's work after the first grading run: regrades, appeals, releases, totals and backups."""

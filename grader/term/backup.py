@@ -1,0 +1,147 @@
+"""A whole course in one zip file, and back."""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path, PurePosixPath
+
+from generator.errors import UserError
+from generator.files import write_whole
+from grader.course import Course
+from grader.course.folder import GRADEBOOK_FILE, SECRET_FILE
+from grader.gradebook.database import WAIT_SECONDS, Database, now
+from grader.term.folders import new_file, new_folder
+from grader.term.new_term import MATERIAL
+
+BACKUPS = "backups"
+MOST_FILES = 1_000_000
+MOST_BYTES = 100 * 2**30
+MOST_GROWTH = 200
+"""How many times its own size an archive may unpack to, beyond `_ALWAYS_ALLOWED`."""
+_ALWAYS_ALLOWED = 256 * 2**20
+_LABEL = b"fitgrade backup 1"
+_OWN_PARTS = ("course.toml", "roster.csv", SECRET_FILE, GRADEBOOK_FILE, *MATERIAL)
+_NOT_THE_COURSE = (".git", "__pycache__", ".ipynb_checkpoints")
+_PASSING = (".part", ".sqlite-journal", ".sqlite-wal", ".sqlite-shm")
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, FileExistsError)
+
+
+def back_up(course: Course, path: Path | None = None) -> Path:
+    """By default to ``backups/``. Others may go on grading meanwhile."""
+    if path is None:
+        write_whole(course.root / BACKUPS / ".gitignore", "*\n")
+        stamp = f"{course.zoned(now()):%Y-%m-%d-%H%M%S}"
+        path = course.root / BACKUPS / f"{course.root.name}-{stamp}.zip"
+    with (
+        new_file(path) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
+    ):
+        archive.comment = _LABEL
+        for file in _course_files(course.root):
+            name = os.fsencode(file.relative_to(course.root).as_posix()).decode(errors="replace")
+            if name == GRADEBOOK_FILE:
+                _add_snapshot(archive, file, draft.parent)
+            else:
+                with suppress(FileNotFoundError):  # a page that is being replaced
+                    archive.write(file, name)
+    return path
+
+
+def restore(path: Path, folder: Path) -> None:
+    """Into a new or empty folder, whole or not at all."""
+    with new_folder(folder) as root:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                _check(path, archive, root)
+                for entry in archive.infolist():
+                    _unpack(archive, entry, root)
+        except _DAMAGE as error:
+            raise _refusal(path, f"is damaged, or is no zip file ({error})") from None
+        for name in MATERIAL:
+            (root / name).mkdir(exist_ok=True)
+        if (root / GRADEBOOK_FILE).exists():
+            _check_gradebook(path, root / GRADEBOOK_FILE)
+
+
+def _course_files(root: Path) -> Iterator[Path]:
+    """Links are followed only in the course's own parts: elsewhere they may be a student's."""
+    for top in sorted(root.iterdir()):
+        is_own = top.name in _OWN_PARTS
+        if top.name != BACKUPS:
+            yield from _files(top, is_own, frozenset())
+
+
+def _files(path: Path, follows_links: bool, above: frozenset[Path]) -> Iterator[Path]:
+    if path.name in _NOT_THE_COURSE or (path.is_symlink() and not follows_links):
+        return
+    if path.is_file():
+        if not path.name.endswith(_PASSING) and not _is_backup(path):
+            yield path
+    elif path.is_dir() and not (path / "pyvenv.cfg").exists() and path.resolve() not in above:
+        for child in sorted(path.iterdir()):
+            yield from _files(child, follows_links, above | {path.resolve()})
+
+
+def _is_backup(path: Path) -> bool:
+    if path.suffix != ".zip" or path.stat().st_size < len(_LABEL):
+        return False
+    with path.open("rb") as file:
+        file.seek(-len(_LABEL), os.SEEK_END)
+        return file.read() == _LABEL
+
+
+def _add_snapshot(archive: zipfile.ZipFile, gradebook: Path, beside: Path) -> None:
+    """SQLite's own copy is of one moment, which a copy of the file is not."""
+    with tempfile.TemporaryDirectory(dir=beside, prefix=".", suffix=".part") as scratch:
+        snapshot = Path(scratch) / GRADEBOOK_FILE
+        with closing(Database(gradebook)) as database:
+            database.execute("VACUUM INTO ?", str(snapshot))
+        archive.write(snapshot, GRADEBOOK_FILE)
+
+
+def _check(path: Path, archive: zipfile.ZipFile, root: Path) -> None:
+    entries = archive.infolist()
+    if archive.comment != _LABEL or "course.toml" not in archive.namelist():
+        raise _refusal(path, "was not made by `fitgrade backup`")
+    size = sum(entry.file_size for entry in entries)
+    most = min(MOST_BYTES, _ALWAYS_ALLOWED + MOST_GROWTH * path.stat().st_size)
+    if len(entries) > MOST_FILES or size > most:
+        raise _refusal(
+            path, f"would unpack to {len(entries):,} files and {size >> 20:,} MB, too much"
+        )
+    if size > shutil.disk_usage(root).free:
+        raise UserError(f"{path} needs {size >> 20:,} MB, and that disk has less. Free some space.")
+    for entry in entries:
+        name = PurePosixPath(entry.filename)
+        is_inside = (root / name).resolve().is_relative_to(root) and ".." not in name.parts
+        is_plain = entry.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+        if not (is_inside and is_plain) or ".git" in map(str.lower, name.parts):
+            raise _refusal(path, f"holds {entry.filename[:200]!r}, which no backup does")
+
+
+def _unpack(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, root: Path) -> None:
+    """Always as a plain private file, whatever the entry says that it is."""
+    file = root / entry.filename
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.touch(mode=0o600, exist_ok=False)
+    with archive.open(entry) as packed, file.open("wb") as unpacked:
+        shutil.copyfileobj(packed, unpacked)
+
+
+def _check_gradebook(path: Path, gradebook: Path) -> None:
+    try:
+        with closing(sqlite3.connect(gradebook, WAIT_SECONDS)) as connection:
+            verdict = connection.execute("PRAGMA quick_check").fetchone()[0]
+    except sqlite3.DatabaseError as error:
+        verdict = str(error)
+    if verdict != "ok":
+        raise _refusal(path, f"holds a damaged gradebook ({verdict[:200]})")
+
+
+def _refusal(path: Path, cause: str) -> UserError:
+    return UserError(f"{path} {cause}. Nothing was restored. Try another backup.")

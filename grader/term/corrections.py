@@ -1,0 +1,89 @@
+"""Grading the staff's corrected copy of a notebook. The original stays as it came."""
+
+import difflib
+
+from generator.errors import UserError
+from generator.stamp import Stamp, read_stamp
+from grader.course import Assignment
+from grader.decisions import Decisions
+from grader.execution.model import Engine
+from grader.feedback import write_feedback
+from grader.gradebook.database import now
+from grader.gradebook.journal import EVERYONE
+from grader.gradebook.submissions import Submission
+from grader.grades import Attempt
+from grader.grading.batch import grade_stored
+from grader.grading.running import notebook_of
+from grader.intake.model import Arrival
+from grader.notebooks import Notebook
+from grader.term.office_hours import prepare_upload
+
+
+def notebook_bytes(assignment: Assignment, submission: Submission) -> bytes:
+    if submission.notebook is None:
+        raise UserError(
+            f"{submission.source} holds no notebook: {submission.problem} "
+            "If the student sends one, give it as the corrected copy."
+        )
+    return assignment.course.gradebook.submissions.content(submission, submission.notebook)
+
+
+def correct(
+    decisions: Decisions,
+    attempt: Attempt,
+    name: str,
+    content: bytes,
+    engine: Engine,
+    deduction: float = 0,
+) -> None:
+    """Grade ``content`` in the attempt's place, with its other files, its time and its number."""
+    assignment, original = decisions.assignment, attempt.original
+    gradebook, student = assignment.course.gradebook, original.student or EVERYONE
+    if not 0 <= deduction <= assignment.max_score:
+        raise UserError(f"A deduction is from 0 to {assignment.max_score:g} points.")
+    copy = prepare_upload(assignment, student, name, {name: content}).paper
+    before = notebook_of(assignment, original)
+    if before and _stamps(before) and not _stamps(copy.notebook) <= _stamps(before):
+        is_own = not any(map(copy.carried.differs_from, copy.tasks))
+        if not is_own:
+            raise UserError(f"{name} is another student's notebook. Check the file and the id.")
+    notebook = original.notebook or name
+    files = {**gradebook.submissions.files(original), notebook: content}
+    arrival = Arrival(f"{original.source} (corrected)", student, notebook, files)
+    with gradebook.transaction():
+        added = gradebook.submissions.add(
+            assignment.name, arrival, original.owner, now(), original.id, deduction
+        )
+        value = {"submission": added.id, "deduction": deduction}
+        decisions.record(student, "correction", value, str(original.id))
+    grade_stored(assignment, [added], engine)
+    write_feedback(assignment)
+
+
+def withdraw_correction(decisions: Decisions, attempt: Attempt) -> None:
+    """The original counts again. The copy stays on record."""
+    if attempt.submission.corrects is None:
+        raise UserError(f"Attempt {attempt.number} has no corrected copy.")
+    decisions.record(
+        attempt.original.student or EVERYONE, "correction", None, str(attempt.original.id)
+    )
+    write_feedback(decisions.assignment)
+
+
+def difference(assignment: Assignment, attempt: Attempt) -> list[str]:
+    """What the staff changed, as the lines of a unified diff of the cells' text."""
+    if attempt.submission.corrects is None:
+        return []
+    before, after = (
+        _lines(notebook_of(assignment, each)) for each in (attempt.original, attempt.submission)
+    )
+    return list(difflib.unified_diff(before, after, "handed in", "corrected", n=1, lineterm=""))
+
+
+def _lines(notebook: Notebook | None) -> list[str]:
+    cells = notebook.cells if notebook else ()
+    return [line for cell in cells for line in (f"# %% {cell.kind}", *cell.source.splitlines())]
+
+
+def _stamps(notebook: Notebook) -> set[Stamp]:
+    return {stamp for cell in notebook.cells if (stamp := read_stamp(cell.source))}

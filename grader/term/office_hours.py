@@ -1,0 +1,105 @@
+"""What staff need with a student beside them: the working behind each mark, and a draft's fate."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from generator.errors import UserError
+from generator.evaluation import Task
+from generator.nodes import Answer
+from grader.course import Assignment
+from grader.execution.model import Engine
+from grader.generation import current_tasks
+from grader.grades import Attempt, Grade
+from grader.grading.running import Prepared, prepare
+from grader.marking.assessment import assess
+from grader.marking.capture import Capture
+from grader.marking.model import Assessment
+from grader.notebooks import MAX_BYTES, UnreadableError
+from grader.roster.model import Student
+
+
+@dataclass(frozen=True)
+class Working:
+    """One exercise, solved for one student. For staff only."""
+
+    exercise: str
+    files: Mapping[str, str]
+    values: Mapping[str, str]
+    """What was given or hidden, and each ungraded step, as text."""
+    expected: Mapping[str, str]
+
+
+def choose_attempt(grade: Grade, number: int | None = None) -> Attempt:
+    """By its number, or else the one that counts, or else the last."""
+    if not grade.attempts:
+        raise UserError(f"{grade.student.id} has handed in nothing.")
+    if number is None:
+        return grade.counted or grade.attempts[-1]
+    if not 1 <= number <= len(grade.attempts):
+        raise UserError(
+            f"{grade.student.id} has attempts 1 to {len(grade.attempts)}, not {number}."
+        )
+    return grade.attempts[number - 1]
+
+
+def tasks_of(assignment: Assignment, student: Student, attempt: Attempt | None) -> Sequence[Task]:
+    """The data that an attempt is marked on, which a later redraw does not change."""
+    submission = attempt and attempt.status == "graded" and attempt.submission
+    if not (submission and submission.student and submission.notebook):
+        return current_tasks(assignment, student)
+    files = assignment.course.gradebook.submissions.files(submission)
+    return prepare(assignment, submission.student, submission.notebook, files).paper.tasks
+
+
+def working(task: Task) -> Working:
+    truth, steps = task.solve(), task.exercise.steps
+    names = [*task.variant.given, *task.variant.hidden]
+    names += [step.name for step in steps if not isinstance(step, Answer)]
+    return Working(
+        task.exercise.id,
+        task.variant.files,
+        {name: _text(truth[name]) for name in names},
+        {answer.name: _text(truth[answer.name]) for answer in task.exercise.asked},
+    )
+
+
+def read_upload(path: Path) -> bytes:
+    """No more of a file than shows it to be too large for a notebook."""
+    with path.open("rb") as file:
+        return file.read(MAX_BYTES + 1)
+
+
+def prepare_upload(
+    assignment: Assignment, student: str, name: str, files: Mapping[str, bytes]
+) -> Prepared:
+    try:
+        return prepare(assignment, student, name, files)
+    except UnreadableError as error:
+        raise UserError(f"{name}: {error}") from None
+
+
+def diagnose(
+    assignment: Assignment, student: Student, name: str, content: bytes, engine: Engine
+) -> tuple[Sequence[Task], Assessment]:
+    """Run and mark a draft, and say on which data. Nothing is recorded."""
+    prepared = prepare_upload(assignment, student.key, name, {name: content})
+    capture = Capture.of(prepared.job, engine.run(prepared.job))
+    return prepared.paper.tasks, assess(prepared.paper, capture, prepared.language)
+
+
+def _text(value: object, most: int = 300) -> str:
+    if isinstance(value, float | np.floating):
+        return f"{value:.7g}"
+    if isinstance(value, Mapping):
+        text = ", ".join(f"{name} = {_text(each)}" for name, each in value.items())
+    elif isinstance(value, tuple | list):
+        text = f"({', '.join(map(_text, value))})"
+    elif callable(value):
+        text = "a function"
+    else:
+        with np.printoptions(precision=6, threshold=12, legacy="1.25"):
+            text = " ".join(str(value).split())
+    return text if len(text) <= most else f"{text[:most]}…"

@@ -1,0 +1,45 @@
+"""New data for one student or team: in place of a bad draw, or for a make-up exam."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from generator.errors import UserError
+from grader.decisions import Decisions
+from grader.generation import freeze_tasks, generate
+from grader.roster.model import Student
+from grader.term.release import refresh_pages
+
+
+@dataclass(frozen=True)
+class MakeUp:
+    """A second sitting. Once it is handed in, the first no longer counts."""
+
+    until: datetime
+    opens: datetime | None = None
+
+
+def redraw(decisions: Decisions, student: Student, make_up: MakeUp | None = None) -> list[Path]:
+    """Returns the new notebooks, one for each member of a team. The old data stay on record."""
+    assignment, course = decisions.assignment, decisions.assignment.course
+    handouts, owner = course.gradebook.handouts, assignment.owner(student)
+    if handouts.current(assignment.name, student.key) is None:
+        raise UserError(
+            f"{student.id} has no data for {assignment.name} yet. "
+            f"Run `fitgrade generate {assignment.name}`."
+        )
+    opens = make_up and make_up.opens and course.zoned(make_up.opens)
+    if make_up and opens and opens >= course.zoned(make_up.until):
+        raise UserError("The make-up would close before it opens. Check the two times.")
+    team = [each for each in assignment.students if assignment.owner(each) == owner]
+    with course.gradebook.transaction():
+        draw = handouts.last_draw(assignment.name, owner) + 1
+        for member in team:
+            freeze_tasks(assignment, member, draw)
+            value = {"draw": draw, "opens": opens.isoformat() if opens else None}
+            decisions.record(member.key, "redraw", value, "make-up" if make_up else "")
+            if make_up:
+                decisions.extend(member, make_up.until)
+        notebooks = generate(assignment, team)
+    refresh_pages(assignment)
+    return notebooks

@@ -1,0 +1,166 @@
+"""Marking stored work again: first a plan to look at, then all of it at once, and the way back."""
+
+import hashlib
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from generator.errors import UserError
+from grader.course import Assignment
+from grader.decisions import Decisions
+from grader.execution.model import Engine
+from grader.feedback import feedback_path
+from grader.gradebook.journal import EVERYONE
+from grader.gradebook.results import Result, Run
+from grader.grading.batch import EngineChoice, Progress
+from grader.marking.model import Mark
+from grader.term.changes import Change, changes_between
+from grader.term.release import refresh_pages
+from grader.term.remarking import fresh_outcomes, missing_packages
+
+
+@dataclass(frozen=True)
+class Plan:
+    assignment: Assignment
+    changes: tuple[Change, ...]
+    """The students whose marks would change."""
+    results: Mapping[int, Result] = field(repr=False)
+    """What would be stored, by submission. Wording and expected values can change alone."""
+    runs: Mapping[int, Run] = field(repr=False)
+    basis: Mapping[int, int] = field(repr=False)
+    """The fingerprints of the results that it was worked out from."""
+    journal_id: int
+    faults: Mapping[str, list[str]] = field(default_factory=dict)
+    """Each reason why work could not be marked again, with its students. Their marks stay."""
+    examined: int = 0
+    undoes: int | None = None
+
+    @property
+    def token(self) -> str:
+        """Equal for two plans that show the same changes: a form can say which one was seen."""
+        shown = [(each.after.student.key, each.as_plain()) for each in self.changes]
+        return hashlib.sha256(ascii(shown).encode()).hexdigest()[:16]
+
+
+def plan_regrade(
+    assignment: Assignment,
+    using: Engine | EngineChoice | None = None,
+    *,
+    rerun: bool = False,
+    keep_higher: bool = False,
+    progress: Progress | None = None,
+) -> Plan:
+    """What today's solutions and settings give. It changes nothing.
+
+    ``rerun`` runs every notebook again. With ``keep_higher``, no answer loses credit.
+    """
+    gradebook = assignment.course.gradebook
+    assignment.exercises  # noqa: B018 - a solution that cannot load is one message, not one each
+    using = using or EngineChoice()
+    journal_id = gradebook.journal.last_id(assignment.name)
+    basis = gradebook.results.fingerprints(assignment.name)
+    stored = {each: result for each in basis if (result := gradebook.results.get(each))}
+    submissions = [s for s in gradebook.submissions.all(assignment.name) if s.id in stored]
+    results, runs = {}, {}
+    faults: dict[str, list[str]] = {}
+    for done, outcome in enumerate(fresh_outcomes(assignment, submissions, using, rerun), start=1):
+        submission, old = outcome.submission, stored[outcome.submission.id]
+        if fault := _fault(old, outcome.result):
+            student = assignment.course.students_by_key.get(submission.student or "")
+            faults.setdefault(fault, []).append(student.id if student else submission.source)
+        elif (new := _with_kept_marks(old, outcome.result, keep_higher)) != old or outcome.run:
+            results[submission.id] = new
+            if outcome.run:
+                runs[submission.id] = outcome.run
+        if progress:
+            progress(done, len(submissions))
+    changes = changes_between(assignment, stored, results)
+    return Plan(assignment, changes, results, runs, basis, journal_id, faults, len(submissions))
+
+
+def plan_undo(assignment: Assignment) -> Plan:
+    """What putting back the marks from before the last regrade would change."""
+    gradebook = assignment.course.gradebook
+    journal_id = gradebook.journal.last_id(assignment.name)
+    basis = gradebook.results.fingerprints(assignment.name)
+    regrade = gradebook.replaced.latest(assignment.name)
+    if regrade is None:
+        raise UserError(f"{assignment.name} has no regrade to undo.")
+    earlier = gradebook.replaced.of(regrade)
+    results = {each: result for each, (result, _) in earlier.items()}
+    runs = {each: run for each, (_, run) in earlier.items() if run}
+    changes = changes_between(assignment, {}, results)
+    return Plan(assignment, changes, results, runs, basis, journal_id, {}, len(results), regrade)
+
+
+def apply_regrade(plan: Plan, who: str | None = None, why: str = "") -> None:
+    """Store all of a plan or none of it, record each change, and bring the pages up to date."""
+    assignment, gradebook = plan.assignment, plan.assignment.course.gradebook
+    if plan.results or plan.undoes:
+        with gradebook.transaction():
+            _store(plan, Decisions(assignment, who, why))
+    # A page is rewritten when its marks change; a new run can change the outputs alone.
+    for submission in filter(None, map(gradebook.submissions.get, plan.runs)):
+        for key in gradebook.handouts.sharing(assignment.name, submission.owner or ""):
+            if student := assignment.course.students_by_key.get(key):
+                feedback_path(assignment, student.id).unlink(missing_ok=True)
+    refresh_pages(assignment)
+
+
+def _store(plan: Plan, decisions: Decisions) -> None:
+    name, gradebook = plan.assignment.name, plan.assignment.course.gradebook
+    current = gradebook.results.fingerprints(name)
+    if any(current.get(each) != plan.basis.get(each) for each in plan.results):
+        raise UserError(
+            f"The marks of {name} changed while you looked at this regrade, so nothing was "
+            "applied. Start the regrade again."
+        )
+    is_current = current == plan.basis and gradebook.journal.last_id(name) == plan.journal_id
+    changes = plan.changes if is_current else changes_between(plan.assignment, {}, plan.results)
+    subject = "undo" if plan.undoes else ""
+    decisions.record(EVERYONE, "regrade", {"students": len(changes)}, subject)
+    regrade = gradebook.journal.last_id(name)
+    for submission, result in plan.results.items():
+        if not plan.undoes:
+            gradebook.replaced.keep(regrade, submission, with_run=submission in plan.runs)
+        gradebook.results.store(submission, result, plan.runs.get(submission))
+    if plan.undoes:
+        gradebook.replaced.forget(plan.undoes)
+    for change in changes:
+        decisions.record(change.after.student.key, "regrade", change.as_plain(), subject)
+
+
+def _fault(old: Result, new: Result) -> str | None:
+    """Why the new result is no fit replacement. None of these is the student's doing."""
+    if new.status == "failed":
+        return new.problem
+    if old.status != "graded":
+        return None
+    if new.status != "graded":
+        return f"It was marked before, but cannot be read now. {new.problem}"
+    if gone := missing_packages(new) - missing_packages(old):
+        return f"It imports {', '.join(sorted(gone))}, which is no longer installed."
+    for mark in new.assessment.marks:
+        values = mark.expected if isinstance(mark.expected, list) else [mark.expected]
+        if any(isinstance(each, float) and not math.isfinite(each) for each in values):
+            return f"The solution gives no finite value for {mark.key}. Mend the solution."
+    return None
+
+
+def _with_kept_marks(old: Result, new: Result, keep_higher: bool) -> Result:
+    """A stored mark that says ``overridden`` was kept by an earlier regrade, and is kept again."""
+    floors = {
+        mark.key: mark.points / mark.max_points
+        for mark in old.assessment.marks
+        if mark.points and (keep_higher or mark.overridden)
+    }
+
+    def kept(mark: Mark) -> Mark:
+        floor = round(floors.get(mark.key, 0) * mark.max_points, 6)
+        is_lower = mark.points is not None and mark.points < floor - 1e-5
+        return replace(mark, points=floor, overridden=True) if is_lower else mark
+
+    if not floors:
+        return new
+    marks = tuple(map(kept, new.assessment.marks))
+    return replace(new, assessment=replace(new.assessment, marks=marks))

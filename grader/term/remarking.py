@@ -1,0 +1,60 @@
+"""Today's result for each stored submission. Nothing here writes to the gradebook."""
+
+import importlib
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from importlib.machinery import PathFinder
+
+from grader.course import Assignment
+from grader.execution.model import Engine
+from grader.gradebook.results import Result
+from grader.gradebook.submissions import Submission
+from grader.grading.batch import EngineChoice, batch_imports
+from grader.grading.running import Outcome, remark, run_and_mark
+from grader.pages import warm_up
+
+
+def fresh_outcomes(
+    assignment: Assignment,
+    submissions: Sequence[Submission],
+    using: Engine | EngineChoice,
+    rerun: bool = False,
+) -> Iterator[Outcome]:
+    """From captured values where they suffice. An engine is opened only if some do not."""
+    importlib.invalidate_caches()
+    to_run = []
+    for submission in submissions:
+        outcome = None if rerun else remark(assignment, submission)
+        if outcome is None or any(map(_is_installed, missing_packages(outcome.result))):
+            to_run.append(submission)
+        else:
+            yield outcome
+    if to_run:
+        yield from _run_afresh(assignment, to_run, using)
+
+
+def missing_packages(result: Result) -> set[str]:
+    return {flag.detail for flag in result.assessment.flags if flag.kind == "missing_package"}
+
+
+def _run_afresh(
+    assignment: Assignment, submissions: Sequence[Submission], using: Engine | EngineChoice
+) -> Iterator[Outcome]:
+    # Under an id that has no stored capture, a submission is always run.
+    by_alias = {-each.id: each for each in submissions}
+    aliased = (replace(each, id=alias) for alias, each in by_alias.items())
+    with (
+        using.open([assignment.course.root], batch_imports(assignment, submissions))
+        if isinstance(using, EngineChoice)
+        else nullcontext(using)
+    ) as engine:
+        warm_up()
+        for outcome in run_and_mark(assignment, aliased, engine):
+            yield replace(outcome, submission=by_alias[outcome.submission.id])
+
+
+def _is_installed(package: str) -> bool:
+    """The name is a student's, so it is looked for and never imported."""
+    name = package.partition(".")[0]
+    return name.isidentifier() and PathFinder.find_spec(name) is not None
