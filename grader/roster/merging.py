@@ -82,7 +82,7 @@ class _Merger:
         ]
         if row.id or not found:
             return None
-        if len(found) > 1 or self._names[name] > 1:
+        if len(self._having(("name", name))) > 1 or self._names[name] > 1:
             raise _ConflictError(
                 f"only its name links it to {describe(found)}, and two students have that name. "
                 "Enter their e-mails or LMS ids in roster.csv"

@@ -141,3 +141,10 @@ def test_the_command_keeps_moodle_numbers_and_times(tmp_path, monkeypatch):
     course = open_course(tmp_path)
     assert [s.aliases for s in course.students] == [{"moodle:hw1": "58"}, {"moodle:hw1": "59"}]
     assert course.gradebook.journal.value("hw1", "007", "lms_time").startswith("2027-02-03T14:05")
+
+
+def test_a_name_that_two_students_share_links_to_neither(bring):
+    before = [ADA, Student("8", ADA.name), CAGRI]
+    students, report = bring("name,email\nAda Yılmaz,new@x.edu\nÇağrı Şen,cs@x.edu\n", before)
+    assert students == before
+    assert "two students have that name" in report
