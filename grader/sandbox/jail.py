@@ -35,7 +35,7 @@ class Jail:
 
     def _open(self) -> None:
         self._folder, lock = scratch.claim_folder()
-        self._cleanup.callback(scratch.remove, self._folder)
+        self._cleanup.callback(scratch.discard, self._folder)
         if lock is not None:
             self._cleanup.callback(os.close, lock)
             if hasattr(os, "fork"):

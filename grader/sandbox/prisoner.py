@@ -74,8 +74,7 @@ class Prisoner:
                     os.waitpid(-self.pid, 0)
         for pipe in filter(None, (self.stdin, self.stdout)):
             pipe.close()
-        with contextlib.suppress(OSError):  # Tried again when the jail closes.
-            scratch.remove(self._folder)
+        scratch.discard(self._folder)
         if self._plan.modes_only:
             scratch.remove_leavings(privileges.user_for(self.pid))
         self._on_end(self)

@@ -84,6 +84,12 @@ def remove(top: Path) -> None:
     top.rmdir()
 
 
+def discard(top: Path) -> None:
+    """Remove a tree if possible. Windows may hold a file open, and that must not cost a result."""
+    with contextlib.suppress(OSError):
+        remove(top)
+
+
 def remove_leavings(user: int) -> None:
     """Remove what a job's own user made in the folders that are open to everyone."""
     for folder in _SHARED_FOLDERS:

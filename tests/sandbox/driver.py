@@ -78,7 +78,7 @@ def run_cells(request, hidden):
     with open_engine(request["engine"], isolation="full", jobs=1, hidden=hidden) as engine:
         for sources in request["notebooks"]:
             cells = dict(enumerate([preamble, *sources.values()]))
-            limits = Limits(memory_mb=512, processes=32, disk_mb=8)
+            limits = Limits(memory_mb=512, processes=56, disk_mb=8)
             job = Job(cells, files={"data/given.csv": b"1,2"}, limits=limits)
             for name, cell in zip(sources, engine.run(job).cells[1:], strict=True):
                 failure = cell.failure

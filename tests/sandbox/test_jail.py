@@ -141,10 +141,33 @@ input()
 """
 
 
-@pytest.mark.parametrize("host", ["user", "user without namespaces"])
-def test_killing_the_jail_leaves_nothing(host):
+GRADER = """
+import sys, threading, time, psutil
+from grader.execution import open_engine
+from grader.execution.model import Job
+with open_engine("fork", jobs=1) as engine:
+    job = Job({0: "import os; os.system('setsid sleep 90 & sleep 90')"})
+    threading.Thread(target=engine.run, args=[job]).start()
+    for _ in range(600):
+        time.sleep(0.1)
+        if any(each.name() == "sleep" for each in psutil.Process().children(recursive=True)):
+            break
+    print(flush=True)
+    input()
+"""
+
+
+@pytest.mark.parametrize(
+    ("host", "code"),
+    [
+        pytest.param("user", HOLDER, id="jail"),
+        pytest.param("user without namespaces", HOLDER, id="jail without namespaces"),
+        pytest.param("user", GRADER, id="grader"),
+    ],
+)
+def test_a_kill_leaves_nothing(host, code):
     with world_for(HOSTS[host]) as world:
-        with world.popen("-c", HOLDER, *HOSTS[host].without, start_new_session=True) as holder:
+        with world.popen("-c", code, *HOSTS[host].without, start_new_session=True) as holder:
             holder.stdout.readline()
             family = psutil.Process(holder.pid).children(recursive=True)
             watched = [os.pidfd_open(process.pid) for process in family]
