@@ -1,10 +1,12 @@
 """What running and marking each submission gave."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from generator.plain import Plain
+from generator.variant import Variant
 from grader.gradebook.database import Database, to_json
 from grader.marking.capture import Capture
 from grader.marking.model import Assessment, Flag
@@ -67,6 +69,22 @@ class Results:
     def cells_html(self, submission: int) -> list[str]:
         row = self.database.one("SELECT cells_html FROM runs WHERE submission = ?", submission)
         return list(json.loads(row[0])) if row else []
+
+    def graded(self, assignment: str) -> Iterator[tuple[int, str, str | None, Plain]]:
+        """Each graded submission's id, student, owner and plain assessment."""
+        rows = self.database.execute(
+            "SELECT id, student, owner, assessment FROM submissions "
+            "JOIN results ON submission = id "
+            "WHERE assignment = ? AND status = 'graded' AND student IS NOT NULL",
+            assignment,
+        )
+        return ((row[0], row[1], row[2], json.loads(row[3])) for row in rows)
+
+    def data_handed_out(self, assignment: str) -> Iterator[tuple[str, str, Variant]]:
+        """Each owner's data for each exercise, those since replaced included."""
+        sql = "SELECT owner, exercise, frozen FROM variants WHERE assignment = ?"
+        rows = self.database.execute(sql, assignment)
+        return ((row[0], row[1], Variant(**json.loads(row[2]))) for row in rows)
 
     def evidence(self, submission: int) -> list[Flag]:
         sql = "SELECT kind, detail, other FROM evidence WHERE submission = ? ORDER BY rowid"

@@ -1,0 +1,101 @@
+"""Whose data a notebook's data cell holds, where they are not its author's."""
+
+import csv
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from generator.data_cell import CarriedData, carried_data
+from generator.evaluation import Task
+from generator.stamp import read_stamp
+from generator.variant import Variant
+from grader.copying.model import Finding
+from grader.copying.sheets import Classroom, Sheet, drawn_count
+from grader.grading.running import notebook_of
+from grader.roster.model import id_key
+
+DISTINCTIVE = 8
+"""Fewer values than this may equal a classmate's after a slip of the hand."""
+
+
+@dataclass
+class _Cell:
+    sheet: Sheet
+    carried: CarriedData
+    stamped: set[str]
+    """The students whom it names."""
+    foreign: list[str]
+    """The exercises whose data are not its author's."""
+    fits: defaultdict[str, dict[str, int]] = field(default_factory=lambda: defaultdict(dict))
+    """By owner and exercise, how many values are that owner's."""
+
+
+def copied_data_cells(classroom: Classroom) -> Iterator[Finding]:
+    cells = [_read(classroom, sheet) for sheet in classroom.sheets if sheet.holds_other_data]
+    exercises = {each.id: each for each in classroom.assignment.exercises}
+    wanted = defaultdict(list)
+    for cell in cells:
+        for name in cell.foreign:
+            own = classroom.variants(cell.sheet.student)[name]
+            wanted[name, _opening_in_cell(cell.carried, name, own)].append(cell)
+    if not wanted:
+        return
+    gradebook = classroom.assignment.course.gradebook
+    for owner, name, variant in gradebook.results.data_handed_out(classroom.assignment.name):
+        for cell in wanted.get((name, _opening(variant)), ()):
+            if not cell.carried.differs_from(Task(exercises[name], variant)):
+                cell.fits[owner][name] = drawn_count(variant)
+    for cell in cells:
+        yield from _findings(classroom, cell)
+
+
+def _read(classroom: Classroom, sheet: Sheet) -> _Cell:
+    assignment = classroom.assignment
+    submission = assignment.course.gradebook.submissions.get(sheet.submission)
+    notebook = submission and notebook_of(assignment, submission)
+    code = [cell.source for cell in notebook.cells if cell.kind == "code"] if notebook else []
+    carried, own = carried_data(code), classroom.variants(sheet.student)
+    foreign = [
+        exercise.id
+        for exercise in assignment.exercises
+        if exercise.id in own and carried.differs_from(Task(exercise, own[exercise.id]))
+    ]
+    stamped = {id_key(stamp.student) for stamp in map(read_stamp, code) if stamp}
+    return _Cell(sheet, carried, stamped, foreign)
+
+
+def _opening(variant: Variant) -> tuple[str, ...]:
+    """Each table's first value and each given: cheap to look up before comparing whole files."""
+    firsts = (next(iter(table.values()))[:1] for table in variant.data.values())
+    return (*(str(value) for first in firsts for value in first), *map(str, variant.given.values()))
+
+
+def _opening_in_cell(carried: CarriedData, exercise: str, like: Variant) -> tuple[str, ...]:
+    rows = (
+        csv.reader(carried.files.get(name, "")[:10_000].splitlines()[1:2]) for name in like.files
+    )
+    given = carried.given.get(exercise)
+    values = (str(given.get(name)) for name in like.given) if isinstance(given, dict) else ()
+    return (*(value for reader in rows for row in reader for value in row[:1]), *values)
+
+
+def _findings(classroom: Classroom, cell: _Cell) -> Iterator[Finding]:
+    """An owner is named for data that are rich and theirs alone, or that bear their id."""
+    fits: Mapping[str, Mapping[str, int]] = cell.fits
+    if any(classroom.work_together(cell.sheet, owner) for owner in fits):
+        ours = {n for o in fits if classroom.work_together(cell.sheet, o) for n in fits[o]}
+        fits = {o: {n: size for n, size in fits[o].items() if n not in ours} for o in fits}
+    for owner, sizes in fits.items():
+        if not sizes or owner not in classroom.holders:
+            continue
+        other = classroom.holders[owner]
+        is_alone = not any(sizes.keys() <= fits[each].keys() for each in fits if each != owner)
+        if other in cell.stamped or (is_alone and sum(sizes.values()) >= DISTINCTIVE):
+            named = classroom.roster_id(other)
+            exercises = ", ".join(name for name in cell.foreign if name in sizes)
+            yield Finding(
+                cell.sheet.submission,
+                classroom.roster_id(cell.sheet.student),
+                named,
+                f"the data cell holds the data of {named} for {exercises}",
+            )

@@ -1,0 +1,37 @@
+"""The numbers in a mark, and how precisely a student gave them."""
+
+import math
+from decimal import Decimal
+
+import numpy as np
+
+from generator.kinds.base import MalformedError
+from generator.kinds.numeric import magnitudes
+from generator.plain import Plain
+
+NUMERIC_KINDS = frozenset({"number", "measurement", "array", "table"})
+COMPUTING_NOISE = 1e-6
+"""Two programs that compute the same value agree to this share of it."""
+
+
+def numbers_in(plain: Plain) -> list[float]:
+    """Flat, and empty for anything but finite numbers."""
+    if type(plain) is float:
+        return [plain] if math.isfinite(plain) else []
+    try:
+        return list(np.ravel(magnitudes(plain, None)).tolist())
+    except (MalformedError, ValueError):
+        return []
+
+
+def one_number(kind: str, plain: Plain) -> float:
+    """The number that stands for a value, or NaN. An array's first is too often a fixed 0."""
+    numbers = numbers_in(plain) if kind in NUMERIC_KINDS else []
+    return numbers[-1 if kind in ("array", "table") else 0] if numbers else math.nan
+
+
+def half_unit(value: float) -> float:
+    """How far ``value`` may lie from what it was rounded from: 0.005 for 2.35, 5 for 1230."""
+    typed = Decimal(f"{value:.12g}").normalize()
+    last_place = min(int(typed.as_tuple().exponent), max(0, typed.adjusted() - 2))
+    return max(0.5 * 10.0**last_place * (1 + 1e-9), COMPUTING_NOISE * abs(value))

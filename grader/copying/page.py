@@ -1,0 +1,58 @@
+"""The staff's page of copy evidence."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from markupsafe import Markup
+
+from grader.copying.evidence import find_copies
+from grader.copying.model import TYPED, Finding
+from grader.copying.similarity import Excerpt, SimilarPair, similar_code
+from grader.course import Assignment
+from grader.grades import grades
+from grader.pages import highlight, templates
+from grader.roster.model import Student
+
+STYLESHEET = Path(__file__).parent / "templates" / "copies.css"
+"""`copies_body` needs it, after ``base.css`` and ``notebook.css``."""
+
+
+@dataclass(frozen=True)
+class Copies:
+    findings: list[Finding]
+    typed: list[tuple[Student, str]]
+    """From the last second run."""
+    similar: list[SimilarPair]
+
+
+def copies(assignment: Assignment) -> Copies:
+    """All the evidence, as plain values. Nothing is run or stored."""
+    typed = [
+        (grade.student, flag.detail)
+        for grade in grades(assignment)
+        for flag in grade.flags
+        if flag.kind == TYPED
+    ]
+    return Copies(find_copies(assignment), typed, similar_code(assignment))
+
+
+def copies_body(assignment: Assignment, found: Copies | None = None) -> Markup:
+    """The content of ``<main>``, with no inline style or script."""
+    return Markup(_render("copies_body.html", assignment, found))
+
+
+def copies_page(assignment: Assignment, found: Copies | None = None) -> str:
+    return _render("copies.html", assignment, found)
+
+
+def _render(template: str, assignment: Assignment, found: Copies | None) -> str:
+    names = {student.id: student.name for student in assignment.course.students}
+    page = templates("grader.copying", "en").get_template(template)
+    found = found or copies(assignment)
+    return page.render(assignment=assignment, found=found, names=names, lines_of=_lines_of)
+
+
+def _lines_of(excerpt: Excerpt) -> list[tuple[Markup, bool]]:
+    """Each highlighted line, and whether it is shared."""
+    html = str(highlight(excerpt.source)).partition("<code>")[2].rpartition("</code>")[0]
+    return [(Markup(line), at in excerpt.marked) for at, line in enumerate(html.split("\n"))]

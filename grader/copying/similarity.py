@@ -1,0 +1,123 @@
+"""Pairs of students who share code that few others wrote."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from generator.handout import handout_cells
+from generator.stamp import Stamp
+from grader.copying.tokens import Runs, lines_holding, own_code, runs
+from grader.course import Assignment
+from grader.generation import current_tasks
+from grader.gradebook.submissions import Submission
+from grader.grades import grades
+from grader.grading.running import notebook_of
+from grader.roster.model import Student
+
+FEWEST_RUNS = 40
+LEAST_SHARE = 0.2
+TIMES_USUAL = 3
+"""A pair must share this many times what a usual student shares with their nearest classmate."""
+MOST_PARTNERS = 3
+MOST_SHOWN = 40
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    source: str
+    marked: frozenset[int]
+    """The shared lines, from 0."""
+
+
+@dataclass(frozen=True)
+class SimilarPair:
+    students: tuple[Student, Student]
+    share: float
+    """Of the uncommon code of the one who has less of it."""
+    excerpts: tuple[tuple[Excerpt, ...], ...]
+    """Each student's cells that hold shared code. Only the first `MOST_SHOWN` pairs have them."""
+
+
+def similar_code(assignment: Assignment) -> list[SimilarPair]:
+    """Among the attempts that count, the pairs that share most come first."""
+    authors: dict[str, tuple[Student, Submission]] = {}
+    for grade in grades(assignment):
+        if grade.counted and grade.counted.status == "graded":
+            team = assignment.owner(grade.student)
+            authors.setdefault(team, (grade.student, grade.counted.submission))
+    work = list(authors.values())
+    if len(work) < 2:
+        return []
+
+    def code(index: int) -> list[str]:
+        notebook = notebook_of(assignment, work[index][1])
+        return own_code(notebook) if notebook else []
+
+    given = _handout_runs(assignment, [student for student, _ in work])
+    uncommon = _uncommon([np.setdiff1d(_all_runs(code(at)), given) for at in range(len(work))])
+    pairs = []
+    for rank, (count, one, other) in enumerate(_unusual_pairs(uncommon)):
+        shared = np.intersect1d(uncommon[one], uncommon[other])
+        sides = (one, other) if rank < MOST_SHOWN else ()
+        pairs.append(
+            SimilarPair(
+                (work[one][0], work[other][0]),
+                count / min(len(uncommon[one]), len(uncommon[other])),
+                tuple(tuple(_excerpts(code(side), shared)) for side in sides),
+            )
+        )
+    return pairs
+
+
+def _all_runs(cells: Sequence[str]) -> Runs:
+    return np.concatenate([runs(""), *map(runs, cells)])
+
+
+def _handout_runs(assignment: Assignment, students: Sequence[Student]) -> Runs:
+    by_language = {assignment.course.language(student): student for student in students}
+    cells = (
+        cell
+        for language, student in by_language.items()
+        for cell in handout_cells(
+            current_tasks(assignment, student), Stamp(assignment.name, student.id), "", "", language
+        )
+    )
+    return np.unique(_all_runs([cell["source"] for cell in cells if cell["cell_type"] == "code"]))
+
+
+def _uncommon(written: Sequence[Runs]) -> list[Runs]:
+    """Without what many wrote. The cap of 30 also bounds the pairs that one run can suggest."""
+    most = max(2, min(len(written) // 2, max(5, len(written) // 10), 30))
+    every, counts = np.unique(np.concatenate(written), return_counts=True)
+    return [each[counts[every.searchsorted(each)] <= most] for each in written]
+
+
+def _unusual_pairs(uncommon: Sequence[Runs]) -> list[tuple[int, int, int]]:
+    """How many runs they share, and the two students. Only those who share a run ever meet."""
+    sizes = [len(each) for each in uncommon]
+    every = np.concatenate(uncommon)
+    order = np.argsort(every)
+    every, authors = every[order], np.repeat(np.arange(len(sizes)), sizes)[order]
+    found, nearest = set(), []
+    for one, own in enumerate(uncommon):
+        starts = every.searchsorted(own)
+        lengths = every.searchsorted(own, "right") - starts
+        # The places of all holders of all of this student's runs, in one array.
+        places = np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
+        met = authors[places]
+        others, counts = np.unique(met[met != one], return_counts=True)
+        nearest.append(int(counts.max(initial=0)))
+        for at in np.argsort(-counts, kind="stable")[:MOST_PARTNERS]:
+            count, other = int(counts[at]), int(others[at])
+            if count >= LEAST_SHARE * min(sizes[one], sizes[other]):
+                found.add((count, min(one, other), max(one, other)))
+    usual = sorted(nearest)[len(nearest) // 3] if len(nearest) >= 10 else 0
+    least = max(FEWEST_RUNS, TIMES_USUAL * usual)
+    return sorted((pair for pair in found if pair[0] >= least), key=lambda p: (-p[0], p[1:]))
+
+
+def _excerpts(cells: Sequence[str], shared: Runs) -> Iterator[Excerpt]:
+    for source in cells:
+        if marked := lines_holding(source, shared):
+            yield Excerpt(source, frozenset(marked))

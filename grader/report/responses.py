@@ -1,0 +1,41 @@
+"""The marks of a class, answer by answer, with only what the report needs of each."""
+
+import sys
+from collections import defaultdict
+from dataclasses import dataclass
+
+from grader.copying.digits import one_number
+from grader.course import Assignment
+from grader.grades import grades
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    verdict: str
+    points: float | None
+    max_points: float
+    mistake: str | None
+    submitted: float
+    """NaN, like ``expected``, for anything but a single number."""
+    expected: float
+
+
+Responses = dict[str, dict[str, Response]]
+"""By answer's key, then by student's id."""
+
+
+def collect(assignment: Assignment) -> Responses:
+    """From the attempts that count. A team's notebook stands under its first member."""
+    responses: Responses = defaultdict(dict)
+    seen = set()
+    for grade in grades(assignment):
+        if not grade.counted or grade.status == "excused" or grade.counted.submission.id in seen:
+            continue
+        seen.add(grade.counted.submission.id)
+        for mark in grade.marks:
+            kind = mark.kind if mark.kind in ("number", "measurement") else ""
+            responses[mark.key][grade.student.id] = Response(
+                *(sys.intern(mark.verdict), mark.points, mark.max_points, mark.mistake),
+                *(one_number(kind, mark.submitted), one_number(kind, mark.expected)),
+            )
+    return responses
