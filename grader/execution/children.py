@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import signal
 import socket
 import subprocess
@@ -143,7 +144,14 @@ class WarmParent:
 class Spawner:
     """Starts each child as a new interpreter, where forking is not to be had."""
 
-    def __init__(self) -> None:
+    def __init__(self, modules: Sequence[str]) -> None:
+        fonts = launching.font_folder()
+        if "matplotlib" in modules and not launching.font_cache(fonts):
+            subprocess.run(
+                [sys.executable, "-P", "-c", "import matplotlib.font_manager"],
+                env={**os.environ, "MPLCONFIGDIR": str(fonts)},
+                capture_output=True,
+            )
         self._closed = threading.Event()
         self._running = threading.Condition()
         self._count = 0

@@ -38,7 +38,8 @@ def open_engine(
     name = engine or ("fork" if can_fork() else "kernel")
     if name == "fork" and not can_fork():
         raise UserError("The fork engine needs Linux. Pass --engine kernel, or leave it out.")
-    starter = WarmParent(name, preloadable(preload)) if can_fork() else Spawner()
+    modules = preloadable(preload)
+    starter = WarmParent(name, modules) if can_fork() else Spawner(modules)
     with contextlib.closing(starter):
         # Imported and run only now, so that it overlaps the warm parent's start.
         from grader.sandbox.planning import plan_confinement

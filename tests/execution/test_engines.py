@@ -36,6 +36,8 @@ HABITS = (
     "import ctypes, time\nctypes.CDLL(None).write(1, b'from C\\n', 7); time.sleep(0.5)",
     "import matplotlib.pyplot as plt\nplt.plot([1, 2], 'o')\nplt.xlabel('a')\n1 / 0",
     "len?",
+    "breakpoint()\nx = 'after'",
+    "%reset -f\nimport sys\ndef square(n): return 0",
     "import absent\nx = open('C:/lab/DATA.txt').read()",
     "x = (",
     "input()",

@@ -34,7 +34,17 @@ def prepare(shell: Any) -> None:
     paths.install()
     elsewhere.install()
     figures.install(shell)
-    shell.user_ns.update(open=builtins.open, exit=sys.exit, quit=sys.exit)
+    sys.breakpointhook = lambda *args, **options: None
+    fill = shell.init_user_ns
+
+    def fill_namespace() -> None:
+        """IPython has its own of these three, and puts them back on ``%reset``."""
+        fill()
+        for names in (shell.user_ns, shell.user_ns_hidden):
+            names.update(open=builtins.open, exit=sys.exit, quit=sys.exit)
+
+    shell.init_user_ns = fill_namespace
+    fill_namespace()
     shell.system = functools.partial(_run_in_system_shell, shell)
     # IPython would keep a copy of all that is printed, without limit.
     shell._tee = lambda channel: contextlib.nullcontext()
