@@ -14,6 +14,7 @@ from grader.course.assignment import Assignment
 from grader.course.settings import AssignmentSettings, CourseSettings, read_settings
 from grader.gradebook import Gradebook
 from grader.roster import load_roster
+from grader.roster.ids import near_key
 from grader.roster.model import Student
 
 SECRET_FILE = "secret.key"
@@ -42,7 +43,19 @@ class Course:
 
     @cached_property
     def students(self) -> tuple[Student, ...]:
-        return tuple(load_roster(self.root / "roster.csv"))
+        path = self.root / "roster.csv"
+        students = tuple(load_roster(path))
+        # Excel saves 007 as 7. That would be a new student, with new data and no work.
+        known = self.gradebook.handouts.students()
+        gone = {near_key(key): key for key in known.difference(each.key for each in students)}
+        for student in students if gone else ():
+            if student.key not in known and (old := gone.get(near_key(student.id))):
+                raise UserError(
+                    f"{path} has the id {student.id}, but data were handed out to {old}. Did a "
+                    f"spreadsheet change it? Write {old} again, with the column formatted as text. "
+                    f"If they are two people, keep a row for {old} as well."
+                )
+        return students
 
     @cached_property
     def students_by_key(self) -> Mapping[str, Student]:

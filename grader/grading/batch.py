@@ -61,7 +61,8 @@ def grade(
     ``assigned`` gives the student's id for files whose names do not tell.
     """
     course, places = assignment.course, [Path(path) for path in paths]
-    arrivals = collect(places, course.students, assignment.name, assigned)
+    teams = assignment.settings.teams
+    arrivals = collect(places, course.students, assignment.name, assigned, teams=teams)
     if not course.gradebook.handouts.any(assignment.name):
         raise UserError(
             f"{assignment.name} has not been handed out from {course.root}, so there are no data "

@@ -10,6 +10,7 @@ from grader.gradebook.database import now
 from grader.gradebook.submissions import Submission, file_digests
 from grader.intake.model import Arrival
 
+LEFT_OUT = "Links, or files with unsafe names, were left out: "
 Content = tuple[tuple[str, str], ...]
 
 
@@ -31,6 +32,8 @@ def store(assignment: Assignment, arrival: Arrival, received_at: datetime) -> Su
     """Store one attempt, even if the same files came before."""
     if arrival.submitted_at:
         arrival = replace(arrival, submitted_at=assignment.course.zoned(arrival.submitted_at))
+    if arrival.left_out and not arrival.problem:
+        arrival = replace(arrival, problem=f"{LEFT_OUT}{', '.join(arrival.left_out[:10])}")
     owner = _owner(assignment, arrival.student)
     return assignment.course.gradebook.submissions.add(assignment.name, arrival, owner, received_at)
 
@@ -69,6 +72,15 @@ class _Ledger:
         twins = list(self._by_content[content].values())
         if any(self._repeats(arrival, twin) for twin in twins):
             return None
+        latest = self._latest.get(arrival.student)
+        if arrival.by_stamp and latest and latest.source != arrival.source:
+            # A copy carries its victim's stamp, and must not take the place of their work.
+            problem = (
+                f"The name matches no student. The notebook was handed out to {arrival.student}, "
+                "who has handed in already, so it may be a copy."
+            )
+            doubted = replace(arrival, student=None, problem=problem, by_stamp=False)
+            return self.enter(doubted, received_at)
         for twin in twins:
             same_place = twin.source == arrival.source
             is_moved = (

@@ -12,6 +12,7 @@ from grader.execution.model import Engine, Execution, Job
 from grader.generation import frozen_tasks
 from grader.gradebook.results import Result, Run
 from grader.gradebook.submissions import Submission
+from grader.grading.receiving import LEFT_OUT
 from grader.marking.assessment import assess
 from grader.marking.capture import Capture
 from grader.marking.model import Flag
@@ -120,6 +121,9 @@ def _start(assignment: Assignment, submission: Submission) -> Outcome | Prepared
         return Outcome(submission, Result("unreadable", str(error)))
     except Exception as error:
         return Outcome(submission, _failed(error))
+    if (submission.problem or "").startswith(LEFT_OUT):
+        left_out = Flag("files_left_out", submission.problem or "")
+        prepared = replace(prepared, flags=(*prepared.flags, left_out))
     if capture and capture.covers(prepared.job):
         return Outcome(submission, _marked(assignment, prepared, capture))
     return prepared

@@ -70,7 +70,9 @@ def _arrivals(
             for arrival in read_bundle(bundle, directory, assigned):
                 order = (*arrival.order, position)
                 for student in bundle.claim.students:
-                    yield replace(arrival, student=student, order=order)
+                    yield replace(
+                        arrival, student=student, order=order, by_stamp=student not in named
+                    )
                 if not bundle.claim.students:
                     problem = " ".join(filter(None, [bundle.claim.problem, arrival.problem]))
                     yield replace(arrival, problem=problem, order=order)

@@ -25,5 +25,7 @@ class Arrival:
     """The LMS marked it late."""
     order: tuple[int, ...] = ()
     """Sorts one student's attempts of one batch, oldest first, where no time is known."""
+    by_stamp: bool = False
+    """Nothing but the notebook's own stamp says whose it is."""
     left_out: tuple[str, ...] = ()
     """Sources of what was handed in but is not in ``files``: links, unsafe or unreadable files."""

@@ -68,6 +68,11 @@ def notices(paper: Paper, capture: Capture, language: str) -> Iterator[Notice]:
             )
             texts.append(advice)
         yield Notice("error", " ".join(texts), position)
+    for note in paper.notebook.notes:
+        yield Notice("info", translate(note, language))
+    if paper.notebook.kernel not in (None, "", "python3"):
+        text = translatable("Your notebook names the kernel %(detail)s. We used the course's own.")
+        yield Notice("info", translate(text, language, detail=_code(paper.notebook.kernel or "")))
     for repair in dict.fromkeys(each for made in capture.repairs.values() for each in made):
         yield Notice(
             "info", translate(_REPAIRS[repair.kind], language, detail=_code(repair.detail))

@@ -76,3 +76,13 @@ def test_a_migration_keeps_what_is_stored_and_a_failed_one_changes_nothing(tmp_p
     monkeypatch.undo()
     with pytest.raises(UserError, match="Upgrade fitgrade"):
         Gradebook(path).journal.entries("hw1")
+
+
+def test_ids_that_a_spreadsheet_shortened_are_caught(tmp_path):
+    generate(make_course(tmp_path))
+    roster = tmp_path / "roster.csv"
+    roster.write_text(roster.read_text().replace("\n00", "\n"))
+    assert (
+        "has the id 1, but data were handed out to 001"
+        in invoke(tmp_path, "generate", "hw1").stderr
+    )
