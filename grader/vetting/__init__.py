@@ -1,7 +1,14 @@
 """Proving that an exercise is fair, over many variants and through the real grader."""
 
 from grader.vetting.model import Finding, Report
-from grader.vetting.session import VARIANTS, exercises_to_vet, languages_read, vet, vet_exercises
+from grader.vetting.session import (
+    VARIANTS,
+    exercises_to_vet,
+    languages_read,
+    vet,
+    vet_exercises,
+    vet_one,
+)
 
 __all__ = [
     "VARIANTS",
@@ -11,4 +18,5 @@ __all__ = [
     "languages_read",
     "vet",
     "vet_exercises",
+    "vet_one",
 ]

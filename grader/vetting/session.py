@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from generator.bank import SHIPPED, Bank
-from generator.errors import AuthorError, UserError
+from generator.errors import AuthorError, UserError, blame
 from generator.exercise import Exercise
 from generator.language import LANGUAGES
 from grader.course import Course, find_course, open_course
@@ -16,6 +16,7 @@ from grader.vetting.cases import Case, draw_case
 from grader.vetting.model import Finding, Report
 from grader.vetting.running import run_findings
 from grader.vetting.wording import wording_findings
+from grader.worked.working import work_through
 
 VARIANTS = 50
 ENOUGH = 200
@@ -86,6 +87,9 @@ def vet_one(
             findings.append(finding)  # one by one, so that an error keeps the earlier ones
     except AuthorError as error:
         findings.append(Finding("error", "", str(error)))
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        # Such as a returned function that fails, or a value that its kind cannot use.
+        findings.append(Finding("error", "", str(blame(error, bank.solution(exercise_id)))))
     draws = sum(1 + len(case.objections) for case in cases)
     return Report(exercise_id, tuple(dict.fromkeys(findings)), len(cases), draws)
 
@@ -104,6 +108,8 @@ def _findings(
         for check in _BY_SHARE:
             yield from _confirmed(check, more, len(cases))
         yield from from_runs
+    for case in cases[::VARIANTS]:
+        work_through(case.task, "en")  # raises if a figure of the worked solution fails
 
 
 def _confirmed(

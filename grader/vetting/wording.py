@@ -33,7 +33,7 @@ def wording_findings(case: Case, languages: Collection[str]) -> Iterator[Finding
     for language in sorted({*languages} - {*exercise.statements}):
         path = statement_path(root, exercise.id, language)
         text = "it is missing, so some students would read another language. Write it."
-        yield Finding("wording", str(path), text, is_fault=len(languages) > 1)
+        yield Finding("wording", str(path), text)
     for language in exercise.statements:
         yield from _translations(exercise, parts, language)
         yield from _formulae(case, parts, language)

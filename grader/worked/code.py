@@ -72,5 +72,7 @@ def _function(source: str, node: ast.FunctionDef) -> str:
     if first.lineno == node.lineno:
         return lines[node.lineno - 1]
     start = (first.end_lineno or 0) if ast.get_docstring(node) else first.lineno - 1
+    while lines[start - 1].lstrip().startswith("#"):
+        start -= 1
     body = lines[start : node.end_lineno]
     return "\n".join([f"def {node.name}({ast.unparse(arguments)}):", *body])

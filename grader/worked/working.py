@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
+from generator.errors import AuthorError
 from generator.evaluation import Evaluation, Task
 from generator.exercise import Exercise
 from generator.handout import answer_marker, statement_cells
@@ -65,7 +65,7 @@ def work_through(task: Task, language: str) -> Working:
         supporting_code=supporting_code(exercise, steps),
         steps=[_worked_step(truth, step, language) for step in steps],
         figures=[
-            (image(partial(_draw, truth, figure)), exercise.text(figure, language))
+            (_figure_image(truth, figure), exercise.text(figure, language))
             for figure in exercise.figures
         ],
     )
@@ -136,8 +136,12 @@ def _parts_used(truth: Evaluation, step: Step) -> list[tuple[str, str]]:
     return [p for a in computed for p in shown(f"{step.name}.{a}", getattr(value, a, None), 1)]
 
 
-def _draw(truth: Evaluation, figure: Figure, ax: object) -> None:
-    truth.call(figure, ax=ax)
+def _figure_image(truth: Evaluation, figure: Figure) -> str:
+    try:
+        return image(lambda ax: truth.call(figure, ax=ax))
+    except ValueError as error:  # a label's maths is parsed only when it is drawn
+        cause = " ".join(str(error).split())
+        raise AuthorError(f"{figure.place}: {figure.name} cannot be drawn: {cause}") from error
 
 
 def _statement(task: Task, language: str) -> str:

@@ -1,0 +1,111 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from generator.bank import Bank
+from generator.cells import code_cell, markdown_cell, notebook_json
+from generator.drawing import practice_task
+from generator.handout import statement_cells
+from grader.course.creation import init_course
+from grader.drafts import notebook_draft, write_draft
+from grader.vetting import vet_one
+from tests.support import invoke
+
+
+@pytest.fixture
+def course(tmp_path):
+    return init_course(tmp_path / "course", "tr").root
+
+
+def test_the_draft_passes_under_pytest_in_the_course(course):
+    assert invoke(course, "new", "2nd-spring").exit_code == 0
+    (course / "assignments/hw1.toml").unlink()
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", str(course)]
+    result = subprocess.run(command, cwd=course.parent, capture_output=True, encoding="utf-8")
+    assert "1 passed" in result.stdout, result.stdout
+    assert (course / "exercises/2nd-spring.tr.md").is_file()
+
+
+def test_a_copy_has_every_language_and_nothing_is_overwritten(course):
+    (course / "tests").mkdir()
+    (course / "tests/test_exercises.py").write_text("mine")
+    assert invoke(course, "new", "mine", "--from", "coin-counts").exit_code == 0
+    copy, original = Bank(course).load("mine"), Bank().load("coin-counts")
+    assert (copy.digest, list(copy.statements)) == (original.digest, ["en", "tr"])
+    assert "exists, and is left as it is" in invoke(course, "new", "mine").output
+    assert Bank(course).load("mine").digest == original.digest
+    assert (course / "tests/test_exercises.py").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        (["../out"], "cannot be an id"),
+        (["rocket-drag"], "is a shipped exercise"),
+        (["mine", "--from", "rocket"], "Did you mean `rocket-drag`?"),
+    ],
+)
+def test_what_new_refuses(course, arguments, reason):
+    result = invoke(course, "new", *arguments)
+    assert result.exit_code == 1
+    assert reason in result.output
+    assert not list(course.glob("solutions/*"))
+
+
+@pytest.fixture
+def drafted(course, warm_engine):
+    def draft(*cells, text="# Decay"):
+        path = course.parent / "mine.ipynb"
+        path.write_text(notebook_json([markdown_cell(text), *map(code_cell, cells)]), "utf-8")
+        made = notebook_draft("mine", path, warm_engine)
+        write_draft(course, made)
+        return practice_task(Bank(course).load("mine"), "1"), "\n".join(made.notes)
+
+    return draft
+
+
+def test_a_notebook_becomes_a_working_exercise(drafted, course, warm_engine):
+    (course.parent / "data.csv").write_text("t;counts\n0;800\n1;400\n2;200\n3;100\n")
+    latex = r"Read data.csv. $\frac{{N}}{N_0}$, {% and {# stay."
+    task, notes = drafted(
+        "%matplotlib inline\nimport numpy as np, pandas as pd\nimport matplotlib.pyplot as plt",
+        'data = pd.read_csv("/content/drive/data.csv", sep=";")\ndata.head()',
+        "alpha = 0.05\n# A line in the logarithms\n"
+        "rate, start = np.polyfit(data.t, np.log(data.counts), 1)",
+        "half_life = -np.log(2) / rate\nprint(half_life)\n"
+        "jitter = rate * np.random.default_rng().random()",
+        "fig, ax = plt.subplots()\nfor each in data.t:\n    ax.axvline(each)\nplt.savefig('x.png')",
+        "oops = undefined + rate",
+        text=latex,
+    )
+    exercise, truth = task.exercise, task.solve()
+    assert [answer.name for answer in exercise.answers] == ["rate", "start", "half_life"]
+    assert (truth["half_life"], truth["start"]) == pytest.approx((1, np.log(800)))
+    assert exercise.parts["half_life"].needs == ("rate",)
+    assert "Code cell 6 is left out" in notes
+    assert "other values: jitter" in notes
+    source = exercise.solution.read_text("utf-8")
+    assert "# A line in the logarithms" in source
+    assert "plt" not in source
+    assert latex.replace("data.csv", "data_table.csv") in statement_cells(task, "en")[0]["source"]
+    assert task.variant.files == {"data_table.csv": "t,counts\n0,800\n1,400\n2,200\n3,100\n"}
+    assert vet_one(Bank(course), "mine", warm_engine, 2).is_fair
+
+
+def test_typed_lists_and_bare_columns_become_data(drafted, course):
+    (course.parent / "run.dat").write_text("# a run\n1  10.5\n2  11.5\n3  14.0\n")
+    task, _ = drafted(
+        "from numpy import *\nx = array([1, 2, 3, 4, 5])\ny = [2, 4, 6, 8, 11]",
+        "t, v = loadtxt('run.dat', unpack=True)\nmean_v = v.mean()\ntotal = sum(x * y)",
+    )
+    assert task.variant.data["mine_data"] == {"x": [1, 2, 3, 4, 5], "y": [2, 4, 6, 8, 11]}
+    assert (task.solve()["mean_v"], task.solve()["total"]) == (12, 115)
+
+
+def test_a_notebook_with_no_result_still_loads_and_says_so(drafted):
+    task, notes = drafted("import pandas as pd\nn = len(pd.read_csv('gone.csv'))")
+    assert [answer.manual for answer in task.exercise.answers] == [True]
+    assert "gone.csv is not beside the notebook" in notes
+    assert "No numeric result could be confirmed" in notes
