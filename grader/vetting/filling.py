@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from generator.cells import notebook_json
+from generator.errors import AuthorError
 from generator.evaluation import Task
 from generator.handout import answer_marker, handout_cells
 from generator.kinds import kind_of
@@ -37,6 +38,11 @@ def filled_in(notebook: Notebook, task: Task) -> Notebook:
     truth, cells = task.solve(), list(notebook.cells)
     marker = f"{answer_marker(task.exercise.id)}\n"
     places = [at for at, cell in enumerate(cells) if f"{cell.source}\n".startswith(marker)]
+    if not places:
+        raise AuthorError(
+            f"{task.exercise.statement('en').path}, or its translation: ask() makes no answer "
+            "cell. Close the ```python block above it, and begin its line with `{{`."
+        )
     for answer in task.exercise.asked:
         code = _answer_code(kind_of(answer, truth), truth[answer.name])
         blank = re.compile(rf"^{answer.name} = \.\.\.$", re.MULTILINE)

@@ -1,6 +1,8 @@
 """Whether all that a student reads is there in each language, and renders."""
 
+import ast
 import re
+import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator
 from html import unescape
@@ -15,6 +17,7 @@ from grader.vetting.cases import Case
 from grader.vetting.model import Finding
 
 _BAD_FORMULA = re.compile(r"<code>(\$[^<]+\$)</code>")
+_EATEN_BACKSLASH = re.compile(r"(?<!\\)\\[abfnrtv][a-z]+")
 
 
 def wording_findings(case: Case, languages: Collection[str]) -> Iterator[Finding]:
@@ -29,6 +32,8 @@ def wording_findings(case: Case, languages: Collection[str]) -> Iterator[Finding
         if not answer.text:
             text = f"{answer.name} has no docstring. Add one: it tells students what is wanted."
             yield Finding("wording", answer.place, text)
+    yield from _garbled_docstrings(exercise)
+    yield from _unknown_units(exercise)
     root = exercise.statement("en").path.parents[1]
     for language in sorted({*languages} - {*exercise.statements}):
         path = statement_path(root, exercise.id, language)
@@ -42,6 +47,33 @@ def wording_findings(case: Case, languages: Collection[str]) -> Iterator[Finding
 def _worded_parts(exercise: Exercise) -> list[Part]:
     routes = [route for step in exercise.steps for route in (*step.mistakes, *step.methods)]
     return [*exercise.steps, *routes, *exercise.figures]
+
+
+def _garbled_docstrings(exercise: Exercise) -> Iterator[Finding]:
+    source = exercise.solution.read_text(encoding="utf-8-sig")
+    with warnings.catch_warnings(action="ignore"):
+        functions = [node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)]
+    lines = source.split("\n")
+    for first in (each.body[0] for each in functions if ast.get_docstring(each)):
+        written = "\n".join(lines[first.lineno - 1 : first.end_lineno]).lstrip()
+        if written[0] in "'\"" and (eaten := _EATEN_BACKSLASH.search(written)):
+            text = f'Python garbles {eaten[0]} in this docstring. Begin it with r""".'
+            yield Finding("wording", f"{exercise.solution}, line {first.lineno}", text)
+
+
+def _unknown_units(exercise: Exercise) -> Iterator[Finding]:
+    for answer in (each for each in exercise.answers if each.unit):
+        from astropy.units import Unit
+
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                Unit(answer.unit)
+        except ValueError:
+            text = (
+                f"Astropy does not know the unit {answer.unit!r}, so an answer given as a quantity "
+                "would be refused. Respell it, or name it in the docstring instead."
+            )
+            yield Finding("wording", answer.place, text)
 
 
 def _translations(exercise: Exercise, parts: list[Part], language: str) -> Iterator[Finding]:
@@ -67,11 +99,6 @@ def _formulae(case: Case, parts: list[Part], language: str) -> Iterator[Finding]
         text = exercise.text(part, language)
         place = str(statement.path) if part.name in statement.texts else part.place
         rendered[render_inline(text)] = place
-        if part.name not in statement.texts and re.search(
-            "[\a\b\f\v\r]", part.function.__doc__ or ""
-        ):
-            advice = 'Begin it with r""", so that LaTeX keeps its backslashes.'
-            yield Finding("wording", place, f"{part.name}'s docstring is garbled. {advice}")
     for cell in statement_cells(case.task, language):
         if cell["cell_type"] == "markdown":
             rendered[render_markdown(cell["source"])] = str(statement.path)

@@ -286,3 +286,14 @@ def test_wording(vetted, options, reason):
 )
 def test_an_authors_slip_points_to_its_line(vetted, change, reason):
     assert f"trial.py, {reason}" in only(vetted(change, variants=1), "error")
+
+
+def test_a_backslash_that_python_eats_and_an_unknown_unit(vetted):
+    report = vetted(("The mean.", r"The mean $\nu$."), ("points=3", "points=3, unit='furlongz'"))
+    assert r"line 10: Python garbles \nu" in only(report, "wording")
+    assert "line 8: Astropy does not know the unit 'furlongz'" in only(report, "wording")
+
+
+def test_a_code_block_left_open(vetted):
+    report = vetted(statement=STATEMENT.replace("math\n```", "math"))
+    assert "Close the ```python block" in only(report, "error")
