@@ -1,0 +1,36 @@
+"""Putting the site together."""
+
+import hmac
+
+from flask import Flask
+
+from fitgrade.web import assets, entrance
+from fitgrade.web.address import behind
+from fitgrade.web.errors import install_error_pages
+from fitgrade.web.guards import install_guards
+from fitgrade.web.site import Site
+
+
+def create_app(site: Site) -> Flask:
+    """The pages, with their workers added to ``site`` but not started."""
+    app = Flask(__name__, static_folder=None)
+    app.extensions["fitgrade"] = site
+    _set_cookie_rules(app, site)
+    install_guards(app)
+    install_error_pages(app)
+    for part in (assets, entrance):
+        app.register_blueprint(part.blueprint)
+    app.wsgi_app = behind(site.address, app.wsgi_app)  # type: ignore[method-assign, assignment]
+    return app
+
+
+def _set_cookie_rules(app: Flask, site: Site) -> None:
+    secret, is_secure = site.course.secret.encode(), site.address.is_secure
+    # Cookies ignore ports, so two courses on one machine need a name each.
+    name = f"fitgrade-{hmac.digest(secret, b'cookie name', 'sha256').hex()[:8]}"
+    app.config.update(
+        SECRET_KEY=hmac.digest(secret, b"cookie key", "sha256"),
+        SESSION_COOKIE_NAME=f"__Host-{name}" if is_secure else name,
+        SESSION_COOKIE_SECURE=is_secure,
+        SESSION_COOKIE_SAMESITE="Lax",
+    )

@@ -1,0 +1,66 @@
+"""Pages and downloads, in the reader's language."""
+
+from datetime import datetime
+from functools import cache
+from io import BytesIO
+from typing import Any
+
+import jinja2
+from flask import Response, get_flashed_messages, redirect, request, send_file, url_for
+from flask_wtf.csrf import generate_csrf
+from markupsafe import Markup
+from werkzeug import Response as Reply
+
+from fitgrade.web.access import current_person, student_of
+from fitgrade.web.site import current_site
+from grader.pages import templates
+
+
+def reader_language() -> str:
+    """Staff read English; a stranger, the course's language."""
+    person = current_person()
+    return (
+        "en" if person and person.is_staff else current_site().course.language(student_of(person))
+    )
+
+
+def render(template: str, /, **values: object) -> str:
+    """A file of ``fitgrade/web/templates/``. ``base.html`` lists its blocks and what it is given."""
+    site, person = current_site(), current_person()
+    shared = {
+        "course": site.course,
+        "person": person,
+        "me": student_of(person),
+        "problems": list(site.problems.values()) if person and person.is_staff else [],
+    }
+    return _environment(reader_language()).get_template(template).render(shared | values)
+
+
+def go(endpoint: str, /, **values: Any) -> Reply:
+    """After a form, on to a page."""
+    return redirect(url_for(endpoint, **values), 303)
+
+
+def download(name: str, content: bytes) -> Response:
+    """Saved and never shown, whatever it holds."""
+    response = send_file(BytesIO(content), "application/octet-stream", True, name)
+    response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+def clock(moment: datetime) -> str:
+    return f"{current_site().course.zoned(moment):%Y-%m-%d %H:%M %Z}"
+
+
+@cache
+def _environment(language: str) -> jinja2.Environment:
+    environment = templates(__package__, language)
+    environment.globals.update(
+        url_for=url_for, request=request, csrf=_csrf_field, messages=get_flashed_messages
+    )
+    environment.filters["clock"] = clock
+    return environment
+
+
+def _csrf_field() -> Markup:
+    return Markup('<input type="hidden" name="csrf_token" value="{}">').format(generate_csrf())

@@ -1,0 +1,103 @@
+"""What every request and worker shares: the course as it now is, the engine and the workers."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from flask import current_app
+
+from fitgrade.web.address import Address
+from fitgrade.web.workers import Workers
+from generator.errors import UserError
+from grader.course import Assignment, Course, open_course
+from grader.course.folder import GRADEBOOK_FILE
+from grader.execution.model import Engine
+from grader.gradebook.database import Database
+
+
+class Site:
+    """Files are read again when they change. While an edit is broken, the last good one holds."""
+
+    def __init__(self, root: Path, address: Address, engine: Engine) -> None:
+        self.address, self.engine = address, engine
+        self.workers = Workers()
+        self.problems: dict[str, str] = {}
+        """Why a file cannot be used, for staff: by assignment, or under "" for the course."""
+        self._lock = threading.RLock()
+        self._root = open_course(root).root
+        self._seen = list(_file_states(self._root))
+        self._course = _whole_course(self._root)
+        self._assignments: dict[str, Assignment] = {}
+        self._tried: set[str] = set()
+
+    @property
+    def course(self) -> Course:
+        """Ask again for each request or step: it costs a look at the files' dates."""
+        with self._lock:
+            if (states := list(_file_states(self._root))) != self._seen:
+                self._seen, self._tried, self.problems = states, set(), {}
+                try:
+                    self._course = _whole_course(self._root)
+                except (UserError, OSError) as error:
+                    self.problems[""] = str(error)
+            return self._course
+
+    @property
+    def database(self) -> Database:
+        """The gradebook's, for tables of the site's own."""
+        return self._course.gradebook.database
+
+    def assignment(self, name: str) -> Assignment | None:
+        """With its solutions loaded. ``None`` if there is none, or it has never loaded."""
+        with self._lock:
+            return self._loaded(self.course, name)
+
+    def assignments(self) -> list[Assignment]:
+        with self._lock:
+            course = self.course
+            found = (self._loaded(course, name) for name in course.assignment_names())
+            return list(filter(None, found))
+
+    def grades_changed(self) -> None:
+        """Call once a change is committed. It wakes every worker."""
+        self.workers.wake()
+
+    def _loaded(self, course: Course, name: str) -> Assignment | None:
+        if name not in self._tried:
+            if name not in course.assignment_names():
+                return None
+            self._tried.add(name)
+            try:
+                assignment = course.assignment(name)
+                assignment.exercises, assignment.students  # noqa: B018 - they fail here or never
+                self._assignments[name] = assignment
+            except (UserError, OSError) as error:
+                self.problems[name] = str(error)
+        return self._assignments.get(name)
+
+
+def current_site() -> Site:
+    """The site of the request in hand."""
+    site: Site = current_app.extensions["fitgrade"]
+    return site
+
+
+def _whole_course(root: Path) -> Course:
+    course = open_course(root)
+    course.students  # noqa: B018
+    return course
+
+
+def _file_states(root: Path) -> Iterator[object]:
+    paths = [str(root / name) for name in ("course.toml", "roster.csv")]
+    for folder in ("assignments", "exercises", "solutions"):
+        with suppress(OSError), os.scandir(root / folder) as entries:
+            paths += sorted(entry.path for entry in entries)
+    for path in paths:
+        with suppress(OSError):
+            state = os.stat(path)  # noqa: PTH116 - for every request, so kept light
+            yield path, state.st_mtime_ns, state.st_size, state.st_ino
+    with suppress(OSError):
+        yield (root / GRADEBOOK_FILE).stat().st_ino  # a backup was restored
