@@ -55,6 +55,8 @@ class Grade:
     """The whole score was set by hand."""
     opens: datetime | None = None
     """This student's own opening time, which a make-up moves."""
+    open_until: datetime | None = None
+    """Their deadline, while they can still hand in on time."""
 
     @property
     def marks(self) -> tuple[Mark, ...]:

@@ -9,7 +9,7 @@ from grader.grades.attempts import attempts_of
 from grader.grades.eligibility import screened
 from grader.grades.entries import holding, last_entry
 from grader.grades.model import Attempt, Grade, Status
-from grader.grades.timing import deadline, opening
+from grader.grades.timing import deadline, extension, if_open, opening
 from grader.marking.model import Flag
 from grader.roster.model import Student
 
@@ -46,6 +46,7 @@ def grade_of(
     is_marked = counted and counted.status == "graded"
     most = counted.assessment.max_score if counted and is_marked else assignment.max_score
     flags = (*_flags(assignment, attempts, counted), *_doubts_on_total(own, attempts, most))
+    closes = due or extension(assignment, own)
     return Grade(
         student=student,
         status=status,
@@ -58,6 +59,7 @@ def grade_of(
         comment=holding(own, "comment") or "",
         overridden=total is not None,
         opens=opening(assignment, own),
+        open_until=None if status == "excused" else if_open(assignment, closes),
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from grader.course import Assignment
+from grader.gradebook.database import now
 from grader.gradebook.journal import Entry
 from grader.gradebook.submissions import Submission
 from grader.grades.entries import holding, make_up
@@ -28,6 +29,12 @@ def deadline(assignment: Assignment, journals: Sequence[Sequence[Entry]]) -> dat
     extensions = filter(None, (extension(assignment, entries) for entries in journals))
     due = latest_reading(assignment, assignment.settings.due)
     return max([due, *extensions], key=datetime.timestamp)
+
+
+def if_open(assignment: Assignment, due: datetime | None) -> datetime | None:
+    """The deadline, unless it has passed."""
+    grace = 60 * assignment.settings.late.grace_minutes
+    return due if due and due.timestamp() + grace > now().timestamp() else None
 
 
 def opening(assignment: Assignment, entries: Sequence[Entry]) -> datetime | None:

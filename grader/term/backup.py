@@ -28,7 +28,15 @@ _LABEL = b"fitgrade backup 1"
 _OWN_PARTS = ("course.toml", "roster.csv", SECRET_FILE, GRADEBOOK_FILE, *MATERIAL)
 _NOT_THE_COURSE = (".git", "__pycache__", ".ipynb_checkpoints")
 _PASSING = (".part", ".sqlite-journal", ".sqlite-wal", ".sqlite-shm")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, FileExistsError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    ValueError,
+    FileExistsError,
+    NotADirectoryError,
+)
 
 
 def back_up(course: Course, path: Path | None = None) -> Path:

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from generator.errors import UserError
 from grader.decisions import Decisions
+from grader.feedback import write_feedback
 from grader.generation import freeze_tasks, generate
 from grader.roster.model import Student
-from grader.term.release import refresh_pages
+from grader.term.release import hold_back_solutions
 
 
 @dataclass(frozen=True)
@@ -41,5 +42,6 @@ def redraw(decisions: Decisions, student: Student, make_up: MakeUp | None = None
             if make_up:
                 decisions.extend(member, make_up.until)
         notebooks = generate(assignment, team)
-    refresh_pages(assignment)
+    hold_back_solutions(assignment, team)
+    write_feedback(assignment)
     return notebooks

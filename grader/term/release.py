@@ -1,32 +1,21 @@
 """Letting students see their feedback, the expected values and the worked solution."""
 
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from pathlib import Path
 
 from generator.errors import UserError
 from grader.course import Assignment
 from grader.decisions import Decisions
 from grader.feedback import disclosure, feedback_path, write_feedback
-from grader.gradebook.database import now
-from grader.grades import Grade, grades
-from grader.grades.timing import extension
+from grader.grades import Grade, grade_of, grades
 from grader.roster.model import Student
 from grader.roster.search import describe
+from grader.term.cores import on_all_cores
 
 
-def open_until(assignment: Assignment, grade: Grade) -> datetime | None:
-    """This student's deadline, if they can still hand in on time."""
-    entries = assignment.course.gradebook.journal.entries(assignment.name, grade.student.key)
-    until = grade.due or extension(assignment, entries)
-    grace = 60 * assignment.settings.late.grace_minutes
-    is_open = until and until.timestamp() + grace > now().timestamp()
-    return until if is_open and grade.status != "excused" else None
-
-
-def still_working(assignment: Assignment) -> dict[str, datetime]:
-    """The deadline of each student for whom it has not passed, by their key."""
-    found = {grade.student.key: open_until(assignment, grade) for grade in grades(assignment)}
-    return {key: until for key, until in found.items() if until}
+def still_working(assignment: Assignment) -> list[Grade]:
+    """Those who can still hand in on time."""
+    return [grade for grade in grades(assignment) if grade.open_until]
 
 
 def release(decisions: Decisions, *, feedback_only: bool = False, anyway: bool = False) -> None:
@@ -37,8 +26,8 @@ def release(decisions: Decisions, *, feedback_only: bool = False, anyway: bool =
         raise UserError(f"{assignment.name} has not been handed out: there is nothing to release.")
     tells_something = assignment.settings.exam or not feedback_only
     if tells_something and not anyway and (working := still_working(assignment)):
-        students = [assignment.course.students_by_key[key] for key in working]
-        last = max(working.values(), key=datetime.timestamp)
+        students = [grade.student for grade in working]
+        last = max(filter(None, (grade.open_until for grade in working)), key=datetime.timestamp)
         raise UserError(
             f"Nothing was released: {describe(students)} can still hand in, the last of them "
             f"until {last:%Y-%m-%d %H:%M %Z}. Wait until then, or pass --anyway."
@@ -55,26 +44,37 @@ def withdraw(decisions: Decisions, *, feedback_only: bool = False) -> None:
     with assignment.course.gradebook.transaction():
         decisions.release("solutions", False)
         decisions.release("feedback", False)
-    for page in feedback_path(assignment, "any").parent.glob("*.solution.html"):
-        page.unlink()
-    for student in set(assignment.course.students_by_key) - {s.key for s in assignment.students}:
-        left = assignment.course.students_by_key[student]
-        feedback_path(assignment, left.id).unlink(missing_ok=True)
+    hold_back_solutions(assignment, assignment.course.students)
+    for student in assignment.course.students:  # with those who have left, whom nothing rewrites
+        feedback_path(assignment, student.id).unlink(missing_ok=True)
     write_feedback(assignment)
 
 
 def refresh_pages(assignment: Assignment) -> None:
-    """The feedback, and once released the worked solutions, under today's data and solutions."""
-    write_feedback(assignment)
-    if disclosure(assignment).solutions:
-        from grader.worked import write_worked
+    """The feedback, and once released the worked solutions of those whose time is up."""
+    is_released = disclosure(assignment).solutions
 
-        write_worked(assignment)
-        for key in still_working(assignment):
-            solution_page(assignment, assignment.course.students_by_key[key]).unlink(
-                missing_ok=True
-            )
+    def write(students: Sequence[Student]) -> Iterable[None]:
+        write_feedback(assignment, (grade_of(assignment, each) for each in students))
+        if is_released:
+            _write_solutions(assignment, students)
+        return ()
+
+    list(on_all_cores(write, assignment.students, assignment.course.gradebook))
 
 
-def solution_page(assignment: Assignment, student: Student) -> Path:
-    return feedback_path(assignment, f"{student.id}.solution")
+def _write_solutions(assignment: Assignment, students: Iterable[Student]) -> None:
+    from grader.worked import write_worked
+
+    for student in students:
+        if grade_of(assignment, student).open_until:
+            hold_back_solutions(assignment, [student])
+        else:
+            write_worked(assignment, [student])
+
+
+def hold_back_solutions(assignment: Assignment, students: Iterable[Student]) -> None:
+    from grader.worked import worked_path
+
+    for student in students:
+        worked_path(assignment, student.id).unlink(missing_ok=True)

@@ -13,6 +13,7 @@ from grader.gradebook.submissions import Submission
 from grader.grading.batch import EngineChoice, batch_imports
 from grader.grading.running import Outcome, remark, run_and_mark
 from grader.pages import warm_up
+from grader.term.cores import on_all_cores
 
 
 def fresh_outcomes(
@@ -23,15 +24,19 @@ def fresh_outcomes(
 ) -> Iterator[Outcome]:
     """From captured values where they suffice. An engine is opened only if some do not."""
     importlib.invalidate_caches()
-    to_run = []
-    for submission in submissions:
-        outcome = None if rerun else remark(assignment, submission)
-        if outcome is None or any(map(_is_installed, missing_packages(outcome.result))):
-            to_run.append(submission)
-        else:
+    to_run = {each.id: each for each in submissions}
+
+    def remarked(share: Sequence[Submission]) -> Iterator[Outcome]:
+        return filter(None, (remark(assignment, each) for each in share))
+
+    for outcome in on_all_cores(
+        remarked, () if rerun else submissions, assignment.course.gradebook
+    ):
+        if not any(map(_is_installed, missing_packages(outcome.result))):
+            del to_run[outcome.submission.id]
             yield outcome
     if to_run:
-        yield from _run_afresh(assignment, to_run, using)
+        yield from _run_afresh(assignment, list(to_run.values()), using)
 
 
 def missing_packages(result: Result) -> set[str]:

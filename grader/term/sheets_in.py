@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -205,10 +205,10 @@ def _disagreement(edits: Sequence[_Edit]) -> str | None:
     comments = {comment_digest(e.comment) for e in edits if e.comment}
     if len(points) < 2 and len(comments) < 2:
         return None
-    said: Callable[[_Edit], object] = (
-        (lambda e: e.points) if len(points) > 1 else (lambda e: repr(e.comment)[:80])
-    )
-    rows = "; ".join(f"{edit} says {said(edit)}" for edit in edits)
+    if len(points) > 1:
+        rows = "; ".join(f"{e} says {e.points:g}" for e in edits if e.points is not None)
+    else:
+        rows = "; ".join(f"{e} says {e.comment[:80]!r}" for e in edits if e.comment)
     return f"Rows disagree: {rows}. Make them agree, or use `fitgrade mark`."
 
 

@@ -8,7 +8,6 @@ from grader.feedback import disclosure
 from grader.grades import Grade, grades, is_stale
 from grader.roster.model import Student
 from grader.spreadsheets import Value
-from grader.term.release import open_until
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,7 @@ def _doubt(assignment: Assignment, grade: Grade, doubt_on_missing: str) -> str:
         return "check the total set by hand" if is_doubtful else ""
     if grade.status in ("pending", "unreadable", "failed"):
         return grade.status
-    if open_until(assignment, grade):
+    if grade.open_until:
         return "still open"
     if grade.status == "graded":
         return "needs a regrade" if is_stale(assignment, grade) else ""

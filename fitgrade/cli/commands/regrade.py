@@ -1,5 +1,8 @@
 import sys
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -55,7 +58,7 @@ def regrade(
     if undo:
         plan = plan_undo(assignment)
     else:
-        with progress_bar("Marking") as progress:
+        with _late_progress_bar() as progress:
             using = EngineChoice(**engine)
             plan = plan_regrade(
                 assignment, using, rerun=rerun, keep_higher=keep_higher, progress=progress
@@ -71,6 +74,14 @@ def regrade(
         say("Nothing was changed. To apply this, add --yes.")
     if plan.faults:
         sys.exit(1)
+
+
+@contextmanager
+def _late_progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """The bar's thread starts with the first result, when the marking has forked already."""
+    with ExitStack() as stack:
+        bar = cache(lambda: stack.enter_context(progress_bar("Marking")))
+        yield lambda done, total: bar()(done, total)
 
 
 def _preview(plan: "Plan", most: int | None) -> None:

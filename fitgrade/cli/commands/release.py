@@ -33,8 +33,8 @@ def release(name: str, feedback_only: bool, anyway: bool, undo: bool, why: str) 
     say(f"{what} released, in {folder}.")
     if not feedback_only and (working := releasing.still_working(assignment)):
         say(
-            f"{counted(len(working), 'student')} can still hand in, so their own are held back: "
-            f"{some(list(working))}. Release again when their time is up."
+            f"{counted(len(working), 'student')} can still hand in, and get no worked solution: "
+            f"{some([each.student.id for each in working])}. Release again when their time is up."
         )
     seen = overview(assignment)
     if pending := seen.statuses.get("pending"):
