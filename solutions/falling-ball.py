@@ -79,6 +79,19 @@ def no_bin_is_sparse(counts: Array, expected_counts: Array) -> bool:
 
 
 @condition
+def denominators_are_told_apart(
+    counts: Array, edges: Array, prediction: Array, parent: str
+) -> bool:
+    """A wrong denominator must not pass for the right one with another accepted prediction."""
+    usual = [prediction, integrated(counts, edges)]
+    others = [rescaled(counts, prediction), integrated_and_rescaled(counts, edges)]
+    accepted = np.array([*usual, *others, integrated_with_tails(counts, edges)])
+    right = np.sum((counts - accepted) ** 2 / accepted, axis=1)
+    wrong = np.sum((counts - np.array(usual)) ** 2 / counts, axis=1)
+    return parent == "fitted" or not np.isclose(wrong[:, None], right, rtol=0.003).any()
+
+
+@condition
 def p_is_in_the_tables(p_ball: float) -> bool:
     return 0.001 < p_ball < 0.9
 
@@ -140,7 +153,7 @@ def density_at_lower_edge(counts: Array, edges: Array) -> Array:
     return np.asarray(counts.sum() * np.diff(edges) * density)
 
 
-@answer(tolerance=relative(0.005))
+@answer
 def chi2_ball(counts: Array, expected_counts: Array) -> float:
     r"""The $\chi^2$ of the histogram."""
     return stats.histogram_chi2(counts, expected_counts).statistic

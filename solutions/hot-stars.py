@@ -20,7 +20,7 @@ from fitgrade import (
 )
 
 LETTERS = ("A", "B", "C", "D")
-SIDES = np.array([-1, 1])
+SIDES: Array = np.array([-1, 1])
 
 
 @given
@@ -162,7 +162,7 @@ def whole_counts_at_5(range_5: Array) -> Array:
 @range_5.method
 def two_sigma(mu: float, sigma: float) -> Array:
     r"""You used $\pm 2\sigma$, the rule of thumb for $\pm 1.96\sigma$."""
-    return mu + SIDES * 2 * sigma
+    return np.array([mu - 2 * sigma, mu + 2 * sigma])
 
 
 @range_5.method

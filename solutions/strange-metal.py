@@ -102,11 +102,6 @@ def f_rivals_limit(n: int) -> float:
     return stats.f_critical(ALPHA, n - 2, n - 2)
 
 
-@f_rivals_limit.method
-def lower_limit_for_inverted_ratio(f_rivals: float, f_rivals_limit: float) -> float | None:
-    return 1 / f_rivals_limit if f_rivals < 1 else None
-
-
 @f_rivals_limit.mistake(credit=0.5)
 def one_parameter_counted(n: int) -> float | None:
     """You used $n - 1$ degrees of freedom. Each law has two fitted parameters."""
@@ -120,9 +115,9 @@ def alpha_halved(n: int) -> float:
     return stats.f_critical(ALPHA / 2, n - 2, n - 2)
 
 
-@f_rivals_limit.mistake(credit=0.5)
+@f_rivals_limit.method
 def lower_tail(f_rivals_limit: float) -> float:
-    r"""This cuts off the lower tail. With the larger $S_r$ on top, use `f.ppf` at $1 - \alpha$."""
+    """This is the lower critical value. It goes with a ratio with the smaller $S_r$ on top."""
     return 1 / f_rivals_limit
 
 

@@ -18,7 +18,7 @@ from fitgrade import (
     step,
 )
 
-SIDES = np.array([-1, 1])
+SIDES: Array = np.array([-1, 1])
 
 
 @given

@@ -49,7 +49,7 @@ def either_convention_decides_alike(p_cameras: float, alpha: float) -> bool:
     return not alpha < p_cameras < 2.2 * alpha
 
 
-@answer
+@answer(points=3)
 def variances(samples: list[Array]) -> Array:
     """The two sample variances, in mmag², as `[A, B]`."""
     return np.array([sample.var(ddof=1) for sample in samples])
