@@ -31,7 +31,7 @@ def _misprinted(matrix: Array) -> Array:
     return np.array([matrix[0], matrix[1], [matrix[2, 0], matrix[2, 0], matrix[2, 1]]])
 
 
-@answer(tolerance=SUMS)
+@answer(points=2, tolerance=SUMS)
 def normal_matrix(powers: Array) -> Array:
     """The 3 × 3 matrix $R$."""
     return np.asarray(powers.T @ powers)
@@ -82,7 +82,7 @@ def right_side_reversed(right_side: Array) -> Array:
     return right_side[::-1]
 
 
-@answer(points=2)
+@answer
 def focus_coefficients(normal_matrix: Array, right_side: Array) -> Array:
     """$[a_0, a_1, a_2]$, in this order."""
     return np.linalg.solve(normal_matrix, right_side)

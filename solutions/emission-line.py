@@ -53,7 +53,7 @@ def errors_as_weights(h_alpha: Table) -> stats.Fit:
     return _fit(h_alpha, 1 / h_alpha["error"])
 
 
-@answer
+@answer(points=2)
 def line_height(peak: stats.Fit) -> float:
     """The height $A$, in the units of the flux."""
     return float(peak.parameters[0])
@@ -71,7 +71,7 @@ def highest_point(h_alpha: Table) -> float:
     return float(h_alpha["flux"].max())
 
 
-@answer(unit="nm")
+@answer(points=2, unit="nm")
 def line_centre(peak: stats.Fit) -> Any:
     r"""The centre $\mu$ with its standard error."""
     return ufloat(peak.parameters[1], peak.errors[1])
@@ -83,7 +83,7 @@ def absolute_error(peak: stats.Fit) -> Any:
     return ufloat(peak.parameters[1], peak.absolute_errors[1])
 
 
-@answer(unit="nm", equivalent=abs)
+@answer(points=2, unit="nm", equivalent=abs)
 def line_width(peak: stats.Fit) -> float:
     r"""The standard deviation $\sigma$. Its sign does not matter."""
     return float(abs(peak.parameters[2]))
