@@ -4,15 +4,15 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from generator.evaluation import Task
 from generator.exercise import Exercise
-from generator.nodes import Answer, Draw
 from grader.copying.chance import Ranked, Spread
-from grader.copying.digits import half_unit
+from grader.copying.dependence import follows_from_earlier
+from grader.copying.digits import figures, half_unit
 from grader.copying.model import Finding, Match
 from grader.copying.sheets import (
     PRACTICE_DRAWS,
@@ -24,8 +24,10 @@ from grader.copying.sheets import (
     solved,
 )
 
-FALSE_ALARMS = 0.002
+FALSE_ALARMS = 0.02
 """How many accidents as striking as a flagged one are to be expected in a whole class."""
+FEWEST_PAIRS = 2000
+"""A small class is held to the standard of one with this many pairs of students."""
 FEWEST_MATCHES = 2
 LEAST_CHANCE = 1e-5
 """No single answer counts for more, however many digits agree."""
@@ -34,9 +36,10 @@ MOST_CHANCE = 0.1
 LEAST_FREEDOM = 0.03
 CHANCE_PER_DATUM = 0.01
 """Two students' data coincide no more rarely than this for each value in them."""
-DIRECTION = 10
+DIRECTION = 50
 """How much better shared values must suit one student's data for that one to be the source."""
 NEAREST = 0.005
+"""The remoteness of a value that its author's data explain."""
 MOST_CANDIDATES = 20
 
 
@@ -46,19 +49,25 @@ class _Case:
 
     matches: tuple[Match, ...]
     chance: float
-    independent: int
+    independent: tuple[int, ...]
+    """The significant figures of each wrong answer that counts."""
     on_their_data: int
 
 
-def copied_answers(classroom: Classroom, explained: Collection[int] = ()) -> Iterator[Finding]:
-    """``explained`` holds the submissions whose source is known already."""
+def copied_answers(
+    classroom: Classroom, explained: Collection[int] = (), directed: bool = True
+) -> Iterator[Finding]:
+    """``explained`` holds the submissions whose source is known already.
+
+    Unless ``directed``, a classmate's wrong answer matches even if their data do not explain it.
+    """
     suspects = [
         sheet
         for sheet in classroom.sheets
         if sheet.submission not in explained and len(_wrong(sheet)) >= FEWEST_MATCHES
     ]
     if suspects:
-        search = _Search(classroom, suspects)
+        search = _Search(classroom, suspects, directed)
         for sheet in suspects:
             yield from search.findings(sheet)
 
@@ -76,7 +85,9 @@ def _astray(sheet: Sheet) -> list[int]:
 
 
 class _Search:
-    def __init__(self, classroom: Classroom, suspects: Sequence[Sheet]) -> None:
+    def __init__(self, classroom: Classroom, suspects: Sequence[Sheet], directed: bool) -> None:
+        self.directed = directed
+        self._follows = cache(self._follows_from_earlier)
         self.classroom, self.owners = classroom, list(classroom.holders)
         exercises = classroom.assignment.exercises
         self.answers = [(each, answer) for each in exercises for answer in each.asked]
@@ -90,8 +101,11 @@ class _Search:
             self.sheets_of[self.rows[sheet.owner]].append(sheet)
         self.concerned = {self.answers[at][0] for sheet in suspects for at in _wrong(sheet)}
         self.spread = Spread(self._expected())
-        pairs = len({sheet.owner for sheet in suspects}) * max(1, len(self.owners) - 1)
-        self.limit = FALSE_ALARMS / pairs
+        self.precision = np.full((len(suspects), len(self.answers)), 99, dtype=np.int8)
+        """For each suspect, the significant figures of their wrong answers, fewest first."""
+        for row, sheet in enumerate(suspects):
+            given = sorted(figures(sheet.submitted[column]) for column in _wrong(sheet))
+            self.precision[row, : len(given)] = given
 
     def findings(self, sheet: Sheet) -> Iterator[Finding]:
         """The best source, and then the best for the exercises that are left."""
@@ -161,7 +175,11 @@ class _Search:
         self, sheet: Sheet, row: int, tried: Sequence[int], columns: Sequence[int]
     ) -> dict[int, Match]:
         found: dict[int, Match] = {}
-        sources = [s for s in self.sheets_of.get(row, ()) if self._is_source(s, sheet, columns)]
+        sources = [
+            s
+            for s in self.sheets_of.get(row, ())
+            if not self.directed or self._is_source(s, sheet, columns)
+        ]
         for column in tried:
             value, own = float(sheet.submitted[column]), float(sheet.expected[column])
             right, width = float(self.spread.expected[row, column]), half_unit(value)
@@ -177,7 +195,7 @@ class _Search:
         """Whether the values that the two share in an exercise came from the other's data."""
 
         def remoteness(each: Sheet, column: int) -> float:
-            if each.verdicts[column] in ("correct", "mistake"):
+            if each.verdicts[column] != "wrong":
                 return NEAREST
             value, expected = each.submitted[column], each.expected[column]
             return max(NEAREST, self.spread.remoteness(column, value, expected))
@@ -189,7 +207,14 @@ class _Search:
             and abs(other.submitted[column] - value) <= half_unit(value)
         ]
         odds = math.prod(remoteness(sheet, at) / remoteness(other, at) for at in shared)
-        return odds >= DIRECTION
+        # Nearness alone proves nothing: numbers from a book lie nearer to one of any two students.
+        is_explained = any(other.verdicts[at] != "wrong" == sheet.verdicts[at] for at in shared)
+        return is_explained and odds >= DIRECTION
+
+    def _follows_from_earlier(self, column: int) -> bool:
+        exercise, answer = self.answers[column]
+        tasks = self.classroom.sample(exercise)
+        return not tasks or follows_from_earlier(answer, tasks)
 
     def _weigh(
         self,
@@ -203,9 +228,10 @@ class _Search:
         names = {self.answers[column][1].name for column in matches}
 
         def is_free(column: int) -> bool:
-            answer = self.answers[column][1]
-            follows = exercise.upstream[answer.name] & names and _is_derived(exercise, answer)
-            return sheet.verdicts[column] != "carried" and not follows
+            if sheet.verdicts[column] == "carried" or self.spread.is_coarse(column):
+                return False
+            earlier = exercise.upstream[self.answers[column][1].name]
+            return not (earlier & names and self._follows(column))
 
         alone = {at: self._chance(at, row, matches[at]) for at in filter(is_free, matches)}
         weighed: dict[int, float] = {}
@@ -219,7 +245,9 @@ class _Search:
         return _Case(
             matches=tuple(replace(each, counts=at in counting) for at, each in matches.items()),
             chance=max(ways * math.prod(weighed.values()), self._coincidence[exercise.id]),
-            independent=sum(sheet.verdicts[column] == "wrong" for column in counting),
+            independent=tuple(
+                figures(matches[at].submitted) for at in counting if sheet.verdicts[at] == "wrong"
+            ),
             on_their_data=sum(not each.is_their_answer for each in matches.values()),
         )
 
@@ -241,8 +269,13 @@ class _Search:
         return defaultdict(float, chances)
 
     def _convinces(self, cases: Mapping[Exercise, _Case]) -> bool:
-        enough = sum(case.independent for case in cases.values()) >= FEWEST_MATCHES
-        return enough and math.prod(case.chance for case in cases.values()) <= self.limit
+        """Accidents are counted among those with as many wrong answers, rounded as much."""
+        given = sorted(each for case in cases.values() for each in case.independent)
+        if len(given) < FEWEST_MATCHES:
+            return False
+        rivals = np.count_nonzero(self.precision[:, len(given) - 1] <= given[-1])
+        pairs = max(FEWEST_PAIRS, int(rivals) * len(self.owners))
+        return pairs * math.prod(case.chance for case in cases.values()) <= FALSE_ALARMS
 
     def _finding(self, sheet: Sheet, row: int, cases: Mapping[Exercise, _Case]) -> Finding:
         matches = tuple(match for case in cases.values() for match in case.matches)
@@ -258,15 +291,3 @@ class _Search:
 
 def _merit(cases: Collection[_Case]) -> tuple[int, float]:
     return sum(case.on_their_data for case in cases), -math.prod(case.chance for case in cases)
-
-
-def _is_derived(exercise: Exercise, answer: Answer) -> bool:
-    """Whether it is computed from other answers alone, with no further look at the data."""
-    needs = list(answer.needs)
-    while needs:
-        part = exercise.parts[needs.pop()]
-        if isinstance(part, Draw):
-            return False
-        if not isinstance(part, Answer):
-            needs += part.needs
-    return True

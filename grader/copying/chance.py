@@ -62,6 +62,10 @@ class Spread:
         explained = link @ np.linalg.lstsq(among, link, rcond=1e-9)[0]
         return float(np.sqrt(max(0.0, 1 - explained)))
 
+    def is_coarse(self, column: int) -> bool:
+        """Whether the answer takes so few values that classmates often have the same."""
+        return self._repeats[column] > 0.01
+
     def remoteness(self, column: int, value: float, expected: float) -> float:
         """How far a value is from the expected one, where 1 is as far as a stranger's."""
         values = self.columns[column].values

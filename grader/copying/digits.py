@@ -1,7 +1,7 @@
 """The numbers in a mark, and how precisely a student gave them."""
 
 import math
-from decimal import Decimal
+from collections.abc import Collection
 
 import numpy as np
 
@@ -30,8 +30,17 @@ def one_number(kind: str, plain: Plain) -> float:
     return numbers[-1 if kind in ("array", "table") else 0] if numbers else math.nan
 
 
+def takes_few_values(values: Collection[float]) -> bool:
+    """As a count or a critical value does, over a few dozen sets of data."""
+    return len(np.unique([float(f"{each:.9g}") for each in values])) < 0.85 * len(values)
+
+
+def figures(value: float) -> int:
+    return len(f"{abs(value):.11e}".partition("e")[0].rstrip("0")) - 1
+
+
 def half_unit(value: float) -> float:
     """How far ``value`` may lie from what it was rounded from: 0.005 for 2.35, 5 for 1230."""
-    typed = Decimal(f"{value:.12g}").normalize()
-    last_place = min(int(typed.as_tuple().exponent), max(0, typed.adjusted() - 2))
+    first_place = int(f"{value:.11e}".partition("e")[2])
+    last_place = min(first_place + 1 - figures(value), max(0, first_place - 2))
     return max(0.5 * 10.0**last_place * (1 + 1e-9), COMPUTING_NOISE * abs(value))

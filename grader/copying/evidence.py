@@ -1,6 +1,7 @@
 """Finding and storing the `copied_answers` flags."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from grader.copying.answers import copied_answers
 from grader.copying.data_cells import copied_data_cells
@@ -14,6 +15,15 @@ def find_copies(assignment: Assignment) -> list[Finding]:
     classroom = Classroom(assignment)
     by_data_cell = list(copied_data_cells(classroom))
     return [*by_data_cell, *copied_answers(classroom, {each.submission for each in by_data_cell})]
+
+
+def find_shared(assignment: Assignment, flagged: Sequence[Finding]) -> list[Finding]:
+    """Pairs with the same wrong numbers, where nothing says who had them first. Never a flag."""
+    known = {each.student for each in flagged}
+    explained = {each.submission for each in flagged}
+    found = copied_answers(Classroom(assignment), explained, directed=False)
+    pairs = {frozenset((e.student, e.other)): e for e in found if e.other not in known}
+    return list(pairs.values())
 
 
 def review(assignment: Assignment) -> list[Finding]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from grader.copying.evidence import find_copies
+from grader.copying.evidence import find_copies, find_shared
 from grader.copying.model import TYPED, Finding
 from grader.copying.similarity import Excerpt, SimilarPair, similar_code
 from grader.course import Assignment
@@ -20,6 +20,8 @@ STYLESHEET = Path(__file__).parent / "templates" / "copies.css"
 @dataclass(frozen=True)
 class Copies:
     findings: list[Finding]
+    shared: list[Finding]
+    """The same wrong numbers, with no telling who is the source."""
     typed: list[tuple[Student, str]]
     """From the last second run."""
     similar: list[SimilarPair]
@@ -33,7 +35,8 @@ def copies(assignment: Assignment) -> Copies:
         for flag in grade.flags
         if flag.kind == TYPED
     ]
-    return Copies(find_copies(assignment), typed, similar_code(assignment))
+    findings = find_copies(assignment)
+    return Copies(findings, find_shared(assignment, findings), typed, similar_code(assignment))
 
 
 def copies_body(assignment: Assignment, found: Copies | None = None) -> Markup:

@@ -4,16 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from generator.data_cell import is_data_cell
 from generator.drawing import Key, complete_variant
 from generator.evaluation import Task
 from generator.exercise import Exercise
 from generator.variant import Variant
-from grader.copying.digits import NUMERIC_KINDS, numbers_in
+from grader.copying.digits import NUMERIC_KINDS, numbers_in, takes_few_values
 from grader.copying.model import TYPED
-from grader.copying.sheets import PRACTICE_DRAWS, practice_values
+from grader.copying.sheets import practice_values
 from grader.copying.tokens import own_code, typed_numbers
 from grader.course import Assignment
 from grader.execution.model import Engine, Job
@@ -26,8 +24,6 @@ from grader.marking.capture import Capture
 from grader.marking.model import Flag, Mark
 from grader.marking.paper import Paper
 
-DISTINCT_SHARE = 0.85
-"""An answer with fewer distinct values than this share of draws is one to count or look up."""
 BATCH = 32
 
 
@@ -95,11 +91,11 @@ def _doubt(assignment: Assignment, attempt: Attempt) -> _Doubt:
 
 
 def _varies(exercise: Exercise, mark: Mark) -> bool:
+    """A constant, a count or a critical value is rightly typed."""
     names = [answer.name for answer in exercise.asked]
     if mark.name not in names:
         return False
-    values = practice_values(exercise)[:, names.index(mark.name)]
-    return len(np.unique(values)) >= DISTINCT_SHARE * PRACTICE_DRAWS
+    return not takes_few_values(practice_values(exercise)[:, names.index(mark.name)])
 
 
 def _outcomes(

@@ -1,5 +1,6 @@
 """A class's answers and expected values, reduced to a few numbers for each submission."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,11 +11,12 @@ from numpy.typing import NDArray
 
 from generator.drawing import practice_task
 from generator.errors import UserError
-from generator.evaluation import Task
+from generator.evaluation import Evaluation, Task
 from generator.exercise import Exercise
 from generator.kinds import kind_of
+from generator.nodes import Answer
 from generator.variant import Variant
-from grader.copying.digits import one_number
+from grader.copying.digits import NUMERIC_KINDS, one_number
 from grader.course import Assignment
 
 Floats = NDArray[np.float64]
@@ -63,6 +65,17 @@ class Classroom:
         handout = handouts.current(name, student)
         return handouts.variants(name, handout) if handout else {}
 
+    def sample(self, exercise: Exercise) -> list[Task]:
+        """A few dozen sets of data: the class's own, or in a small class fresh ones."""
+        if len(self._some_variants) < PRACTICE_DRAWS:
+            with suppress(UserError):
+                return practice_tasks(exercise)
+        return [Task(exercise, v[exercise.id]) for v in self._some_variants if exercise.id in v]
+
+    @cached_property
+    def _some_variants(self) -> list[Mapping[str, Variant]]:
+        return [self.variants(key) for key in list(self.holders.values())[:PRACTICE_DRAWS]]
+
     def roster_id(self, student: str) -> str:
         listed = self.assignment.course.students_by_key.get(student)
         return listed.id if listed else student
@@ -98,24 +111,33 @@ class Classroom:
             )
 
 
+def value_of(answer: Answer, working: Evaluation) -> float:
+    kind = kind_of(answer, working)
+    if kind.name not in NUMERIC_KINDS:
+        return math.nan
+    return one_number(kind.name, kind.plain(working[answer.name]))
+
+
 def solved(task: Task) -> Floats:
     """The expected value of each answer asked for. A fault in a solution is for `grade` to tell."""
     truth, values = task.solve(), np.full(len(task.exercise.asked), np.nan)
     with suppress(UserError):
         for index, answer in enumerate(task.exercise.asked):
-            kind = kind_of(answer, truth)
-            if kind.name != "function":
-                values[index] = one_number(kind.name, kind.plain(truth[answer.name]))
+            values[index] = value_of(answer, truth)
     return values
 
 
 @lru_cache(maxsize=32)
+def practice_tasks(exercise: Exercise) -> list[Task]:
+    """Data that nobody has, which show how the answers vary."""
+    return [practice_task(exercise, f"spread {draw}") for draw in range(PRACTICE_DRAWS)]
+
+
+@lru_cache(maxsize=32)
 def practice_values(exercise: Exercise) -> Floats:
-    """Expected values for data that nobody has, which show how the answers vary."""
     values = np.full((PRACTICE_DRAWS, len(exercise.asked)), np.nan)
     with suppress(UserError):
-        for draw in range(PRACTICE_DRAWS):
-            values[draw] = solved(practice_task(exercise, f"spread {draw}"))
+        values[:] = [solved(task) for task in practice_tasks(exercise)]
     return values
 
 

@@ -93,9 +93,10 @@ def _fitted_group(
     depth = np.sort(low).searchsorted(low, "right") - np.sort(high).searchsorted(low, "left")
     point = low[depth.argmax()]
     inside = (low <= point) & (point <= high)
-    reach = SURROUNDINGS * np.median((high - low)[inside]) / 2
+    reach = SURROUNDINGS * (high - low)[inside].max() / 2
     around = np.count_nonzero(~inside & (np.abs((low + high) / 2 - point) <= reach))
-    if np.count_nonzero(inside) < FEWEST + around / 2:
+    # Among hundreds of scattered values, a few always meet by chance.
+    if np.count_nonzero(inside) < FEWEST + around / 2 + len(left) // 400:
         return None
     amount = _simplest(float(point), float(high[inside].min()))
     return Pattern(key, relation, amount, tuple(left[at] for at in usable[inside]))

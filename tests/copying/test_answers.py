@@ -1,0 +1,134 @@
+import pytest
+
+from generator.variant import Variant
+from grader.copying import copies, copies_body, review
+from grader.course import open_course
+from grader.generation import current_tasks, handout_files
+from grader.gradebook.handouts import Handout
+from grader.grades import grades
+from tests.copying.simulation import (
+    changing,
+    hand_out,
+    make_class,
+    rounded,
+    simulate,
+    solve,
+    submit,
+    submit_notebook,
+)
+
+
+def flagged(assignment):
+    review(assignment)
+    return {
+        (grade.student.id, flag.other)
+        for grade in grades(assignment)
+        for flag in grade.flags
+        if flag.kind == "copied_answers"
+    }
+
+
+@pytest.mark.parametrize(
+    ("size", "copiers", "seed"),
+    [
+        (120, 15, 0),
+        *(pytest.param(300, 15, seed, marks=pytest.mark.slow) for seed in range(20)),
+    ],
+)
+def test_every_copier_is_flagged_with_their_source_and_nobody_else(tmp_path, size, copiers, seed):
+    planted = simulate(tmp_path, size, copiers, seed)
+    assert len(planted.sources) == copiers
+    assert flagged(planted.assignment) == set(planted.sources.items())
+
+
+def with_coins(folder, counts):
+    assignment = make_class(folder, len(counts), ["coin-counts"])
+    for student, (flips, heads) in zip(assignment.students, counts, strict=True):
+        variants = {"coin-counts": Variant({"coin": {"flips": [flips], "heads": [heads]}})}
+        assignment.course.gradebook.handouts.freeze("hw1", Handout(student.key), variants)
+    return assignment, hand_out(assignment)
+
+
+def test_twins_who_make_the_same_slips_are_not_flagged(tmp_path):
+    assignment, students = with_coins(tmp_path, [(1001, 531), (1001, 531), (640, 300)])
+    for student in students:
+        work = solve(assignment, student)
+        submit(
+            assignment, student, {"coin-counts": {n: 3 * v for n, v in work["coin-counts"].items()}}
+        )
+    assert flagged(assignment) == set()
+
+
+def test_coin_counts_misread_as_a_classmates_are_not_enough(tmp_path):
+    assignment, (one, other) = with_coins(tmp_path, [(1001, 531), (1010, 513)])
+    submit(assignment, other, solve(assignment, other))
+    submit(assignment, one, solve(assignment, other))
+    assert flagged(assignment) == set()
+
+
+def test_a_small_data_cell_names_a_classmate_only_by_their_stamp(tmp_path):
+    counts = [(1001, 531), (1001, 513), (1001, 513), (640, 300)]
+    assignment, (edits, _, source, copies) = with_coins(tmp_path, counts)
+    own = handout_files(assignment, edits, current_tasks(assignment, edits))["hw1.ipynb"]
+    submit_notebook(assignment, edits, {}, own.replace(b"1001,531", b"1001,513"))
+    submit(assignment, copies, {}, notebook_of=source)
+    assert flagged(assignment) == {(copies.id, source.id)}
+    assert [flag.kind for flag in next(grades(assignment)).flags] == ["other_data"]
+
+
+@pytest.fixture
+def six(tmp_path):
+    assignment = make_class(tmp_path, 6, ["rocket-drag", "keeling-co2"])
+    return assignment, hand_out(assignment)
+
+
+def test_one_match_with_all_that_follows_from_it_means_nothing(six):
+    assignment, (one, other, *_) = six
+    theirs = solve(assignment, other)
+    submit(assignment, other, theirs)
+    slip = changing("slope", lambda _: theirs["rocket-drag"]["slope"])
+    submit(assignment, one, solve(assignment, one, slip))
+    assert flagged(assignment) == set()
+
+
+def test_rounded_numbers_of_two_classmates_who_never_handed_in(six):
+    assignment, (copier, first, second, *_) = six
+    work = {
+        "rocket-drag": rounded(solve(assignment, first)["rocket-drag"], 3),
+        "keeling-co2": rounded(solve(assignment, second)["keeling-co2"], 4),
+    }
+    submit(assignment, copier, work)
+    assert flagged(assignment) == {(copier.id, first.id), (copier.id, second.id)}
+
+
+def test_two_who_copy_a_classmates_mistakes_both_point_to_that_classmate(six):
+    assignment, (first, source, second, *_) = six
+    work = solve(assignment, source, changing("slope", lambda truth: 3 * truth["slope"]))
+    for student in (first, source, second):
+        submit(
+            assignment, student, solve(assignment, student) | {"rocket-drag": work["rocket-drag"]}
+        )
+    assert flagged(assignment) == {(first.id, source.id), (second.id, source.id)}
+
+
+def test_the_same_outside_numbers_accuse_nobody(six):
+    assignment, (one, other, *_) = six
+    textbook = {"slope": 19.47024, "intercept": -234.2857, "r2": 0.88049, "power_b": 1.98418}
+    for student in (one, other):
+        submit(assignment, student, {"rocket-drag": textbook})
+    assert flagged(assignment) == set()
+    assert [{each.student, each.other} for each in copies(assignment).shared] == [
+        {one.id, other.id}
+    ]
+    assert "rocket-drag.slope = 19.4702" in copies_body(assignment)
+
+
+def test_teammates_are_not_flagged_and_an_old_flag_goes(six):
+    assignment, (one, other, *_) = six
+    for student in (one, other):
+        submit(assignment, student, solve(assignment, other), notebook_of=other)
+    assert flagged(assignment) == {(one.id, other.id)}
+    root = assignment.course.root
+    (root / "roster.csv").write_text(f"id,name,team\n{one.id},A,red\n{other.id},B,red\n", "utf-8")
+    assignment.path.write_text(assignment.path.read_text("utf-8") + "teams = true", "utf-8")
+    assert flagged(open_course(root).assignment("hw1")) == set()
