@@ -1,0 +1,1 @@
+"""Timings, as ratios within one run. docs/performance.md says how to run them."""
