@@ -52,6 +52,9 @@ class CourseSettings(Settings):
     timezone: ZoneInfo | None = Field(
         default=None, description="The zone of times that name none. By default this machine's."
     )
+    canvas_url: str = Field(
+        default="", description="The course in Canvas, as `https://HOST/courses/123`."
+    )
 
 
 class LatePolicy(Settings):
@@ -92,6 +95,9 @@ class AssignmentSettings(Settings):
     cell_timeout: float = Field(default=30, gt=0, description="Seconds that one cell may take.")
     memory_mb: int = Field(
         default=1024, ge=64, description="Memory that one notebook may take, in MB."
+    )
+    canvas_id: int | None = Field(
+        default=None, gt=0, description="Its number in Canvas. By default it is found by name."
     )
 
 

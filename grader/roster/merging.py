@@ -59,7 +59,7 @@ class _Merger:
     def _put(self, student: Student) -> None:
         self.students[student.key] = student
         near = {("near", near_key(student.id)), ("name", name_key(student.name))}
-        for label in _identifiers(student) | near:
+        for label in identifiers(student) | near:
             self._index[label].add(student.key)
 
     def _having(self, *labels: tuple[str, str]) -> list[Student]:
@@ -67,7 +67,7 @@ class _Merger:
         return [self.students[key] for key in sorted(keys)]
 
     def _by_identifier(self, row: Student) -> Student | None:
-        found = self._having(*_identifiers(row))
+        found = self._having(*identifiers(row))
         if len(found) > 1:
             raise _ConflictError(f"its ids and e-mail are of different students: {describe(found)}")
         return found[0] if found else None
@@ -125,13 +125,13 @@ class _Merger:
     def _updated(self, line: int, known: Student, row: Student) -> Student:
         aliases = dict(row.aliases)
         if known.name and row.name and not set(words(known.name)) & set(words(row.name)):
-            agreeing = _identifiers(known) & _identifiers(row)
+            agreeing = identifiers(known) & identifiers(row)
             if len({value for _, value in agreeing}) < 2:
                 raise _ConflictError(f"its id or e-mail is that of {describe([known])}")
         differences = _differences(known, row)
         if "canvas_id" in differences or (differences and known.key in self._lines):
             raise _ConflictError(f"{describe([known])} has another {differences[0]}")
-        if row.id and ("id", row.key) not in _identifiers(known):
+        if row.id and ("id", row.key) not in identifiers(known):
             if near_key(row.id) == near_key(known.id):
                 self.result.remarks.append(f"line {line}: {row.id} is kept as {known.id}")
             elif known.key in self._lines or not (self._from_lms or _has_made_id(known)):
@@ -164,7 +164,7 @@ class _Merger:
         return updated
 
 
-def _identifiers(student: Student) -> set[tuple[str, str]]:
+def identifiers(student: Student) -> set[tuple[str, str]]:
     """What only this student can have. A username may serve as an id, and the other way round."""
     labels = {("id", student.id), ("email", student.email)}
     for alias, value in student.aliases.items():

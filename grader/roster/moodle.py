@@ -19,7 +19,7 @@ def read_moodle_times(path: Path) -> Mapping[str, datetime]:
             'Choose "Download grading worksheet" on the assignment\'s page.'
         )
     table = layout.table
-    column = _submission_column(table.header)
+    column, _ = modified_columns(table.header)
     if column is None:
         return {}
     return {
@@ -30,14 +30,17 @@ def read_moodle_times(path: Path) -> Mapping[str, datetime]:
     }
 
 
-def _submission_column(header: Row) -> int | None:
-    named = header.find("Last modified (submission)", "Son düzenleme (gönderim)")
-    if named is not None:
-        return named
-    # In other languages, it is the first of two titles that differ only inside their brackets.
+def modified_columns(header: Row) -> tuple[int | None, int | None]:
+    """Those that say when the submission, and when the grade, was last changed."""
+    submission = header.find("Last modified (submission)", "Son düzenleme (gönderim)")
+    grade = header.find("Last modified (grade)", "Son düzenleme (not)")
+    if submission is not None:
+        return submission, grade
+    # In other languages, they are the two titles that differ only inside their brackets.
     stems = {
         column: fold(found[1])
         for column, title in enumerate(header.values)
         if (found := re.fullmatch(r"(.+?)[(（].+[)）]", title))
     }
-    return next((c for c, stem in stems.items() if list(stems.values()).count(stem) == 2), None)
+    pair = [column for column, stem in stems.items() if list(stems.values()).count(stem) == 2]
+    return (pair[0], pair[1]) if pair else (None, grade)

@@ -22,7 +22,9 @@ def student_rows(layout: Layout) -> Iterator[Row]:
     """The rows that are about a student: no totals, comments or an LMS's own rows."""
     for row in layout.table.rows:
         said = [value for value in row.values if value]
-        remark = _SUMMARY.fullmatch(said[0]) or re.match(r"#(?!\w)", said[0])
+        # Brightspace writes a lone # for a student who has no id.
+        is_comment = layout.lms != "Brightspace" and re.match(r"#(?!\w)", said[0])
+        remark = _SUMMARY.fullmatch(said[0]) or is_comment
         if remark and not any(map(EMAIL.fullmatch, said)):
             continue
         if layout.lms == "Canvas" and not _is_canvas_student(layout, row):

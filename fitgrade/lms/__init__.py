@@ -1,0 +1,1 @@
+"""Routes to and from an LMS, an autograding service or CI."""

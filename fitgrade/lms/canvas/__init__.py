@@ -1,0 +1,1 @@
+"""Canvas by its REST API."""

@@ -1,0 +1,150 @@
+"""Grades and feedback into Canvas.
+
+A grade and its tagged comment go in one request. So after any interruption, the last tag says
+what we gave, and a grade that differs from it is a teacher's.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from fitgrade.lms.canvas.api import CanvasAssignment, RemoteAssignment, Submission
+from fitgrade.lms.canvas.client import Form
+from fitgrade.lms.canvas.notes import Tag, comment_form, last_tag
+from fitgrade.lms.canvas.run import Run, by_student
+from fitgrade.lms.comments import comment_lines
+from fitgrade.lms.parcels import feedback_files, require_generated
+from fitgrade.lms.scores import NO_SCORE, predates, require_release, scaled, score_text
+from generator.errors import UserError
+from grader.course import Assignment
+from grader.grades import Grade, grades
+
+EXCUSED = "EX"
+_ROUNDING = 0.0051
+"""Canvas may keep only two decimals."""
+
+
+def push(
+    assignment: Assignment, remote: RemoteAssignment, run: Run, overwrite: Collection[str] = ()
+) -> None:
+    """``overwrite`` holds the keys of students whose grade in Canvas is to yield to ours."""
+    require_generated(assignment)
+    require_release(assignment)
+    maximum = _maximum(remote.facts)
+    submissions = remote.submissions("submission_comments")
+    listed = by_student(assignment, submissions, run)
+    pusher = _Pusher(assignment, remote, run, {each.user_id for each in submissions}, overwrite)
+    for grade in grades(assignment):
+        if (submission := listed.get(grade.student.key)) is None:
+            continue
+        with run.attending(grade.student):
+            if grade.status == "excused":
+                pusher.send(grade, EXCUSED, submission)
+            elif grade.status == "graded":
+                pusher.send(grade, score_text(scaled(grade, maximum)), submission)
+            elif (held := _entered(submission)) is None:
+                run.left_out.add(grade.student, NO_SCORE[grade.status])
+            else:
+                run.left_out.add(grade.student, f"{NO_SCORE[grade.status]}; Canvas keeps {held}")
+
+
+@dataclass(frozen=True)
+class _Pusher:
+    assignment: Assignment
+    remote: RemoteAssignment
+    run: Run
+    users: Collection[int]
+    overwrite: Collection[str]
+
+    def send(self, grade: Grade, value: str, submission: Submission) -> None:
+        text = "\n".join(comment_lines(self.assignment, grade))
+        files = feedback_files(self.assignment, grade) if value != EXCUSED else {}
+        # By the pages' names only: their bytes differ between machines that say the same.
+        tag = Tag.of(value, "\n".join([text, *files]), {})
+        if not self._is_wanted(grade, tag, submission):
+            return
+        if not self.run.dry:
+            # The list may be minutes old by now, and a teacher at work in Canvas.
+            submission = self.remote.submission(submission.user_id)
+            if not self._is_wanted(grade, tag, submission):
+                return
+            form = self._grade_form(value, submission)
+            if self._last(submission) != tag:
+                form = {**form, **comment_form(self.remote, submission, text, files, tag)}
+            self._check(grade, value, self.remote.update(submission.user_id, form))
+        held = _entered(submission)
+        was = "" if held is None or _same(held, value) else f"{held} → "
+        self.run.done.append(f"{grade.student.id} ({was}{value})")
+
+    @property
+    def _is_lateness_ours(self) -> bool:
+        settings = self.assignment.settings
+        return bool(settings.due and settings.late.per_day)
+
+    def _last(self, submission: Submission) -> Tag | None:
+        return last_tag(submission, self.users, notebook=False)
+
+    def _is_wanted(self, grade: Grade, tag: Tag, submission: Submission) -> bool:
+        """If not, the run is told why."""
+        student, held, last = grade.student, _entered(submission), self._last(submission)
+        if tag.subject != EXCUSED and predates(grade, submission.submitted_at):
+            self.run.left_out.add(student, "they handed in again since; pull and grade first")
+            return False
+        if _same(held, tag.subject):
+            is_doubled = bool(self._is_lateness_ours and submission.points_deducted)
+            is_wanted = last != tag or (is_doubled and tag.subject != EXCUSED)
+            self.run.unchanged += not is_wanted
+            return is_wanted
+        if _same(held, last.subject if last else None) or student.key in self.overwrite:
+            return True
+        self.run.left_out.add(
+            f"{student.id} (Canvas {held or 'blank'}, ours {tag.subject})",
+            "their grade was set in Canvas. To replace it, pass --overwrite STUDENT",
+        )
+        return False
+
+    def _grade_form(self, value: str, submission: Submission) -> Form:
+        if value == EXCUSED:
+            return {"submission[excuse]": "true"}
+        form = {"submission[posted_grade]": value}
+        if self._is_lateness_ours and (submission.late or submission.points_deducted):
+            form["submission[late_policy_status]"] = "none"
+        return form
+
+    def _check(self, grade: Grade, value: str, result: Submission) -> None:
+        who, held = grade.student.id, _entered(result)
+        if not _same(held, value):
+            self.run.failures += 1
+            self.run.notes.append(f"{who}: we sent {value}, but Canvas has {held}. Check it there.")
+        elif result.points_deducted and value != EXCUSED:
+            again = " on top of our penalty. Turn its late policy off" * self._is_lateness_ours
+            self.run.failures += self._is_lateness_ours
+            self.run.notes.append(
+                f"{who}: Canvas took off {result.points_deducted:g} for lateness{again}."
+            )
+
+
+def _maximum(facts: CanvasAssignment) -> float:
+    if not facts.points_possible or facts.grading_type in ("pass_fail", "not_graded"):
+        raise UserError(f"{facts.name!r} is not marked in points in Canvas. Give it some there.")
+    if facts.group_category_id and not facts.grade_group_students_individually:
+        raise UserError(
+            f"In {facts.name!r}, one student's grade would replace their whole group's. In Canvas, "
+            'tick "Assign Grades to Each Student Individually".'
+        )
+    return facts.points_possible
+
+
+def _entered(submission: Submission) -> str | None:
+    """The grade as it was given, before Canvas's own late policy."""
+    if submission.excused:
+        return EXCUSED
+    if submission.score is None:
+        return None
+    return score_text(submission.score + (submission.points_deducted or 0))
+
+
+def _same(one: str | None, other: str | None) -> bool:
+    try:
+        return abs(float(one or "") - float(other or "")) < _ROUNDING
+    except ValueError:
+        return one == other

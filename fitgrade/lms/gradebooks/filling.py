@@ -1,0 +1,164 @@
+"""An LMS's own file, with our column filled in.
+
+A row that we have no grade for is left out: of all ways to say nothing, only that one changes
+nothing in every LMS.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from fitgrade.lms import moodle
+from fitgrade.lms.comments import comment_lines, html_comment
+from fitgrade.lms.gradebooks.columns import Column, canvas_heading_rows, find_column, maximum_of
+from fitgrade.lms.gradebooks.matching import match_rows
+from fitgrade.lms.outbox import LeftOut
+from fitgrade.lms.scores import NO_SCORE, predates, require_release, scaled, score_text
+from generator.errors import UserError
+from grader.course import Assignment
+from grader.feedback import disclosure
+from grader.grades import Grade, grades
+from grader.roster import read_moodle_times
+from grader.roster.columns import Layout, read_layout
+from grader.spreadsheets import Row, Table, fold, inert
+
+_EXPORTS = {
+    "canvas": "Grades, Export",
+    "moodle": '"Download grading worksheet" on the assignment\'s page',
+    "blackboard": "Work Offline, Download",
+    "brightspace": "Grades, Export",
+}
+
+
+@dataclass
+class Filled:
+    column: str
+    maximum: float
+    suffix: str
+    content: bytes = b""
+    grades: list[Grade] = field(default_factory=list)
+    replaced: list[str] = field(default_factory=list)
+    """Grades that the file held and that change, as ``007 (6 → 8.5)``."""
+    left_out: LeftOut = field(default_factory=LeftOut)
+
+
+def fill_template(
+    assignment: Assignment,
+    lms: str,
+    template: Path,
+    *,
+    column: str | None = None,
+    out_of: float | None = None,
+    hidden: bool = False,
+) -> Filled:
+    """``hidden`` says that students cannot see the column, so an unreleased exam may go in it."""
+    if not hidden:
+        require_release(assignment, ", or hide the column there and pass --hidden")
+    layout = _read(template, lms)
+    table = layout.table
+    if lms == "moodle":
+        moodle.require_participants(assignment)
+    matches = list(match_rows(layout, assignment))
+    ours = find_column(table, lms, assignment, column)
+    is_tabbed = lms == "blackboard" and table.delimiter == "\t"
+    filled = Filled(ours.title, maximum_of(table, ours, out_of), ".xls" if is_tabbed else ".csv")
+    unplaced = {grade.student.key: grade for grade in grades(assignment)}
+    times = read_moodle_times(template) if lms == "moodle" else {}
+    has_comments = ours.comment is not None and disclosure(assignment).feedback
+    changes: dict[tuple[int, int], str] = {}
+    for row, listed, student in matches:
+        if student is None:
+            who = listed.name or listed.id or listed.email or "a row"
+            filled.left_out.add(f"{who} (line {row.line})", "no id of theirs is in roster.csv")
+            continue
+        if (grade := unplaced.pop(student.key, None)) is None:
+            filled.left_out.add(student, "the assignment is not set for them")
+            continue
+        time = times.get(moodle.participant(listed, assignment.name) or "")
+        handed_in = time and assignment.course.zoned(time)
+        if reason := _obstacle(lms, table, row, ours, grade, handed_in):
+            filled.left_out.add(student, reason)
+            continue
+        _check_time_is_known(assignment, grade, handed_in, table.where(row))
+        changes[row.line, ours.index] = _grade_cell(table, row, ours, grade, filled)
+        if has_comments:
+            changes |= _comment_cells(table, row, ours, comment_lines(assignment, grade))
+        filled.grades.append(grade)
+    for grade in unplaced.values():
+        filled.left_out.add(grade.student, f"no row of {template.name} has an id of theirs")
+    if not filled.grades:
+        raise UserError(f"There is no grade to fill in, so nothing was written.{filled.left_out}")
+    filled.content = _rewritten(table, lms, changes)
+    return filled
+
+
+def _read(template: Path, lms: str) -> Layout:
+    layout = read_layout(template, export=True)
+    # Blackboard can be told to leave out the columns that give it away.
+    seen = layout.lms or ("Blackboard" if "username" in layout.columns else None)
+    if layout.lms and layout.lms.lower() != lms:
+        raise UserError(f"{template} is {seen}'s file. Use --to {layout.lms.lower()}.")
+    if seen != lms.title():
+        raise UserError(f"{template} is not {lms.title()}'s own file. Get it from {_EXPORTS[lms]}.")
+    return layout
+
+
+def _obstacle(
+    lms: str, table: Table, row: Row, column: Column, grade: Grade, handed_in: datetime | None
+) -> str | None:
+    cell = row.get(column.index).upper()
+    if grade.status != "graded" and (grade.status, lms) != ("excused", "canvas"):
+        return NO_SCORE[grade.status]
+    if lms == "canvas" and cell == "N/A":
+        return "Canvas has not assigned it to them, or grades it anonymously"
+    if cell in ("EX", "EXEMPT") and grade.status != "excused":
+        return "excused in the LMS but not here; see `fitgrade excuse`"
+    changeable = table.header.find("Grade can be changed", "Not değiştirilebilir")
+    if fold(row.get(changeable)) in ("no", "hayir"):
+        return "Moodle has locked their grade"
+    if predates(grade, handed_in):
+        return "they handed in again since; download the submissions and grade them"
+    if lms in ("moodle", "brightspace") and (grade.score or 0) > grade.max_score:
+        return f"their total is above the maximum, which {lms.title()} does not take"
+    return None
+
+
+def _check_time_is_known(
+    assignment: Assignment, grade: Grade, handed_in: datetime | None, where: str
+) -> None:
+    """Moodle's zip has no times, so late work passes as on time until a worksheet is imported."""
+    if not (handed_in and grade.due and handed_in > grade.due and assignment.settings.late.per_day):
+        return
+    journal = assignment.course.gradebook.journal
+    if journal.value(assignment.name, grade.student.key, "lms_time") != handed_in.isoformat():
+        raise UserError(
+            f"{where}: {grade.student.id} handed in late, which their grade does not reflect yet. "
+            f"Run {moodle.import_advice(assignment)} with this file, then export again."
+        )
+
+
+def _grade_cell(table: Table, row: Row, column: Column, grade: Grade, filled: Filled) -> str:
+    text = "EX" if grade.status == "excused" else score_text(scaled(grade, filled.maximum))
+    before = row.get(column.index).replace(",", ".")
+    if before.replace(".", "", 1).isdecimal() and score_text(float(before)) != text:
+        filled.replaced.append(f"{grade.student.id} ({score_text(float(before))} → {text})")
+    return text.replace(".", table.decimal_mark)
+
+
+def _comment_cells(
+    table: Table, row: Row, column: Column, lines: list[str]
+) -> dict[tuple[int, int], str]:
+    assert column.comment is not None
+    comment = html_comment(lines, row.get(column.comment))
+    encodable = comment.encode(table.encoding, "xmlcharrefreplace").decode(table.encoding)
+    cells = {(row.line, column.comment): inert(encodable)}
+    if column.comment_format is not None:
+        cells[row.line, column.comment_format] = "HTML"
+    return cells
+
+
+def _rewritten(table: Table, lms: str, changes: Mapping[tuple[int, int], str]) -> bytes:
+    headings = [table.header, *(canvas_heading_rows(table) if lms == "canvas" else ())]
+    kept = {row.line for row in headings} | {line for line, _ in changes}
+    return table.filled(changes, omit={row.line for row in table.all_rows} - kept)

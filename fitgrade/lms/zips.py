@@ -1,0 +1,129 @@
+"""Zips that an LMS unpacks and gives to each student as feedback files."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Mapping
+from functools import partial
+
+from fitgrade.lms import moodle, parcels
+from fitgrade.lms.comments import comment_lines
+from fitgrade.lms.outbox import LeftOut
+from fitgrade.lms.parcels import Parcel
+from generator.cells import markdown_cell, notebook_json
+from generator.errors import UserError
+from grader.course import Assignment
+from grader.grades import Grade
+from grader.intake.lms import read_lms_name
+from grader.intake.names import Claim, Directory
+from grader.spreadsheets import words
+
+UPLOAD = {
+    "canvas": 'On the assignment\'s page in Canvas, choose "Re-Upload Submissions". Each student '
+    "gets a notebook of feedback, under the name of the one that they handed in.",
+    "brightspace": 'On the submissions page in Brightspace, choose "Add Feedback Files". D2L does '
+    "not document these names: check one student's draft feedback before you publish.",
+}
+_NO_PLACE = {
+    "moodle": "no participant number; import the assignment's worksheet again",
+    "canvas": "their last work is not a notebook from Canvas's submissions zip",
+    "brightspace": "their last work did not come in Brightspace's download",
+}
+
+
+def feedback_zip(
+    assignment: Assignment, lms: str, left_out: LeftOut, *, feedback: bool, early: bool = False
+) -> tuple[bytes, int]:
+    """The zip of the notebooks or of the feedback, and how many students are in it."""
+    _check_possible(assignment, lms, feedback)
+    directory = Directory(assignment.course.students, assignment.name)
+    entries_of = {
+        "moodle": partial(_moodle, assignment),
+        "canvas": partial(_canvas, assignment, directory),
+        "brightspace": partial(_brightspace, directory),
+    }[lms]
+    packed = []
+    for parcel in (
+        parcels.feedback(assignment, left_out)
+        if feedback
+        else parcels.notebooks(assignment, left_out, early)
+    ):
+        if entries := entries_of(parcel):
+            packed.append(entries)
+        else:
+            left_out.add(parcel.grade.student, _NO_PLACE[lms])
+    if not packed:
+        raise UserError(f"The zip would be empty, so none was written.{left_out}")
+    return zipped(packed), len(packed)
+
+
+def zipped(groups: Iterable[Mapping[str, bytes]]) -> bytes:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for files in groups:
+            for name, file in files.items():
+                archive.writestr(name, file)
+    return content.getvalue()
+
+
+def _check_possible(assignment: Assignment, lms: str, feedback: bool) -> None:
+    site = f"`fitgrade handout {assignment.name} --to site`"
+    if lms != "moodle" and not feedback:
+        api = f" or `fitgrade canvas handout {assignment.name}`" if lms == "canvas" else ""
+        raise UserError(
+            f"{lms.title()} takes a zip only in reply to submissions, with --feedback. To hand out "
+            f"the notebooks, use {site}{api}."
+        )
+    if lms == "moodle" and assignment.settings.teams:
+        raise UserError(
+            "With group submission, Moodle reads a zip's numbers as those of groups, which its "
+            f"worksheet does not give: a file could reach the wrong team. Use {site}."
+        )
+    if lms == "moodle":
+        moodle.require_participants(assignment)
+
+
+def _moodle(assignment: Assignment, parcel: Parcel) -> dict[str, bytes]:
+    student = parcel.grade.student
+    number = moodle.participant(student, assignment.name)
+    if not (number and number.isdecimal()):
+        return {}
+    # Moodle goes by the number alone. The name is for people, and must hold no underscore.
+    name = " ".join(words(f"{student.name} {student.id}"))[:80]
+    folder = f"{name}_{number}_assignsubmission_file_"
+    return {f"{folder}/{file}": content for file, content in parcel.files.items()}
+
+
+def _canvas(assignment: Assignment, directory: Directory, parcel: Parcel) -> dict[str, bytes]:
+    """Canvas shows the file under the name of the student's upload, so it must be a notebook."""
+    name, claim = _as_downloaded(parcel.grade, directory, "canvas")
+    if not (claim.account and claim.serial and name.lower().endswith(".ipynb")):
+        return {}
+    lines = comment_lines(assignment, parcel.grade)
+    text = "\n\n".join(re.sub(r"([!-/:-@\[-`{-~])", _entity, line) for line in lines)
+    file = f"feedback_{claim.account.split()[1]}_{claim.serial}_{assignment.name}.ipynb"
+    return {file: notebook_json([markdown_cell(text)]).encode()}
+
+
+def _entity(found: re.Match[str]) -> str:
+    return found[0] if found[0] in ".,:;()/%'" else f"&#{ord(found[0])};"
+
+
+def _brightspace(directory: Directory, parcel: Parcel) -> dict[str, bytes]:
+    name, claim = _as_downloaded(parcel.grade, directory, "brightspace")
+    if not claim.account:
+        return {}
+    prefix = name.removesuffix(claim.filename) if claim.filename else f"{name}/"
+    return {prefix + file: content for file, content in parcel.files.items()}
+
+
+def _as_downloaded(grade: Grade, directory: Directory, lms: str) -> tuple[str, Claim]:
+    """The name that the LMS gave to this student's own last upload."""
+    own = [each.original for each in grade.attempts if each.original.student == grade.student.key]
+    for name in own[-1].source.split("/") if own else ():
+        claim = read_lms_name(name, directory)
+        if claim and claim.account:
+            # Work that was assigned by hand may have come from another student's account.
+            is_theirs = claim.students in ((), (grade.student.key,))
+            return (name, claim) if claim.account.startswith(lms) and is_theirs else ("", Claim())
+    return "", Claim()
