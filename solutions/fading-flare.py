@@ -1,4 +1,5 @@
 import math
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -54,10 +55,31 @@ def fits(radio_flare: Table, linearised: list[stats.Linearised]) -> list[stats.F
     return [stats.fit_line(day, flux), stats.fit_polynomial(day, flux, 2), *curves]
 
 
+def lead(weights: Array) -> float:
+    second, first = np.sort(weights)[-2:]
+    return float(first / second)
+
+
 @condition
 def the_winner_leads_without_sweeping(akaike_weights: Array) -> bool:
-    second, first = np.sort(akaike_weights)[-2:]
-    return bool(1.4 < first / second < 20)
+    return 1.4 < lead(akaike_weights) < 20
+
+
+@condition
+def slips_are_told_from_the_other_route(
+    sums: Array, linearised: list[stats.Linearised], n: int
+) -> bool:
+    """A slip with one kind of fit, direct or linearised, must not pass as right for the other."""
+    routes = (sums, through_logarithms(sums, linearised))
+    tables = [with_penalties(n * np.log(sr / n), n) for sr in routes]
+    for table, other in permutations(tables):
+        right = stats.akaike_weights(other["aicc"])
+        if any(np.abs(slip(table) - right).max() < 0.02 for slip in (from_aic, half_left_out)):
+            return False
+        ratio = lead(stats.akaike_weights(table["aicc"]))
+        if np.isclose([difference_for_ratio(ratio), 1 / ratio], lead(right), rtol=0.06).any():
+            return False
+    return True
 
 
 @step
@@ -217,8 +239,7 @@ def closest_fit_chosen(criteria: Table, flare_sr: Array) -> str | None:
 @answer(tolerance=relative(0.03))
 def evidence_ratio(akaike_weights: Array) -> float:
     """How many times better supported it is than the runner-up."""
-    second, first = np.sort(akaike_weights)[-2:]
-    return float(first / second)
+    return lead(akaike_weights)
 
 
 @evidence_ratio.mistake(credit=0.5)

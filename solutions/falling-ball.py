@@ -78,17 +78,27 @@ def no_bin_is_sparse(counts: Array, expected_counts: Array) -> bool:
     return bool(counts.min() >= 1 and expected_counts.min() >= 4)
 
 
+@step
+def accepted_chi2(counts: Array, edges: Array, prediction: Array) -> Array:
+    """One for each accepted prediction. A slip with one must not pass as right with another."""
+    others = (integrated, integrated_with_tails, integrated_and_rescaled)
+    expected = [prediction, rescaled(counts, prediction), *(way(counts, edges) for way in others)]
+    return np.array([stats.histogram_chi2(counts, each).statistic for each in expected])
+
+
 @condition
 def denominators_are_told_apart(
-    counts: Array, edges: Array, prediction: Array, parent: str
+    counts: Array, edges: Array, prediction: Array, parent: str, accepted_chi2: Array
 ) -> bool:
-    """A wrong denominator must not pass for the right one with another accepted prediction."""
-    usual = [prediction, integrated(counts, edges)]
-    others = [rescaled(counts, prediction), integrated_and_rescaled(counts, edges)]
-    accepted = np.array([*usual, *others, integrated_with_tails(counts, edges)])
-    right = np.sum((counts - accepted) ** 2 / accepted, axis=1)
-    wrong = np.sum((counts - np.array(usual)) ** 2 / counts, axis=1)
-    return parent == "fitted" or not np.isclose(wrong[:, None], right, rtol=0.003).any()
+    usual = np.array([prediction, integrated(counts, edges)])
+    wrong = np.sum((counts - usual) ** 2 / counts, axis=1)
+    return parent == "fitted" or not np.isclose(wrong[:, None], accepted_chi2, rtol=0.003).any()
+
+
+@condition
+def tails_are_told_apart(accepted_chi2: Array, dof_ball: int) -> bool:
+    p = special.chdtrc(dof_ball, accepted_chi2)
+    return not np.isclose(1 - p[:, None], p, rtol=0.08).any()
 
 
 @condition

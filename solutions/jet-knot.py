@@ -60,6 +60,12 @@ def order_reversed(line: Array) -> Array:
 
 
 @condition
+def the_weights_matter(knot: Table, line: Array) -> bool:
+    slips = (unweighted, weights_squared, errors_as_weights)
+    return not any(np.allclose(slip(knot), line, rtol=0.006) for slip in slips)
+
+
+@condition
 def p_is_in_the_tables(p_knot: float) -> bool:
     return 0.001 < p_knot < 0.9
 

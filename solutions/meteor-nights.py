@@ -15,7 +15,7 @@ def meteors(rng: Rng) -> Table:
     rate = rng.uniform(12, 25) * np.linspace(1, 2.5, magnitude.size) ** 2
     tilt = magnitude - np.average(magnitude, weights=rate)
     # Both changes are scaled by what they add to χ² on average.
-    tilt *= rng.choice([-3.7, 0, 3.7], p=[0.39, 0.22, 0.39]) / np.sqrt(rate @ tilt**2 / 2)
+    tilt *= rng.choice([-3.7, 0, 3.7], p=[0.43, 0.14, 0.43]) / np.sqrt(rate @ tilt**2 / 2)
     surge = rng.choice([-1, 1]) * rng.uniform(0.5, 2.3) / np.sqrt(rate.sum() / 2)
     second = rng.poisson(rate * np.exp(surge + tilt))
     return {"magnitude": magnitude, "first": rng.poisson(rate), "second": second}
