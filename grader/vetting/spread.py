@@ -151,7 +151,7 @@ def classmate_findings(cases: Sequence[Case]) -> Iterator[Finding]:
         yield Finding(
             "classmate",
             str(exercise.solution),
-            f"a classmate's answers earn {share:.0%} of the points, follow-through included; most "
+            f"a classmate's answers earn {share:.1%} of the points, follow-through included; most "
             f"on {', '.join(name for name in names if earned[name])}. Vary the data and their "
             "number more, or move points to the answers that come straight from the data.",
         )
