@@ -78,9 +78,9 @@ def test_a_kept_higher_mark_outlasts_later_regrades_and_follows_a_reweighting(pl
     [("side**", "SyntaxError"), ("side / 0", "ZeroDivisionError"), ("side * np.nan", "finite")],
 )
 def test_a_broken_solution_destroys_no_mark(lab, broken, cause):
+    lab.hand_in("002", "rim = 1")
     lab.hand_in("001", RIGHT)
     page = lab.page("001")
-    lab.edit("points=6", "points=6, tolerance=absolute(0.1)")
     lab.edit("side**2", broken)
     assert cause in lab.run("regrade", "hw1", "--yes", code=1)
     lab.edit(f"return {broken}", "return side**2")
