@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from itertools import chain, count
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -112,10 +113,9 @@ class Inputs(ast.NodeTransformer):
         return name
 
     def _free(self, text: str) -> str:
-        name = identifier(text)
-        while name in self.taken or name in self.tables:
-            name += "_table"
-        return name
+        stem = identifier(text)
+        names = chain([stem], (f"{stem}_{number}" for number in count(2)))
+        return next(name for name in names if name not in self.taken and name not in self.tables)
 
 
 def _literal(node: ast.expr | None) -> object:

@@ -31,7 +31,7 @@ _OUR_IMPORTS = {"DataFrame": "pandas", "column_stack": "numpy"}
 _JINJA = re.compile(r"\{(?=[{%#])")
 
 
-def notebook_draft(exercise_id: str, path: Path, engine: Engine) -> Draft:
+def notebook_draft(exercise_id: str, path: Path, engine: Engine, language: str = "en") -> Draft:
     """The notebook is run, and so is the draft. A result is asked for only if the two agree."""
     try:
         notebook = read_notebook(path.read_bytes())
@@ -75,7 +75,7 @@ def notebook_draft(exercise_id: str, path: Path, engine: Engine) -> Draft:
     solution = _solution(exercise_id, head, body, inputs.tables, answers, imported)
     statement = _statement(exercise_id, notebook, inputs.tables, answers or ["discussion"])
     drafted = {solution_path(exercise_id): solution.encode()}
-    drafted[statement_path(Path(), exercise_id, "en")] = statement.encode()
+    drafted[statement_path(Path(), exercise_id, language)] = statement.encode()
     for table in inputs.tables.values():
         if table.file:
             drafted[Path("solutions", exercise_id, table.file.name)] = table.file.read_bytes()

@@ -89,8 +89,8 @@ def test_a_notebook_becomes_a_working_exercise(drafted, course, warm_engine):
     source = exercise.solution.read_text("utf-8")
     assert "# A line in the logarithms" in source
     assert "plt" not in source
-    assert latex.replace("data.csv", "data_table.csv") in statement_cells(task, "en")[0]["source"]
-    assert task.variant.files == {"data_table.csv": "t,counts\n0,800\n1,400\n2,200\n3,100\n"}
+    assert latex.replace("data.csv", "data_2.csv") in statement_cells(task, "en")[0]["source"]
+    assert task.variant.files == {"data_2.csv": "t,counts\n0,800\n1,400\n2,200\n3,100\n"}
     assert vet_one(Bank(course), "mine", warm_engine, 2).is_fair
 
 

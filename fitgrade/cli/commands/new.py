@@ -30,7 +30,7 @@ def new(exercise_id: str, source: str | None, **engine: Any) -> None:
         draft = drafts.blank_draft(exercise_id, languages_read(course))
     elif source.lower().endswith(".ipynb") or Path(source).is_file():
         with EngineChoice(**engine).open([course.root]) as running:
-            draft = drafts.notebook_draft(exercise_id, Path(source), running)
+            draft = drafts.notebook_draft(exercise_id, Path(source), running, course.language(None))
     else:
         draft = drafts.copied_draft(exercise_id, course.bank, source)
     for path in drafts.write_draft(course.root, draft):
