@@ -1,3 +1,4 @@
+import atexit
 import gc
 import sys
 from collections import Counter
@@ -81,6 +82,7 @@ def regrade(
 @contextmanager
 def _collecting_rarely() -> Iterator[None]:
     """A class's marks are many small objects that all stay alive: scanning them is wasted time."""
+    atexit.register(gc.freeze)  # which spares the last scan, as Python ends
     usual = gc.get_threshold()
     gc.set_threshold(100_000, 50, 100)
     try:
@@ -114,7 +116,8 @@ def _preview(plan: "Plan", most: int | None) -> None:
         answers = Counter(key for each in plan.changes for key in {a.key for a in each.answers})
         say(f"\nBy answer: {some([f'{key} ({n})' for key, n in answers.most_common()], 30)}")
         same = len(plan.changes) - gain - lose
-        say(f"{gain} would gain and {lose} would lose. For {same}, only details change.")
+        details = f" For {same}, only details change." if same else ""
+        say(f"{gain} would gain and {lose} would lose.{details}")
     elif plan.results:
         say("No mark would change. Wording, expected values and the marks' date would be renewed.")
     else:
