@@ -1,7 +1,7 @@
 """Whether a draw is fair to hand out."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -40,15 +40,16 @@ def _objections(truth: Evaluation, usual_sizes: Mapping[str, float]) -> Iterator
         if not truth.call(condition):
             yield f"the condition {condition.name} is not met"
     kinds = {answer: kind_of(answer, truth) for answer in exercise.answers if not answer.manual}
+    accepted = _accepted_results(truth, kinds)
     for answer, kind in kinds.items():
         yield from _value_objections(kind, truth[answer.name], usual_sizes.get(answer.name, 0))
         if isinstance(kind, Decision):
             yield from _decision_objections(answer, kinds, truth)
         else:
-            yield from _mistake_objections(kind, truth)
+            yield from _mistake_objections(kind, accepted[answer], truth)
     for step in exercise.steps:
         if step.mistakes and not isinstance(step, Answer):
-            yield from _step_objections(step, kinds, truth)
+            yield from _step_objections(step, kinds, accepted, truth)
 
 
 def _value_objections(kind: Kind, expected: Any, usual_size: float) -> Iterator[str]:
@@ -62,16 +63,38 @@ def _value_objections(kind: Kind, expected: Any, usual_size: float) -> Iterator[
             yield f"{name} is too near zero for a relative tolerance"
 
 
-def _mistake_objections(kind: Kind, truth: Evaluation) -> Iterator[str]:
+def _accepted_results(truth: Evaluation, answers: Iterable[Answer]) -> dict[Answer, list[Any]]:
+    """For each answer, the right value and what each other method gives, in it or before it."""
+    exercise = truth.exercise
+    ways = [
+        (step.name, truth.supposing(methods={step.name: method}))
+        for step in exercise.steps
+        for method in step.methods
+    ]
+    return {
+        answer: [truth[answer.name]]
+        + [
+            way[answer.name]
+            for step, way in ways
+            if step == answer.name or step in exercise.upstream[answer.name]
+        ]
+        for answer in answers
+    }
+
+
+def _passes(kind: Kind, value: Any, accepted: Iterable[Any]) -> bool:
+    return value is not None and any(kind.gap(value, right) <= APART for right in accepted)
+
+
+def _mistake_objections(kind: Kind, accepted: list[Any], truth: Evaluation) -> Iterator[str]:
     answer = kind.answer
-    accepted = [truth[answer.name], *(truth.call(method) for method in answer.methods)]
     known: list[tuple[Part, Any]] = []
     for mistake in answer.mistakes:
         result = truth.call(mistake)
         value = None if result is None else _as_submitted(kind, result)
         if value is None:
             continue
-        if any(right is not None and kind.gap(value, right) <= APART for right in accepted):
+        if _passes(kind, value, accepted):
             yield f"the mistake {mistake.name} passes for {answer.name}"
         for other, its_result in known:
             if kind.gap(value, its_result) <= 1:
@@ -79,7 +102,12 @@ def _mistake_objections(kind: Kind, truth: Evaluation) -> Iterator[str]:
         known.append((mistake, result))
 
 
-def _step_objections(step: Step, kinds: Mapping[Answer, Kind], truth: Evaluation) -> Iterator[str]:
+def _step_objections(
+    step: Step,
+    kinds: Mapping[Answer, Kind],
+    accepted: Mapping[Answer, list[Any]],
+    truth: Evaluation,
+) -> Iterator[str]:
     """A mistake in a step may leave some answers as they are, but must show in one."""
     affected = [answer for answer in kinds if step.name in truth.exercise.upstream[answer.name]]
     for mistake in step.mistakes:
@@ -90,7 +118,7 @@ def _step_objections(step: Step, kinds: Mapping[Answer, Kind], truth: Evaluation
         values = (
             (answer, _as_submitted(kinds[answer], mistaken[answer.name])) for answer in affected
         )
-        if not any(v is None or kinds[a].gap(v, truth[a.name]) > APART for a, v in values):
+        if all(_passes(kinds[answer], value, accepted[answer]) for answer, value in values):
             yield f"the mistake {mistake.name} changes no answer"
 
 

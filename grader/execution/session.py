@@ -44,6 +44,7 @@ class _Session:
         self._runs: dict[int, CellRun] = {}
         self._stop_lines: dict[int, int] = {}
         self._dropped: set[int] = set()
+        self._crashed: set[int] = set()
         self._missing: set[str] = set()
         self._calls = [(call, arguments) for call in job.calls for arguments in call.arguments]
         self._returns: list[CallReport] = []
@@ -115,6 +116,11 @@ class _Session:
         before = channel.received
         report = channel.receive(parse, min(allowed, self._seconds - channel.seconds))
         replayed = position in self._runs
+        by_signal = isinstance(report, Failure) and report.name.startswith("SIG")
+        if by_signal and position not in self._crashed:
+            # A crash may be the machine's doing. It is the student's if it happens twice.
+            self._crashed.add(position)
+            return False
         if isinstance(report, Failure):
             self._runs.setdefault(position, CellRun(position, (_error(report),), failure=report))
             if position in self._stop_lines:

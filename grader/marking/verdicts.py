@@ -3,6 +3,8 @@
 import itertools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ import numpy as np
 from generator.errors import AuthorError, blame
 from generator.evaluation import Evaluation
 from generator.kinds.base import Kind, MalformedError
+from generator.kinds.numeric import Number
 from generator.kinds.words import Decision
 from generator.language import translate
 from generator.nodes import Answer, Method, Mistake, Part, Step
@@ -18,6 +21,8 @@ from grader.marking.model import Verdict
 
 MOST_WAYS = 128
 """How many combinations of methods and of a student's own values are tried for one answer."""
+MOST_SLACK = 0.05
+"""The share of an answer that the rounding of earlier ones may explain."""
 SUPPORTING = ("correct", "carried", "mistake")
 
 
@@ -27,6 +32,9 @@ class Judgement:
     credit: float | None = 0
     diagnosis: str = ""
     mistake: str | None = None
+
+
+PLAINLY_RIGHT = Judgement("correct", 1)
 
 
 @dataclass(frozen=True)
@@ -106,7 +114,23 @@ class _Examiner:
             for route in (answer, *answer.methods):
                 if self._gap(kind.gap, value, way, _result(route, way.values)) <= 1:
                     return self._credited(way, route)
+        if isinstance(kind, Number):
+            for way in self._ways(answer):
+                if self._guarded(way, partial(self._follows_unrounded, kind, value)):
+                    return self._credited(way, answer)
         return None
+
+    def _follows_unrounded(self, kind: Number, value: float, way: Way) -> bool:
+        """Whether it follows from values of the student's own that they reported rounded."""
+        name, slack = kind.answer.name, 0.0
+        expected = way.values[name]
+        for earlier, own in way.own.items():
+            if self.judgements[earlier] != PLAINLY_RIGHT and isinstance(own, float):
+                moved = {**way.own, earlier: own + _rounding_error(own)}
+                slack += abs(self.truth.supposing(moved, way.methods)[name] - expected)
+        if not 0 < slack <= MOST_SLACK * abs(expected):
+            return False
+        return bool(abs(value - expected) <= slack + kind.tolerance.width(expected, kind.error))
 
     def _credited(self, way: Way, route: Part) -> Judgement:
         methods = [*way.methods.values(), *([route] if isinstance(route, Method) else [])]
@@ -253,3 +277,10 @@ class _Examiner:
 
 def _result(route: Part, values: Evaluation) -> Callable[[], Any]:
     return lambda: values[route.name] if isinstance(route, Answer) else values.call(route)
+
+
+def _rounding_error(value: float) -> float:
+    """Half a unit of the last figure written, or of the third if there are fewer."""
+    written = Decimal(repr(value)).normalize()
+    figures = max(len(written.as_tuple().digits), 3)
+    return 0.5 * 10.0 ** (written.adjusted() + 1 - figures)

@@ -40,6 +40,12 @@ def test_a_wrong_sigma_loses_its_own_points_only(mark):
     assert assessment.score == 4
 
 
+@pytest.mark.parametrize(("used", "verdict"), [(10.149, "carried"), (10.2, "wrong")])
+def test_a_wrong_value_may_be_reported_rounded_and_used_whole(mark, used, verdict):
+    work = COIN.replace("(flips / 4) ** 0.5", str(used)) + "sigma_heads = 10.1"
+    assert verdicts(mark(work))["z"] == verdict
+
+
 def test_a_mistake_is_named_on_carried_inputs(mark):
     work = COIN.replace("(flips / 4) ** 0.5", "77.7").replace("2**0.5)", "2**0.5) / 2")
     assert mark(work).marks[3].mistake == "one_tail"

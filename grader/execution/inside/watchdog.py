@@ -31,14 +31,14 @@ class Watchdog:
         self._main = threading.get_ident()
         self._clock: Clock | None = None
         self._left = self._free = 0.0
-        self._strikes = 0
+        self._strikes = self._modules = 0
         self._expired = False
         _thread.start_new_thread(self._watch, ())
 
     def start(self, seconds: float) -> None:
         signal.signal(signal.SIGINT, self._interrupted)
         self._left, self._free, self._strikes = seconds, IMPORT_SECONDS, 0
-        self._expired = False
+        self._expired, self._modules = False, len(sys.modules)
         self._clock = Clock(process_time)
 
     def stop(self) -> bool:
@@ -70,12 +70,9 @@ class Watchdog:
                     signal.pthread_kill(self._main, signal.SIGINT)
 
     def _importing(self) -> bool:
-        for frame in _stack(sys._current_frames().get(self._main)):
-            if self._is_students(frame):
-                return False
-            if frame.f_code.co_name == "_find_and_load":
-                return True
-        return False
+        """Whether a module came since the last tick. Reading another thread's frames can crash."""
+        before, self._modules = self._modules, len(sys.modules)
+        return self._modules > before
 
     def _is_students(self, frame: FrameType) -> bool:
         return frame.f_globals.get("__name__") == "__main__" or frame.f_code.co_filename.startswith(
