@@ -36,10 +36,6 @@ MOST_CHANCE = 0.1
 LEAST_FREEDOM = 0.03
 CHANCE_PER_DATUM = 0.01
 """Two students' data coincide no more rarely than this for each value in them."""
-DIRECTION = 50
-"""How much better shared values must suit one student's data for that one to be the source."""
-NEAREST = 0.005
-"""The remoteness of a value that its author's data explain."""
 MOST_CANDIDATES = 20
 
 
@@ -178,7 +174,7 @@ class _Search:
         sources = [
             s
             for s in self.sheets_of.get(row, ())
-            if not self.directed or self._is_source(s, sheet, columns)
+            if not self.directed or _is_source(s, sheet, columns)
         ]
         for column in tried:
             value, own = float(sheet.submitted[column]), float(sheet.expected[column])
@@ -190,26 +186,6 @@ class _Search:
                 key = self.classroom.keys[column]
                 found[column] = Match(key, value, own, near[0], near[0] != right)
         return found
-
-    def _is_source(self, other: Sheet, sheet: Sheet, columns: Sequence[int]) -> bool:
-        """Whether the values that the two share in an exercise came from the other's data."""
-
-        def remoteness(each: Sheet, column: int) -> float:
-            if each.verdicts[column] != "wrong":
-                return NEAREST
-            value, expected = each.submitted[column], each.expected[column]
-            return max(NEAREST, self.spread.remoteness(column, value, expected))
-
-        shared = [
-            column
-            for column in columns
-            if math.isfinite(value := float(sheet.submitted[column]))
-            and abs(other.submitted[column] - value) <= half_unit(value)
-        ]
-        odds = math.prod(remoteness(sheet, at) / remoteness(other, at) for at in shared)
-        # Nearness alone proves nothing: numbers from a book lie nearer to one of any two students.
-        is_explained = any(other.verdicts[at] != "wrong" == sheet.verdicts[at] for at in shared)
-        return is_explained and odds >= DIRECTION
 
     def _follows_from_earlier(self, column: int) -> bool:
         exercise, answer = self.answers[column]
@@ -287,6 +263,26 @@ class _Search:
         )
         student = self.classroom.roster_id(sheet.student)
         return Finding(sheet.submission, student, other, detail, matches)
+
+
+def _is_source(other: Sheet, sheet: Sheet, columns: Sequence[int]) -> bool:
+    """Whether the values that the two share in an exercise came from the other's data.
+
+    One value may pass by luck, so it takes two, or one that is right to four figures or more.
+    """
+
+    def support(each: Sheet, column: int) -> int:
+        value, expected = each.submitted[column], each.expected[column]
+        is_exact = figures(value) >= 4 and abs(value - expected) <= half_unit(value)
+        return 2 if is_exact else int(each.verdicts[column] != "wrong")
+
+    shared = [
+        column
+        for column in columns
+        if math.isfinite(value := float(sheet.submitted[column]))
+        and abs(other.submitted[column] - value) <= half_unit(value)
+    ]
+    return sum(support(other, column) - support(sheet, column) for column in shared) >= 2
 
 
 def _merit(cases: Collection[_Case]) -> tuple[int, float]:

@@ -1,5 +1,6 @@
 """How likely it is that a value equals a classmate's by accident."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -60,17 +61,11 @@ class Spread:
         link = self._correlations[given, column]
         among = self._correlations[np.ix_(given, given)]
         explained = link @ np.linalg.lstsq(among, link, rcond=1e-9)[0]
-        return float(np.sqrt(max(0.0, 1 - explained)))
+        return math.sqrt(max(0.0, 1 - float(explained)))
 
     def is_coarse(self, column: int) -> bool:
         """Whether the answer takes so few values that classmates often have the same."""
         return self._repeats[column] > 0.01
-
-    def remoteness(self, column: int, value: float, expected: float) -> float:
-        """How far a value is from the expected one, where 1 is as far as a stranger's."""
-        values = self.columns[column].values
-        quartiles = values[3 * len(values) // 4] - values[len(values) // 4] if len(values) else 0
-        return min(1.0, abs(value - expected) / float(quartiles)) if quartiles else 1.0
 
     @cached_property
     def _repeats(self) -> list[float]:

@@ -144,5 +144,7 @@ def practice_values(exercise: Exercise) -> Floats:
 def drawn_count(variant: Variant) -> int:
     """How many values a student was given."""
     columns = (column for table in variant.data.values() for column in table.values())
-    given = (np.size(each) for name, each in variant.values().items() if name in variant.given)
+    given = (
+        getattr(each, "size", 1) for name, each in variant.values().items() if name in variant.given
+    )
     return sum(map(len, columns)) + sum(given)

@@ -29,7 +29,7 @@ def report(assignment: Assignment) -> Report:
     named.sort(key=lambda each: -len(each.students))
     unnamed = [found for each in exercises for found in _unnamed(each, responses)]
     unnamed.sort(key=lambda each: -len(each.members))
-    doubted = doubts(exercises, responses, named, unnamed)
+    doubted = [found for each in exercises for found in doubts(each, responses, named, unnamed)]
     return Report(
         overview=seen,
         marked=len(totals),

@@ -6,6 +6,7 @@ from grader.course import open_course
 from grader.generation import current_tasks, handout_files
 from grader.gradebook.handouts import Handout
 from grader.grades import grades
+from grader.report import report_body
 from tests.copying.simulation import (
     changing,
     hand_out,
@@ -39,6 +40,14 @@ def test_every_copier_is_flagged_with_their_source_and_nobody_else(tmp_path, siz
     planted = simulate(tmp_path, size, copiers, seed)
     assert len(planted.sources) == copiers
     assert flagged(planted.assignment) == set(planted.sources.items())
+
+
+@pytest.mark.slow
+def test_a_class_of_three_thousand(tmp_path):
+    planted = simulate(tmp_path, 3000, 150, seed=0)
+    found = flagged(planted.assignment)
+    assert found <= set(planted.sources.items())
+    assert len(found) >= 140  # a few rounded numbers cannot single out one in 3,000
 
 
 def with_coins(folder, counts):
@@ -121,6 +130,20 @@ def test_the_same_outside_numbers_accuse_nobody(six):
         {one.id, other.id}
     ]
     assert "rocket-drag.slope = 19.4702" in copies_body(assignment)
+
+
+@pytest.mark.filterwarnings("error")
+def test_wild_values_stop_neither_the_review_nor_the_pages(six):
+    assignment, students = six
+    wild = [1e307, -1e307, 5e-324, 0, 10**400, float("nan"), "text", [[1], [2, 3]], {"other": "x"}]
+    for turn, student in enumerate(students):
+        work = solve(assignment, student)
+        for values in work.values():
+            values.update(zip(values, wild[turn // 3 * 2 :], strict=False))
+        submit(assignment, student, work)
+    assert flagged(assignment) == set()
+    assert "copy evidence" in copies_body(assignment)
+    assert "class report" in report_body(assignment)
 
 
 def test_teammates_are_not_flagged_and_an_old_flag_goes(six):

@@ -154,8 +154,11 @@ ERRORS = {
 }
 
 
-def with_error(folder, case, slip, settings=""):
-    key, (right, wrong) = ERRORS[case]
+SHARED_STEP = ("keeling-co2.a0", ('- ORIGIN, keeling["co2"], 2)', '- 1950, keeling["co2"], 2)'))
+
+
+def with_error(folder, error, slip, settings=""):
+    key, (right, wrong) = error
     exercise = key.partition(".")[0]
     assignment = make_class(folder, 24, [exercise], settings=settings)
     source = (SHIPPED / "solutions" / f"{exercise}.py").read_text(encoding="utf-8")
@@ -169,7 +172,7 @@ def with_error(folder, case, slip, settings=""):
 
 @pytest.mark.parametrize("case", ERRORS)
 def test_an_error_in_a_solution_stands_at_the_top(tmp_path, case):
-    assignment = with_error(tmp_path, case, mostly_right(random.Random(3)))
+    assignment = with_error(tmp_path, ERRORS[case], mostly_right(random.Random(3)))
     (doubt,) = report(assignment).doubts
     assert doubt.key == ERRORS[case][0]
     if case == "hidden by follow-through":
@@ -181,14 +184,22 @@ def test_an_error_in_a_solution_stands_at_the_top(tmp_path, case):
     assert first.text == f"Check the solution of {doubt.key}"
 
 
+def test_an_error_in_a_shared_step_is_shown_for_each_answer_that_it_starts_in(tmp_path):
+    assignment = with_error(tmp_path, SHARED_STEP, mostly_right(random.Random(3)))
+    assert {doubt.key for doubt in report(assignment).doubts} == {
+        "keeling-co2.a0",
+        "keeling-co2.a1",
+    }
+
+
 def test_an_error_in_a_dropped_answer_shows_where_it_is_carried(tmp_path):
     drop = 'drop = ["coin-counts.sigma_heads"]'
-    assignment = with_error(tmp_path, "hidden by follow-through", lambda t: t.solve(), drop)
+    assignment = with_error(tmp_path, ERRORS["hidden by follow-through"], lambda t: t.solve(), drop)
     assert [doubt.key for doubt in report(assignment).doubts] == ["coin-counts.z"]
 
 
 def test_mending_the_solution_and_regrading_puts_marks_right_and_keeps_overrides(tmp_path):
-    assignment = with_error(tmp_path, "hidden by follow-through", lambda task: task.solve())
+    assignment = with_error(tmp_path, ERRORS["hidden by follow-through"], lambda task: task.solve())
     assert sum(grade.score == 4 for grade in grades(assignment)) > 12
     Decisions(assignment, "Invented TA").mark(next(grades(assignment)).counted, "z", 0.5)
     (tmp_path / "solutions" / "coin-counts.py").unlink()
