@@ -1,0 +1,1 @@
+"""Gradescope: `package` builds the zip, `autograder` runs in it, `importing` reads exports."""

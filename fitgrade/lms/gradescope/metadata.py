@@ -1,0 +1,79 @@
+"""What Gradescope says about a submission, in ``submission_metadata.json``."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from fitgrade.lms.gradescope.people import Account
+
+
+@dataclass(frozen=True)
+class Earlier:
+    at: datetime
+    score: float | None
+    used: int | None
+    """The attempts used up to and with this one. Gradescope keeps it for the latest only."""
+
+
+@dataclass(frozen=True)
+class Metadata:
+    accounts: tuple[Account, ...]
+    created_at: datetime
+    due: datetime | None
+    """The latest of the assignment's and its submitters' own."""
+    total_points: float | None
+    earlier: tuple[Earlier, ...]
+    """Oldest first, without those on which the autograder failed."""
+
+
+def read_metadata(path: Path) -> Metadata:
+    plain = json.loads(path.read_text(encoding="utf-8"))
+    users, assignment = plain.get("users") or [], plain.get("assignment") or {}
+    created_at = moment(plain["created_at"])
+    dates = (assignment, *(user.get("assignment") or {} for user in users))
+    previous = plain.get("previous_submissions") or []
+    earlier = (_earlier(each) for each in previous if not each.get("autograder_error"))
+    return Metadata(
+        accounts=accounts(users),
+        created_at=created_at,
+        due=max((moment(each["due_date"]) for each in dates if each.get("due_date")), default=None),
+        total_points=number(assignment.get("total_points")),
+        # A submission that is graded again may be told of itself, or of later ones.
+        earlier=tuple(sorted((e for e in earlier if e.at < created_at), key=lambda e: e.at)),
+    )
+
+
+def accounts(users: Iterable[Mapping[str, Any]], prefix: str = "") -> tuple[Account, ...]:
+    fields = [prefix + name for name in ("name", "email", "sid")]
+    return tuple(Account(*(str(user.get(each) or "") for each in fields)) for user in users)
+
+
+def moment(text: str) -> datetime:
+    """Exports put a space before the zone."""
+    read = datetime.fromisoformat(text[:11] + text[11:].replace(" ", ""))
+    return read if read.tzinfo else read.replace(tzinfo=UTC)
+
+
+def number(value: Any) -> float | None:
+    try:
+        return float(value) if math.isfinite(float(value)) else None
+    except (TypeError, ValueError):
+        return None
+
+
+def own_notes(results: Any) -> Mapping[str, Any]:
+    """What we left in an earlier result for later."""
+    for key in ("extra_data", "fitgrade"):
+        results = results.get(key) if isinstance(results, dict) else None
+    return results if isinstance(results, dict) else {}
+
+
+def _earlier(entry: Mapping[str, Any]) -> Earlier:
+    notes = own_notes(entry.get("results"))
+    # Our own figure, since Gradescope's may include points given by hand.
+    score = entry["results"].get("score") if notes else entry.get("score")
+    return Earlier(moment(entry["submission_time"]), number(score), notes.get("used"))
