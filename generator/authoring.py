@@ -86,6 +86,10 @@ def answer(
         manual: A person marks it. The function returns a model answer, or a `Plot`.
         margin: For a decision, the share by which each statistic can move without changing it.
     """
+    if function is not None and not callable(function):
+        raise TypeError("give options by name, as in @answer(points=2)")
+    if equivalent is not None and not callable(equivalent):
+        raise TypeError("equivalent takes a function, such as abs")
     if points < 0:
         raise ValueError("points cannot be negative")
     if not isinstance(tolerance, Tolerance | None):

@@ -60,7 +60,7 @@ class Bank:
         try:
             # Compiled afresh: cached bytecode misses an edit of equal length within one second.
             exec(compile(source, path, "exec"), vars(module))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise blame(error, path) from error
         parts = {part.name: part for part in vars(module).values() if isinstance(part, Part)}
         exercise = Exercise(exercise_id, path, digest, parts, self.statements(exercise_id))

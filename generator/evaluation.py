@@ -33,7 +33,7 @@ class Evaluation:
         try:
             with np.errstate(all="ignore"):
                 return part.function(**arguments)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise blame(error, self.exercise.solution) from error
 
     def supposing(

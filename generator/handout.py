@@ -95,7 +95,7 @@ class _Questions:
         answers = {answer.name: answer for answer in exercise.answers}
         for name in names:
             if name not in answers:
-                raise ValueError(f"`{name}` is not an answer. {suggest(name, answers).rstrip('.')}")
+                raise AuthorError(f"`{name}` is not an answer. {suggest(name, answers)}")
         self._asked.update(names)
         kinds = [kind_of(answers[n], self._truth) for n in names if n not in exercise.dropped]
         variables = [kind for kind in kinds if kind.name != "plot"]

@@ -78,6 +78,8 @@ class Step(Part):
         The function returns what the mistake gives, or ``None`` where it makes no difference.
         It may take the right value, by its name. Its docstring is the student's diagnosis.
         """
+        if function is not None and not callable(function):
+            raise TypeError("give the credit by name, as in mistake(credit=0.25)")
         if not 0 <= credit <= 1:
             raise ValueError("credit is a share of the points, from 0 to 1")
 

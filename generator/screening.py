@@ -91,7 +91,7 @@ def _mistake_objections(kind: Kind, accepted: list[Any], truth: Evaluation) -> I
     known: list[tuple[Part, Any]] = []
     for mistake in answer.mistakes:
         result = truth.call(mistake)
-        value = None if result is None else _as_submitted(kind, result)
+        value = None if result is None else _as_submitted(kind, result, mistake)
         if value is None:
             continue
         if _passes(kind, value, accepted):
@@ -144,8 +144,14 @@ def _decision_objections(
                     yield f"the method {method.name} reaches another {decision.name}"
 
 
-def _as_submitted(kind: Kind, result: Any) -> Any:
+def _as_submitted(kind: Kind, result: Any, source: Part | None = None) -> Any:
     try:
         return kind.read(kind.plain(result))
     except MalformedError:
         return None
+    except (TypeError, ValueError, AttributeError, KeyError) as error:
+        part = source or kind.answer
+        raise AuthorError(
+            f"{part.place}: what {part.name} returns is no {kind.name.replace('_', ' or ')} "
+            f"({error}). Mend the solution there."
+        ) from None

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from jinja2 import Template
 
 _FRONT_MATTER = re.compile(r"\A\s*\+\+\+\n(.*?)^\+\+\+\n", re.DOTALL | re.MULTILINE)
+_ADVICE = ". A statement can use the data, the givens and ask(). In LaTeX, write `{ {` for `{{`."
 _TITLE = re.compile(r"^# +(.+?)\s*$", re.MULTILINE)
 
 
@@ -33,10 +34,8 @@ class Statement:
             frames = traceback.extract_tb(error.__traceback__)
             lines = [frame.lineno for frame in frames if frame.filename == "<template>"]
             line = getattr(error, "lineno", None) or (lines[-1] if lines else 1)
-            raise AuthorError(
-                f"{self.path}, line {line}: {error}. A statement can use the data, the givens and "
-                "ask(); in LaTeX, write `{ {` for a double brace."
-            ) from error
+            advice = "" if isinstance(error, AuthorError) else _ADVICE
+            raise AuthorError(f"{self.path}, line {line}: {error}{advice}") from error
 
     @cached_property
     def _template(self) -> "Template":

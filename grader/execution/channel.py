@@ -50,7 +50,7 @@ class Channel:
         """The first message that ``parse`` accepts within ``seconds``, or why none came."""
         deadline, received, strays = self.seconds + seconds, 0, 0
         while True:
-            while self._lines:
+            while self._lines and strays <= _MAX_STRAY_LINES:
                 self.received += len(self._lines[0])
                 parsed = _parsed(self._lines.popleft(), parse)
                 if parsed is not None:
