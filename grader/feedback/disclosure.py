@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from grader.course import Assignment
 from grader.gradebook.journal import EVERYONE
+from grader.grades import Grade
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,10 @@ class Disclosure:
     """Scores, verdicts and diagnoses."""
     solutions: bool = False
     """Expected values and the worked solution."""
+
+    def to(self, assignment: Assignment, grade: Grade) -> "Disclosure":
+        """A release reaches a student only when their own time is up."""
+        return Disclosure(not assignment.settings.exam) if grade.open_until else self
 
 
 def disclosure(assignment: Assignment) -> Disclosure:

@@ -57,7 +57,7 @@ def feedback_for(
 ) -> Feedback:
     """On the attempt that counts, unless given another, and by default as far as is released."""
     attempt = attempt or grade.counted
-    disclosed = disclosed or disclosure(assignment)
+    disclosed = disclosed or disclosure(assignment).to(assignment, grade)
     return _with_notebook(assignment, _outline(assignment, grade, attempt, disclosed), attempt)
 
 
@@ -82,7 +82,7 @@ def write_feedback(assignment: Assignment, of: Iterable[Grade] | None = None) ->
         if not (grade.counted or grade.overridden):
             path.unlink(missing_ok=True)  # the work it was about has gone to another student
             continue
-        outline = _outline(assignment, grade, grade.counted, disclosed)
+        outline = _outline(assignment, grade, grade.counted, disclosed.to(assignment, grade))
         run = grade.counted and (grade.counted.submission.id, grade.counted.digest)
         digest = hashlib.sha256(ascii((outline, run)).encode()).hexdigest()
         seal = f"<!-- {digest} -->\n"
