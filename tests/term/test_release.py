@@ -40,6 +40,7 @@ def test_release_waits_for_an_open_extension(make_lab, settings):
     lab.run("release", "hw1", "--anyway")
     assert solution_pages(lab) == ["001", "002"]
     assert lab.hand_in("007", RIGHT).score == 10
+    assert "Expected" not in lab.page("007")
 
 
 def test_work_after_the_solutions_never_becomes_a_final_grade_by_itself(lab):
