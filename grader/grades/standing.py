@@ -106,6 +106,10 @@ def _ceiling(attempt: Attempt) -> float:
     return attempt.score + open_points * (1 - attempt.penalty)
 
 
+def _is_empty(attempt: Attempt) -> bool:
+    return {mark.verdict for mark in attempt.assessment.marks} == {"missing"}
+
+
 def _flags(
     assignment: Assignment, attempts: Sequence[Attempt], counted: Attempt | None
 ) -> Iterator[Flag]:
@@ -123,6 +127,8 @@ def _flags(
             yield from assignment.course.gradebook.results.evidence(submission)
     if counted:
         yield from counted.assessment.flags
+        if _is_empty(counted) and any(each.score for each in attempts):
+            yield Flag("empty_attempt", "the attempt that counts has no answers; another one has")
         if counted.days_late is None:
             yield Flag("late", "the LMS says late, but not how late: see `fitgrade handed-in`")
         if counted.after_release:

@@ -83,9 +83,9 @@ def remark(assignment: Assignment, submission: Submission) -> Outcome | None:
 
 
 def run_and_mark(
-    assignment: Assignment, submissions: Iterable[Submission], engine: Engine
+    assignment: Assignment, submissions: Iterable[Submission], engine: Engine, rerun: bool = False
 ) -> Iterator[Outcome]:
-    """Each submission's outcome, as it is ready. Stored values are used where they suffice."""
+    """Each submission's outcome, as it is ready. Unless ``rerun``, stored values may do."""
     running: dict[Future[Execution], tuple[Submission, Prepared]] = {}
 
     def finished() -> Iterator[Outcome]:
@@ -95,7 +95,7 @@ def run_and_mark(
     pool = ThreadPoolExecutor(engine.jobs, "fitgrade-run")
     try:
         for submission in submissions:
-            started = _start(assignment, submission)
+            started = _start(assignment, submission, rerun)
             if isinstance(started, Outcome):
                 yield started
                 continue
@@ -109,12 +109,14 @@ def run_and_mark(
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _start(assignment: Assignment, submission: Submission) -> Outcome | Prepared:
+def _start(
+    assignment: Assignment, submission: Submission, rerun: bool = False
+) -> Outcome | Prepared:
     gradebook = assignment.course.gradebook
     if submission.student is None or submission.notebook is None:
         return Outcome(submission, Result("unreadable", submission.problem or ""))
     files = gradebook.submissions.files(submission)
-    capture = gradebook.results.capture(submission.id)
+    capture = None if rerun else gradebook.results.capture(submission.id)
     try:
         prepared = prepare(assignment, submission.student, submission.notebook, files)
     except UnreadableError as error:

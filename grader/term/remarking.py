@@ -3,7 +3,6 @@
 import importlib
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import replace
 from importlib.machinery import PathFinder
 
 from grader.course import Assignment
@@ -46,17 +45,13 @@ def missing_packages(result: Result) -> set[str]:
 def _run_afresh(
     assignment: Assignment, submissions: Sequence[Submission], using: Engine | EngineChoice
 ) -> Iterator[Outcome]:
-    # Under an id that has no stored capture, a submission is always run.
-    by_alias = {-each.id: each for each in submissions}
-    aliased = (replace(each, id=alias) for alias, each in by_alias.items())
     with (
         using.open([assignment.course.root], batch_imports(assignment, submissions))
         if isinstance(using, EngineChoice)
         else nullcontext(using)
     ) as engine:
         warm_up()
-        for outcome in run_and_mark(assignment, aliased, engine):
-            yield replace(outcome, submission=by_alias[outcome.submission.id])
+        yield from run_and_mark(assignment, submissions, engine, rerun=True)
 
 
 def _is_installed(package: str) -> bool:
