@@ -14,6 +14,10 @@ NO_SCORE = {
     "failed": "not graded yet",
     "excused": "excused, which must be entered in the LMS by hand",
 }
+HANDED_IN_AGAIN = (
+    "they handed in again since. Fetch and grade that; if it is the same file, confirm its time "
+    "with `fitgrade handed-in`"
+)
 
 
 def scaled(grade: Grade, maximum: float) -> float:
@@ -32,10 +36,14 @@ def score_text(score: float) -> str:
     return f"{score:.4f}".rstrip("0").rstrip(".")
 
 
-def predates(grade: Grade, handed_in: datetime | None) -> bool:
-    """Whether the LMS has work that came after all that we graded."""
+def predates(assignment: Assignment, grade: Grade, handed_in: datetime | None) -> bool:
+    """Whether the LMS has work that came after all that we graded, and after staff last looked."""
+    if not (handed_in and grade.attempts):
+        return False
+    entries = assignment.course.gradebook.journal.entries(assignment.name, grade.student.key)
     seen = [each.original.submitted_at or each.original.received_at for each in grade.attempts]
-    return bool(handed_in and seen and not grade.overridden and handed_in > max(seen))
+    seen += [e.at for e in entries if e.kind in ("handed_in", "total") and e.value is not None]
+    return handed_in > max(seen)
 
 
 def require_release(assignment: Assignment, otherwise: str = "") -> None:

@@ -10,7 +10,11 @@ from grader.spreadsheets import fold, parse_time
 _MOODLE = re.compile(r"(.*?)(?:_(\d+))?_assignsubmission_[a-z]+(?:_(.*)|\.zip)?")
 _BLACKBOARD = re.compile(r"(.+?)_attempt_(\d{4}(?:-\d\d){5})(?:_(.+)|\.txt)?")
 _BRIGHTSPACE = re.compile(r"(\d+)-\d+ - (.+?) - ((?:(?! - ).)*\b20\d\d\b.*?)(?: - (.+))?")
-_CANVAS = re.compile(r"(.*?)(_LATE|_late)?((?:_\d{1,18})+)_(.+)")
+# Numbers in the name itself, as in sam_2_LATE_4711_90210_hw1.ipynb, are passed over.
+_CANVAS = re.compile(
+    r"(.*?)(_LATE|_late)?((?:_\d{1,18}){2,}|_\d{1,18}(?=_(?:text|link)\.html$))"
+    r"_(?!(?:\d+_)*LATE_\d+_\d+_)(.+)"
+)
 _CANVAS_ANONYMOUS = re.compile(r"(LATE_)?anon_(\w{5})_(\d{1,18})_(.+)")
 _CANVAS_ENTRIES = ("text.html", "link.html")
 
@@ -85,7 +89,7 @@ def _canvas(found: re.Match[str], directory: Directory) -> Claim | None:
     numbers = digits.split("_")[1:]
     if filename in _CANVAS_ENTRIES:
         numbers.append("0")
-    if len(numbers) < 2 or name != name.lower():
+    if name != name.lower():
         return None
     namesakes = directory.having("name", fold(name))
     # The name may end in digits and the file's name begin with some, so the roster decides.

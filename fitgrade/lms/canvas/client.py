@@ -119,7 +119,7 @@ class Client:
             may_repeat = method == "GET" and tries < _RETRIES_OF_FAULTS
             try:
                 reply = self._once(method, url, signed and is_canvas, body)
-            except requests.RequestException as error:
+            except (requests.RequestException, ValueError) as error:  # the latter: a bad Location
                 if not may_repeat:
                     raise self._lost(url, _cause(error)) from None
             else:
@@ -225,7 +225,7 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def _cause(error: requests.RequestException) -> str:
+def _cause(error: Exception) -> str:
     """In our own words, since the library's quote the URL."""
     if isinstance(error, requests.exceptions.SSLError):
         return "its certificate is not trusted (see REQUESTS_CA_BUNDLE)"

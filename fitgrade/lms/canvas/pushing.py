@@ -13,7 +13,14 @@ from fitgrade.lms.canvas.notes import Tag, comment_form, last_tag
 from fitgrade.lms.canvas.run import Run, by_student
 from fitgrade.lms.comments import comment_lines
 from fitgrade.lms.parcels import feedback_files, require_generated
-from fitgrade.lms.scores import NO_SCORE, predates, require_release, scaled, score_text
+from fitgrade.lms.scores import (
+    HANDED_IN_AGAIN,
+    NO_SCORE,
+    predates,
+    require_release,
+    scaled,
+    score_text,
+)
 from generator.errors import UserError
 from grader.course import Assignment
 from grader.grades import Grade, grades
@@ -86,8 +93,8 @@ class _Pusher:
     def _is_wanted(self, grade: Grade, tag: Tag, submission: Submission) -> bool:
         """If not, the run is told why."""
         student, held, last = grade.student, _entered(submission), self._last(submission)
-        if tag.subject != EXCUSED and predates(grade, submission.submitted_at):
-            self.run.left_out.add(student, "they handed in again since; pull and grade first")
+        if tag.subject != EXCUSED and predates(self.assignment, grade, submission.submitted_at):
+            self.run.left_out.add(student, HANDED_IN_AGAIN)
             return False
         if _same(held, tag.subject):
             is_doubled = bool(self._is_lateness_ours and submission.points_deducted)

@@ -130,13 +130,15 @@ def _moodle(table: Table, wanted: str | None) -> Column:
         raise UserError("A Moodle worksheet has one grade column. Leave out --column.")
     submitted, graded = modified_columns(header)
     rows = [row for row in table.rows if sum(map(bool, row.values)) > 2]
+    end = submitted or graded or len(header.values)
     constant = {
         index: cells.pop()
-        for index in range(1, submitted or graded or len(header.values))
+        for index in range(1, end)
         if len(cells := {row.get(index) for row in rows}) == 1
     }
     index = header.find("Maximum grade", "En yüksek not") or max(
-        (index for index, cell in constant.items() if re.fullmatch(r"[\d.,]+[.,]\d\d", cell)),
+        # Only the workflow's state and "Grade can be changed" stand between it and the times.
+        (i for i, cell in constant.items() if i >= end - 3 and re.fullmatch(r"\d[\d.,]*", cell)),
         default=None,
     )
     if index is None or index not in constant or header.find("Scale", "Ölçek") is not None:

@@ -14,7 +14,14 @@ from fitgrade.lms.comments import comment_lines, html_comment
 from fitgrade.lms.gradebooks.columns import Column, canvas_heading_rows, find_column, maximum_of
 from fitgrade.lms.gradebooks.matching import match_rows
 from fitgrade.lms.outbox import LeftOut
-from fitgrade.lms.scores import NO_SCORE, predates, require_release, scaled, score_text
+from fitgrade.lms.scores import (
+    HANDED_IN_AGAIN,
+    NO_SCORE,
+    predates,
+    require_release,
+    scaled,
+    score_text,
+)
 from generator.errors import UserError
 from grader.course import Assignment
 from grader.feedback import disclosure
@@ -66,6 +73,8 @@ def fill_template(
     unplaced = {grade.student.key: grade for grade in grades(assignment)}
     times = read_moodle_times(template) if lms == "moodle" else {}
     has_comments = ours.comment is not None and disclosure(assignment).feedback
+    # Moodle reads a point in any language, but in English cuts 8,5 short.
+    mark = "." if lms == "moodle" else table.decimal_mark
     changes: dict[tuple[int, int], str] = {}
     for row, listed, student in matches:
         if student is None:
@@ -77,11 +86,12 @@ def fill_template(
             continue
         time = times.get(moodle.participant(listed, assignment.name) or "")
         handed_in = time and assignment.course.zoned(time)
-        if reason := _obstacle(lms, table, row, ours, grade, handed_in):
-            filled.left_out.add(student, reason)
+        reason = _obstacle(lms, table, row, ours, grade)
+        if reason or predates(assignment, grade, handed_in):
+            filled.left_out.add(student, reason or HANDED_IN_AGAIN)
             continue
         _check_time_is_known(assignment, grade, handed_in, table.where(row))
-        changes[row.line, ours.index] = _grade_cell(table, row, ours, grade, filled)
+        changes[row.line, ours.index] = _grade_text(row, ours, grade, filled).replace(".", mark)
         if has_comments:
             changes |= _comment_cells(table, row, ours, comment_lines(assignment, grade))
         filled.grades.append(grade)
@@ -104,9 +114,7 @@ def _read(template: Path, lms: str) -> Layout:
     return layout
 
 
-def _obstacle(
-    lms: str, table: Table, row: Row, column: Column, grade: Grade, handed_in: datetime | None
-) -> str | None:
+def _obstacle(lms: str, table: Table, row: Row, column: Column, grade: Grade) -> str | None:
     cell = row.get(column.index).upper()
     if grade.status != "graded" and (grade.status, lms) != ("excused", "canvas"):
         return NO_SCORE[grade.status]
@@ -117,8 +125,6 @@ def _obstacle(
     changeable = table.header.find("Grade can be changed", "Not değiştirilebilir")
     if fold(row.get(changeable)) in ("no", "hayir"):
         return "Moodle has locked their grade"
-    if predates(grade, handed_in):
-        return "they handed in again since; download the submissions and grade them"
     if lms in ("moodle", "brightspace") and (grade.score or 0) > grade.max_score:
         return f"their total is above the maximum, which {lms.title()} does not take"
     return None
@@ -138,12 +144,12 @@ def _check_time_is_known(
         )
 
 
-def _grade_cell(table: Table, row: Row, column: Column, grade: Grade, filled: Filled) -> str:
+def _grade_text(row: Row, column: Column, grade: Grade, filled: Filled) -> str:
     text = "EX" if grade.status == "excused" else score_text(scaled(grade, filled.maximum))
     before = row.get(column.index).replace(",", ".")
     if before.replace(".", "", 1).isdecimal() and score_text(float(before)) != text:
         filled.replaced.append(f"{grade.student.id} ({score_text(float(before))} → {text})")
-    return text.replace(".", table.decimal_mark)
+    return text
 
 
 def _comment_cells(
