@@ -4,11 +4,13 @@ import hmac
 
 from flask import Flask
 
-from fitgrade.web import assets, entrance
+from fitgrade.web import assets, desk, entrance, portal, practice, staff, student_record
 from fitgrade.web.address import behind
 from fitgrade.web.errors import install_error_pages
 from fitgrade.web.guards import install_guards
+from fitgrade.web.marking import Claims
 from fitgrade.web.site import Site
+from fitgrade.web.uploads import UploadQueue
 
 
 def create_app(site: Site) -> Flask:
@@ -18,8 +20,12 @@ def create_app(site: Site) -> Flask:
     _set_cookie_rules(app, site)
     install_guards(app)
     install_error_pages(app)
-    for part in (assets, entrance):
+    for part in (assets, entrance, portal, practice, staff, student_record, desk):
         app.register_blueprint(part.blueprint)
+    queue = UploadQueue(site)
+    app.extensions.update(uploads=queue, claims=Claims())
+    for number in range(site.engine.jobs):
+        site.workers.add(f"Grader {number + 1}", queue.grade_next, every=10)
     app.wsgi_app = behind(site.address, app.wsgi_app)  # type: ignore[method-assign, assignment]
     return app
 

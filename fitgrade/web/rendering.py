@@ -25,7 +25,7 @@ def reader_language() -> str:
 
 
 def render(template: str, /, **values: object) -> str:
-    """A file of ``fitgrade/web/templates/``. ``base.html`` lists its blocks and what it is given."""
+    """A file of ``templates/``. ``base.html`` lists its blocks and what it is given."""
     site, person = current_site(), current_person()
     shared = {
         "course": site.course,
@@ -46,6 +46,15 @@ def download(name: str, content: bytes) -> Response:
     response = send_file(BytesIO(content), "application/octet-stream", True, name)
     response.headers["Cache-Control"] = "no-store"
     return response
+
+
+def standalone(page: str) -> Response:
+    """One of the offline pages, which carry their own styles. It gets no script and no origin."""
+    policy = (
+        "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
+        "frame-ancestors 'none'"
+    )
+    return Response(page, mimetype="text/html", headers={"Content-Security-Policy": policy})
 
 
 def clock(moment: datetime) -> str:

@@ -1,0 +1,54 @@
+"""Taking a student's name, id and e-mail out of their work, for blind marking."""
+
+import re
+from collections.abc import Iterable
+from html import escape, unescape
+
+from grader.roster.model import Student
+from grader.spreadsheets import fold, words
+
+HIDDEN = "▒▒▒"
+
+_TAG = re.compile(r'(<(?:[^>"]|"[^"]*")*>)')
+_ATTRIBUTE = re.compile(r'\s([\w-]+)="[^"]*"')
+_WORD = re.compile(r"[^\W\d_]+")
+
+
+class Mask:
+    def __init__(self, students: Iterable[Student]) -> None:
+        self._words: set[str] = set()
+        patterns = []
+        for student in students:
+            parts = words(student.name)
+            self._words |= {part for part in (*parts, "".join(parts)) if len(part) > 1}
+            whole = (student.name, student.email, student.aliases.get("username", ""))
+            patterns += [rf"(?<!\w){re.escape(each)}(?!\w)" for each in whole if len(each) > 2]
+            own = re.escape(student.id)
+            # A short id such as 12 is more often a number in the work.
+            is_plain_number = re.fullmatch(r"[1-9]\d{0,3}", student.id)
+            before = r"(?:(?<=student )|(?<=ID: )|(?<=No: ))" if is_plain_number else ""
+            patterns.append(rf"{before}(?<![^\W_])(?<!\d[.,]){own}(?![^\W_]|[.,]\d)")
+            if is_plain_number:
+                patterns += [rf"{re.escape(student.name)} \({own}\)"] * bool(student.name)
+        self._phrases = re.compile("|".join(sorted(patterns, key=len, reverse=True)), re.IGNORECASE)
+
+    def text(self, text: str) -> str:
+        return _WORD.sub(self._word, self._phrases.sub(HIDDEN, text))
+
+    def html(self, fragment: str) -> str:
+        """For sanitised HTML. Links and images lose the words that their tags hold."""
+        parts = _TAG.split(fragment)
+        parts[::2] = [escape(self.text(unescape(each)), quote=False) for each in parts[::2]]
+        parts[1::2] = [_ATTRIBUTE.sub(_without_words, each) for each in parts[1::2]]
+        return "".join(parts)
+
+    def _word(self, found: re.Match[str]) -> str:
+        word, text = found[0], found.string
+        around = text[max(0, found.start() - 1) : found.end() + 1]
+        # Can and Will are names, while can and will, outside a path, are words.
+        looks_like_a_name = word[0].isupper() or len(word) > 4 or re.search(r"[\\/_@]", around)
+        return HIDDEN if looks_like_a_name and fold(word) in self._words else word
+
+
+def _without_words(attribute: re.Match[str]) -> str:
+    return "" if attribute[1] in ("href", "alt") else attribute[0]

@@ -1,0 +1,146 @@
+"""The student's pages. No address names a student: each sees only what is their own."""
+
+from flask import Blueprint, Response, abort, current_app, flash, request
+from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import FileStorage
+
+from fitgrade.web.access import allow, current_student
+from fitgrade.web.guards import limit_rate, takes_uploads
+from fitgrade.web.rendering import download, go, reader_language, render, standalone
+from fitgrade.web.site import current_site
+from fitgrade.web.standing import Standing, is_set_for
+from fitgrade.web.uploads import ClosedError, UploadQueue, take_upload
+from generator.language import translate
+from grader.course import Assignment
+from grader.feedback import feedback_body
+from grader.generation import current_tasks, handout_files, notebook_name, release_folder
+from grader.grades import Attempt
+from grader.intake import from_upload
+from grader.term.office_hours import tasks_of
+from grader.worked import worked_page
+
+blueprint = Blueprint("portal", __name__, url_prefix="/my")
+
+WAIT_FOR_RESULT_SECONDS = 3
+
+
+@blueprint.get("/")
+@allow("student")
+def home() -> str:
+    student = current_student()
+    theirs = [each for each in current_site().assignments() if is_set_for(each, student)]
+    return render("portal_home.html", standings=[Standing.of(each, student) for each in theirs])
+
+
+@blueprint.get("/<name>/")
+@allow("student")
+def assignment(name: str) -> str:
+    return _assignment_page(_standing(name))
+
+
+@blueprint.get("/<name>/notebook")
+@allow("student")
+def notebook(name: str) -> Response:
+    standing = _standing(name)
+    if not standing.has_opened:
+        abort(403)
+    assignment, student = standing.assignment, standing.grade.student
+    file = notebook_name(assignment)
+    path = release_folder(assignment) / student.id / file
+    if path.is_file():
+        return download(file, path.read_bytes())
+    # A backup holds the frozen data, but no notebooks.
+    files = handout_files(assignment, student, current_tasks(assignment, student))
+    return download(file, files[file])
+
+
+@blueprint.post("/<name>/")
+@allow("student")
+@takes_uploads
+def upload(name: str) -> ResponseReturnValue:
+    limit_rate("uploads", 30, 600)
+    standing, language = _standing(name), reader_language()
+    if not (file := chosen_file()):
+        return _assignment_page(standing, translate("Choose a file first.", language)), 400
+    student = standing.grade.student
+    arrival = from_upload(file_name(file), file.read(), student, name)
+    try:
+        receipt = take_upload(standing.assignment, student, arrival, standing.moment)
+    except ClosedError as error:
+        refusal = translate("Your file was not taken.", language)
+        return _assignment_page(
+            _standing(name), f"{refusal} {translate(str(error), language)}"
+        ), 409
+    current_site().workers.wake()
+    if not receipt.is_new:
+        text = translate("This is the same file as last time, so no attempt was used.", language)
+        flash(text, "info")
+    return go(".attempt", name=name, number=receipt.number)
+
+
+@blueprint.get("/<name>/attempts/<int:number>")
+@allow("student")
+def attempt(name: str, number: int) -> ResponseReturnValue:
+    standing = _standing(name)
+    if (shown := _attempt(standing, number)).status == "waiting":
+        queue: UploadQueue = current_app.extensions["uploads"]
+        queue.await_result(shown.submission.id, WAIT_FOR_RESULT_SECONDS)
+        standing = _standing(name)
+        shown = _attempt(standing, number)
+    body = feedback_body(standing.feedback(shown))
+    page = render("portal_attempt.html", standing=standing, attempt=shown, body=body)
+    return page, {"Refresh": "2"} if shown.status == "waiting" else {}
+
+
+@blueprint.get("/<name>/attempts/<int:number>/file")
+@allow("student")
+def attempt_file(name: str, number: int) -> Response:
+    standing = _standing(name)
+    return handed_in_file(standing.assignment, _attempt(standing, number))
+
+
+@blueprint.get("/<name>/solution")
+@allow("student")
+def solution(name: str) -> Response:
+    standing = _standing(name)
+    if not standing.disclosed.solutions:
+        abort(403)
+    limit_rate("solutions", 10, 60)
+    assignment, student = standing.assignment, standing.grade.student
+    tasks = tasks_of(assignment, student, standing.grade.counted)
+    addressee = f"{student.name} ({student.id})" if student.name else student.id
+    return standalone(worked_page(tasks, assignment.title, addressee, reader_language()))
+
+
+def chosen_file() -> FileStorage | None:
+    return request.files.get("file") or None
+
+
+def file_name(file: FileStorage) -> str:
+    """Without the folders that some browsers send, and short enough to show."""
+    name = (file.filename or "").replace("\\", "/").rpartition("/")[2]
+    return "".join(filter(str.isprintable, name))[-120:].lstrip(". ") or "notebook.ipynb"
+
+
+def handed_in_file(assignment: Assignment, attempt: Attempt) -> Response:
+    original = attempt.original
+    if original.notebook is None:
+        abort(404)
+    content = assignment.course.gradebook.submissions.content(original, original.notebook)
+    return download(f"{assignment.name}-{attempt.number}.ipynb", content)
+
+
+def _standing(name: str) -> Standing:
+    student, assignment = current_student(), current_site().assignment(name)
+    if assignment is None or not is_set_for(assignment, student):
+        abort(404)
+    return Standing.of(assignment, student)
+
+
+def _attempt(standing: Standing, number: int) -> Attempt:
+    attempts = standing.grade.attempts
+    return attempts[number - 1] if 1 <= number <= len(attempts) else abort(404)
+
+
+def _assignment_page(standing: Standing, refusal: str = "") -> str:
+    return render("portal_assignment.html", standing=standing, refusal=refusal)

@@ -1,0 +1,143 @@
+"""The staff's pages on a whole assignment."""
+
+from collections import Counter
+
+from flask import Blueprint, Response, abort, flash, request
+from flask.typing import ResponseReturnValue
+
+from fitgrade.web.access import STAFF, allow
+from fitgrade.web.rendering import download, go, render
+from fitgrade.web.site import current_site
+from fitgrade.web.staff_forms import assignment_named, decisions_on, typed
+from generator.errors import UserError
+from grader import copying
+from grader.course import Assignment
+from grader.exports import formats
+from grader.feedback import disclosure
+from grader.grades import grades, is_stale
+from grader.report import report_body
+from grader.term import regrade as regrading
+from grader.term import release as releasing
+from grader.term.changes import grade_text
+from grader.term.exams import exam_warnings
+from grader.term.history import history
+
+blueprint = Blueprint("staff", __name__, url_prefix="/staff")
+
+
+@blueprint.get("/")
+@allow(*STAFF)
+def home() -> str:
+    assignments = current_site().assignments()
+    return render("staff_home.html", rows=[(each, _statuses(each)) for each in assignments])
+
+
+@blueprint.get("/<name>/")
+@allow(*STAFF)
+def assignment(name: str) -> str:
+    found = assignment_named(name)
+    return render("staff_body.html", assignment=found, tab="Overview", body=report_body(found))
+
+
+@blueprint.get("/<name>/students/")
+@allow(*STAFF)
+def students(name: str) -> str:
+    found = assignment_named(name)
+    return render("staff_students.html", assignment=found, grades=list(grades(found)))
+
+
+@blueprint.get("/<name>/history")
+@allow(*STAFF)
+def journal(name: str) -> str:
+    found = assignment_named(name)
+    return render("staff_history.html", assignment=found, events=history(found))
+
+
+@blueprint.get("/<name>/copies")
+@allow("instructor")
+def copies(name: str) -> str:
+    found = assignment_named(name)
+    copying.review(found)
+    body = copying.copies_body(found)
+    return render("staff_body.html", assignment=found, tab="Copies", body=body)
+
+
+@blueprint.get("/<name>/regrade")
+@allow("instructor")
+def regrade(name: str) -> str:
+    found, way = assignment_named(name), request.args.get("way", "")
+    can_undo = found.course.gradebook.replaced.latest(name) is not None
+    plan = _plan(found, way if can_undo or way != "undo" else "")
+    values = {"plan": plan, "way": way, "can_undo": can_undo, "grade_text": grade_text}
+    return render("staff_regrade.html", assignment=found, **values)
+
+
+@blueprint.post("/<name>/regrade")
+@allow("instructor")
+def apply_regrade(name: str) -> ResponseReturnValue:
+    found = assignment_named(name)
+    plan, decisions = _plan(found, typed("way")), decisions_on(found)
+    if plan.token != typed("seen"):
+        flash("Things changed since that preview, so nothing was applied. Look again.", "warning")
+        return go(".regrade", name=name, way=typed("way"))
+    regrading.apply_regrade(plan, decisions.who, decisions.why)
+    current_site().grades_changed()
+    flash(f"Applied. Students whose marks changed: {len(plan.changes)}.", "success")
+    return go(".regrade", name=name)
+
+
+@blueprint.get("/<name>/release")
+@allow("instructor")
+def release(name: str) -> str:
+    found = assignment_named(name)
+    everyone = list(grades(found))
+    return render(
+        "staff_release.html",
+        assignment=found,
+        disclosed=disclosure(found),
+        working=[each for each in everyone if each.open_until],
+        unsettled=[each for each in everyone if each.status in ("pending", "unreadable", "failed")],
+        stale=sum(is_stale(found, each) for each in everyone),
+        warnings=exam_warnings(found),
+        formats=formats.FORMATS,
+    )
+
+
+@blueprint.post("/<name>/release")
+@allow("instructor")
+def change_release(name: str) -> ResponseReturnValue:
+    decisions, what = decisions_on(assignment_named(name)), typed("what")
+    if what not in ("feedback", "solutions", "nothing"):
+        abort(400)
+    try:
+        if what == "nothing":
+            releasing.withdraw(decisions)
+        else:
+            anyway = bool(typed("anyway"))
+            releasing.release(decisions, feedback_only=what == "feedback", anyway=anyway)
+        flash("Withdrawn." if what == "nothing" else "Released.", "success")
+    except UserError as error:
+        flash(str(error).replace("pass --anyway", "tick “Release anyway”"), "error")
+    current_site().grades_changed()
+    return go(".release", name=name)
+
+
+@blueprint.get("/<name>/export")
+@allow("instructor")
+def export(name: str) -> Response:
+    to, decimal_comma = request.args.get("to", "csv"), "decimal_comma" in request.args
+    content = formats.export(assignment_named(name), to, decimal_comma=decimal_comma)
+    return download(f"{name}-grades.{'xml' if to == 'junit' else to}", content)
+
+
+def _plan(assignment: Assignment, way: str) -> regrading.Plan:
+    if way == "undo":
+        return regrading.plan_undo(assignment)
+    return regrading.plan_regrade(assignment, current_site().engine, keep_higher=way == "higher")
+
+
+def _statuses(assignment: Assignment) -> Counter[str] | None:
+    """``None`` until it is generated."""
+    if not assignment.course.gradebook.handouts.any(assignment.name):
+        return None
+    return Counter(each.status for each in grades(assignment))
