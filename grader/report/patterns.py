@@ -98,7 +98,7 @@ def _fitted_group(
     # Among hundreds of scattered values, a few always meet by chance.
     if np.count_nonzero(inside) < FEWEST + around / 2 + len(left) // 400:
         return None
-    amount = _simplest(float(point), float(high[inside].min()))
+    amount = _simplest(float(np.median(low[inside])), float(np.median(high[inside])))
     return Pattern(key, relation, amount, tuple(left[at] for at in usable[inside]))
 
 
