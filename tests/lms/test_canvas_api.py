@@ -282,12 +282,16 @@ def test_a_password_in_netrc_goes_to_neither_host(root, canvas, monkeypatch, tmp
         ((200, {"id": 1}, {}), "cannot read"),
         ((200, [], {}), "lists no students"),
         ((403, {"errors": [{"message": "no"}]}, {}), "that the token is a teacher's"),
-        ((302, b"", {"Location": "http://[broken"}), "could not be used"),
     ],
 )
 def test_odd_answers_are_one_message(bare, canvas, reply, message):
     canvas.fail("GET", "/users", reply)
     assert message in run(bare, "canvas", "roster", status=1)
+
+
+def test_a_redirect_that_is_no_address(bare, canvas):
+    canvas.fail("GET", "", *[(302, b"", {"Location": "http://[broken"})] * 3)
+    assert "could not be used" in run(bare, "canvas", "roster", status=1)
 
 
 def test_pages_that_go_round_in_a_circle(bare, canvas):
