@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from fitgrade.cli.commands.bundle import HOSTS, announce_staff_workflow
 from fitgrade.cli.console import say
 from fitgrade.cli.group import cli
 from generator.language import LANGUAGES
@@ -16,11 +17,21 @@ from generator.language import LANGUAGES
     show_default=True,
     help="The language that students read.",
 )
-def init(folder: Path, lang: str) -> None:
+@click.option(
+    "--ci",
+    "host",
+    type=HOSTS,
+    help="Add a workflow that vets and grades. For an existing course: `fitgrade ci add`.",
+)
+def init(folder: Path, lang: str, host: str | None) -> None:
     """Start a course, with a first assignment, a sample roster and a new secret."""
     from grader.course.creation import init_course
 
-    init_course(folder, lang)
+    course = init_course(folder, lang)
+    if host:
+        from fitgrade.lms.ci.setup import add_staff_workflow
+
+        announce_staff_workflow(add_staff_workflow(course, host))
     say(f"Started a course in {folder}. Its roster holds three invented students. Next:")
     say(f"  cd {folder}")
     say("  fitgrade roster FILE     your class, from a spreadsheet or an LMS export")

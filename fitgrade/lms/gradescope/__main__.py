@@ -1,16 +1,26 @@
 """What the zip's ``setup.sh`` and ``run_autograder`` start."""
 
 import os
+import stat
 import sys
 from pathlib import Path
 
 from fitgrade.lms.gradescope.autograder import rehearse, run
 from fitgrade.lms.gradescope.container import Layout
 from generator.errors import UserError
+from grader.sandbox.paths import hidden_paths, open_to_others
 
-if __name__ == "__main__":
+
+def main() -> None:
     layout = Layout(Path(os.environ["AUTOGRADER_ROOT"]).resolve())
+    # With neither Landlock nor namespaces, only file modes hide anything.
+    for path in filter(open_to_others, map(Path, hidden_paths(layout.private))):
+        path.chmod(path.stat().st_mode & ~stat.S_IRWXO)
     try:
         (rehearse if "--rehearse" in sys.argv else run)(layout)
     except UserError as error:
         sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()

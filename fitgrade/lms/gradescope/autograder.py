@@ -1,13 +1,10 @@
 """Grading one submission inside Gradescope's container. What is printed, only staff see."""
 
 import json
-import os
-import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
 
 from fitgrade.cli.console import counted, say
 from fitgrade.lms.gradescope.container import ContainedAssignment, Container, Layout
@@ -21,7 +18,7 @@ from generator.plain import Plain
 from grader.bundle import open_bundle
 from grader.course import Assignment
 from grader.decisions import Decisions
-from grader.execution.model import Engine, Job
+from grader.execution.model import Job
 from grader.feedback import Disclosure, disclosure, feedback_for
 from grader.grades import Grade, grade_of
 from grader.grading.batch import EngineChoice, batch_imports, grade_stored
@@ -30,7 +27,6 @@ from grader.intake import Arrival
 from grader.intake.choice import examine
 from grader.intake.tree import Scanner
 from grader.roster.model import Student, id_key
-from grader.sandbox.paths import hidden_paths, open_to_others
 
 
 def run(layout: Layout) -> None:
@@ -125,7 +121,11 @@ def _grade(
     extend_to(assignment, student, metadata.due)
     arrival = replace(arrival, submitted_at=metadata.created_at)
     submissions = [store(assignment, arrival, metadata.created_at)]
-    with _engine(layout, assignment, batch_imports(assignment, submissions)) as engine:
+    hidden, imports = (
+        [*layout.private, assignment.course.root],
+        batch_imports(assignment, submissions),
+    )
+    with EngineChoice(isolation="container", jobs=1).open(hidden, imports) as engine:
         for shortfall in engine.shortfalls:
             say(f"Sandbox: {shortfall}")
         grade_stored(assignment, submissions, engine)
@@ -137,16 +137,6 @@ def extend_to(assignment: Assignment, student: Student, due: datetime | None) ->
     own = grade_of(assignment, student).due
     if due and own and due > own:
         Decisions(assignment, "Gradescope", "the due date there").extend(student, due)
-
-
-@contextmanager
-def _engine(layout: Layout, assignment: Assignment, preload: Iterable[str]) -> Iterator[Engine]:
-    hidden = [*layout.private, assignment.course.root]
-    if os.geteuid() == 0:  # with neither Landlock nor namespaces, only file modes hide anything
-        for path in filter(open_to_others, map(Path, hidden_paths(hidden))):
-            path.chmod(path.stat().st_mode & ~stat.S_IRWXO)
-    with EngineChoice(isolation="container", jobs=1).open(hidden, preload) as engine:
-        yield engine
 
 
 def _results(assignment: Assignment, grade: Grade, report: Report) -> Plain:

@@ -22,6 +22,5 @@ if [ ! -x "$python" ]; then
 fi
 
 sh "$source/product/install.sh" "$python"
-chmod o-rwx "$source"
 cd "$root"
 AUTOGRADER_ROOT=$root "$python" -I -m fitgrade.lms.gradescope --rehearse

@@ -1,0 +1,1 @@
+"""GitHub and GitLab: workflows, student repositories, and reports for a job."""

@@ -1,0 +1,104 @@
+"""From students' repositories to a folder of zips, which holds no token, and on to arrivals."""
+
+import json
+import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from fitgrade.lms.ci.git import OUR_EMAIL, GitError, Repository, cloned, repositories
+from generator.files import write_whole
+from grader.course import Assignment
+from grader.gradebook.database import now
+from grader.grades import grade_of
+from grader.intake import Arrival, from_upload
+from grader.intake.problems import NO_NOTEBOOK
+
+_INDEX = "index.json"
+_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class Fetched:
+    attempts: list[tuple[str, str, str]] = field(default_factory=list)
+    """The student's key, the commit, and its time."""
+    problems: dict[str, str] = field(default_factory=dict)
+    """By the student's id."""
+
+
+@dataclass(frozen=True)
+class _Snapshot:
+    commit: str
+    at: datetime
+    archive: bytes
+    notebook: bytes | None
+
+
+def fetch(assignment: Assignment, pattern: str, folder: Path) -> Fetched:
+    """Each repository as it stood at its student's deadline, and now if the notebook changed."""
+    grace, fetched = 60 * assignment.settings.late.grace_minutes, Fetched()
+
+    def fetch_one(address: str | GitError, due: datetime | None) -> list[tuple[str, str]]:
+        with cloned(address) as repository:
+            snapshots = _attempts(repository, assignment.name, due and due.timestamp() + grace)
+        for each in snapshots:
+            write_whole(folder / f"{each.commit}.zip", each.archive)
+        return [(each.commit, each.at.isoformat()) for each in snapshots]
+
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        started = [
+            (student, pool.submit(fetch_one, address, grade_of(assignment, student).due))
+            for student, address in repositories(assignment, pattern)
+        ]
+        for student, future in started:
+            try:
+                fetched.attempts.extend((student.key, *each) for each in future.result())
+            except GitError as error:
+                fetched.problems[student.id] = str(error)
+    write_whole(folder / _INDEX, json.dumps(vars(fetched), indent=1))
+    return fetched
+
+
+def read_fetched(folder: Path) -> Fetched:
+    index = folder / _INDEX
+    return Fetched(**json.loads(index.read_bytes())) if index.exists() else Fetched()
+
+
+def arrivals(assignment: Assignment, folder: Path) -> Iterator[Arrival]:
+    for student, commit, at in read_fetched(folder).attempts:
+        content = (folder / f"{commit}.zip").read_bytes()
+        arrival = from_upload(f"{commit[:12]}.zip", content, student, assignment.name)
+        yield replace(arrival, submitted_at=datetime.fromisoformat(at))
+
+
+def _attempts(repository: Repository, name: str, limit: float | None) -> list[_Snapshot]:
+    tip = repository.tip()
+    if tip is None:
+        return []
+    history = re.findall(r"^(\w+) (\d+)$", _log(repository, "%H %ct", tip), re.MULTILINE)
+    on_time = next((commit for commit, at in history if limit is None or int(at) <= limit), None)
+    commits = dict.fromkeys(filter(None, (on_time, tip)))
+    snapshots = list(filter(None, (_snapshot(repository, name, commit) for commit in commits)))
+    # A late change to some other file must not make the work late.
+    return snapshots[:1] if len({each.notebook for each in snapshots}) == 1 else snapshots
+
+
+def _snapshot(repository: Repository, name: str, commit: str) -> _Snapshot | None:
+    """``None`` if the student has put no notebook there, or has not touched ours."""
+    archive = repository.git("archive", "--format=zip", commit)
+    arrival = from_upload("work.zip", archive, "", name)
+    if arrival.problem == NO_NOTEBOOK:
+        return None
+    pattern = re.sub(r"[^\w. -]", "?", arrival.notebook) if arrival.notebook else "*"
+    changed = _log(repository, "%ct %ce", "-1", commit, "--", f":(glob)**/{pattern}")
+    seconds, _, email = (changed or _log(repository, "%ct %ce", "-1", commit)).partition(" ")
+    if email == OUR_EMAIL:
+        return None
+    at = datetime.fromtimestamp(min(int(seconds or 0), now().timestamp()), UTC)
+    return _Snapshot(commit, at, archive, arrival.files.get(arrival.notebook or ""))
+
+
+def _log(repository: Repository, layout: str, *arguments: str) -> str:
+    return repository.text("log", "--first-parent", f"--format={layout}", *arguments)

@@ -1,0 +1,59 @@
+"""Grading in a job: from a committed bundle to reports. It keeps nothing between runs."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from fitgrade.cli.summary import headline
+from fitgrade.lms.ci.fetching import arrivals, read_fetched
+from fitgrade.lms.ci.setup import FETCHED, HANDED_IN, REPORTS
+from fitgrade.lms.ci.summary import summary_lines
+from generator.files import write_whole
+from grader.bundle import open_bundle
+from grader.exports.formats import export
+from grader.feedback import feedback_path, write_feedback
+from grader.grades import grades
+from grader.grades.overview import overview
+from grader.grading.batch import EngineChoice, batch_imports, grade_stored
+from grader.grading.receiving import receive
+from grader.intake import collect
+
+_FILES = {"junit.xml": "junit", "grades.csv": "csv", "grades.json": "json"}
+
+
+@dataclass(frozen=True)
+class Graded:
+    headline: str
+    summary: list[str]
+    faults: int
+    """What staff must put right. A low score is none."""
+
+
+def grade_bundle(root: Path, bundle: Path, using: EngineChoice) -> Graded:
+    with open_bundle(bundle) as assignment:
+        course, name = assignment.course, assignment.name
+        fetched, handed_in = root / FETCHED / name, root / HANDED_IN / name
+        receive(assignment, arrivals(assignment, fetched))
+        if handed_in.is_dir():
+            teams = assignment.settings.teams
+            receive(assignment, collect([handed_in], course.students, name, teams=teams))
+        if waiting := course.gradebook.submissions.ungraded(name):
+            with using.open([root, course.root], batch_imports(assignment, waiting)) as engine:
+                grade_stored(assignment, waiting, engine)
+
+        everyone, reports = list(grades(assignment)), root / REPORTS / name
+        shutil.rmtree(reports, ignore_errors=True)
+        for file, to in _FILES.items():
+            write_whole(reports / file, export(assignment, to, of=everyone))
+        write_feedback(assignment, everyone)
+        for page in feedback_path(assignment, "any").parent.glob("*.html"):
+            write_whole(reports / "feedback" / page.name, page.read_bytes())
+
+        seen, unfetched = overview(assignment), read_fetched(fetched).problems
+        notes = [
+            *(f"Whose is {each.source}? {each.problem}" for each in seen.unclaimed),
+            *(f"{', '.join(ids)}: {flag.kind}: {flag.detail}" for flag, ids in seen.flags.items()),
+        ]
+        faults = len(unfetched) + len(seen.unclaimed) + len(seen.statuses.get("failed", ()))
+        line = headline(assignment, seen)
+        return Graded(line, list(summary_lines(line, everyone, unfetched, notes)), faults)
