@@ -1,7 +1,8 @@
 """Giving each student of an assignment their frozen data and their notebook."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from generator.cells import notebook_json
 from generator.drawing import Key, complete_variant, draw_variant
@@ -10,9 +11,17 @@ from generator.evaluation import Task
 from generator.handout import handout_cells
 from generator.stamp import Stamp
 from generator.variant import Variant
+from grader.cores import on_all_cores
 from grader.course import Assignment
 from grader.gradebook.handouts import Handout
 from grader.roster.model import Student
+
+
+class _Draft(NamedTuple):
+    student: Student
+    handout: Handout
+    variants: dict[str, Variant]
+    files: dict[str, bytes]
 
 
 def generate(assignment: Assignment, students: Iterable[Student] | None = None) -> list[Path]:
@@ -24,12 +33,24 @@ def generate(assignment: Assignment, students: Iterable[Student] | None = None) 
     if not chosen:
         raise UserError("roster.csv lists no students. Add them with `fitgrade roster FILE`.")
     assignment.exercises  # noqa: B018 - a broken solution must stop us before the gradebook is made
-    # Nothing is written before it is frozen, and nothing is frozen if a statement is broken.
-    with assignment.course.gradebook.transaction():
-        handed = [(s, handout_files(assignment, s, freeze_tasks(assignment, s))) for s in chosen]
+    gradebook = assignment.course.gradebook
+
+    def drafts(share: Sequence[Student]) -> Iterator[_Draft]:
+        for student in share:
+            handout, variants = _drawn(assignment, student)
+            files = handout_files(assignment, student, _tasks(assignment, variants))
+            yield _Draft(student, handout, variants, files)
+
+    # Nothing is frozen if a statement is broken, and nothing is written before it is frozen.
+    handed = list(on_all_cores(drafts, chosen, gradebook))
+    with gradebook.transaction():
+        for student, handout, variants, files in handed:
+            frozen = _freeze(assignment, student, handout, variants)
+            if frozen != variants:  # another command froze other data meanwhile
+                files.update(handout_files(assignment, student, _tasks(assignment, frozen)))
     release = release_folder(assignment)
     release.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for student, files in handed:
+    for student, _, _, files in handed:
         (release / student.id).mkdir(exist_ok=True)
         for name, content in files.items():
             (release / student.id / name).write_bytes(content)
@@ -46,23 +67,7 @@ def notebook_name(assignment: Assignment) -> str:
 
 def freeze_tasks(assignment: Assignment, student: Student, draw: int | None = None) -> list[Task]:
     """A student's tasks, drawing and freezing any that they lack. A new ``draw`` is new data."""
-    course, owner = assignment.course, assignment.owner(student)
-    handouts = course.gradebook.handouts
-    handout = Handout(owner, handouts.last_draw(assignment.name, owner) if draw is None else draw)
-    frozen = handouts.variants(assignment.name, handout)
-    drawn = {}
-    for exercise in assignment.exercises:
-        kept = frozen.get(exercise.id)
-        if kept is None or not kept.names.issuperset(each.name for each in exercise.draws):
-            key = Key(course.secret, assignment.name, owner, handout.draw)
-            drawn[exercise.id] = (
-                complete_variant(exercise, key, kept) if kept else draw_variant(exercise, key)
-            )
-    with course.gradebook.transaction():
-        handouts.give(assignment.name, student.key, handout)
-        if drawn:
-            frozen = handouts.freeze(assignment.name, handout, drawn)
-    return _tasks(assignment, frozen)
+    return _tasks(assignment, _freeze(assignment, student, *_drawn(assignment, student, draw)))
 
 
 def frozen_tasks(assignment: Assignment, handout: Handout | None) -> list[Task]:
@@ -88,6 +93,33 @@ def handout_files(assignment: Assignment, student: Student, tasks: list[Task]) -
     data = {name: text for task in tasks for name, text in task.variant.files.items()}
     files = {notebook_name(assignment): notebook_json(cells), **data}
     return {name: text.encode() for name, text in files.items()}
+
+
+def _drawn(
+    assignment: Assignment, student: Student, draw: int | None = None
+) -> tuple[Handout, dict[str, Variant]]:
+    """What is frozen for this student, and a draw of whatever is not."""
+    course, owner = assignment.course, assignment.owner(student)
+    handouts = course.gradebook.handouts
+    handout = Handout(owner, handouts.last_draw(assignment.name, owner) if draw is None else draw)
+    variants = handouts.variants(assignment.name, handout)
+    for exercise in assignment.exercises:
+        kept = variants.get(exercise.id)
+        if kept is None or not kept.names.issuperset(each.name for each in exercise.draws):
+            key = Key(course.secret, assignment.name, owner, handout.draw)
+            variants[exercise.id] = (
+                complete_variant(exercise, key, kept) if kept else draw_variant(exercise, key)
+            )
+    return handout, variants
+
+
+def _freeze(
+    assignment: Assignment, student: Student, handout: Handout, variants: Mapping[str, Variant]
+) -> dict[str, Variant]:
+    gradebook = assignment.course.gradebook
+    with gradebook.transaction():
+        gradebook.handouts.give(assignment.name, student.key, handout)
+        return gradebook.handouts.freeze(assignment.name, handout, variants)
 
 
 def _tasks(assignment: Assignment, variants: Mapping[str, Variant]) -> list[Task]:

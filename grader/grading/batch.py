@@ -7,6 +7,8 @@ from pathlib import Path
 
 from generator.bank import SHIPPED
 from generator.errors import UserError
+from grader.cluster import Cluster, Order, open_cluster
+from grader.copying import review
 from grader.course import Assignment
 from grader.execution import imported_modules, open_engine
 from grader.execution.model import Engine, EngineName, Isolation
@@ -27,10 +29,23 @@ class EngineChoice:
     engine: EngineName | None = None
     isolation: Isolation = "full"
     jobs: int | None = None
+    cluster: Cluster | None = None
+    """Where notebooks run, if not on this machine."""
+
+    def __post_init__(self) -> None:
+        if self.cluster and self.isolation != "full":
+            raise UserError(
+                "Notebooks are always confined on a cluster, or one could take its worker's key. "
+                "Leave out --isolation or --cluster."
+            )
 
     def open(
         self, hidden: Sequence[Path] = (), preload: Iterable[str] = ()
     ) -> AbstractContextManager[Engine]:
+        if self.cluster:
+            folders = tuple(str(path.resolve()) for path in hidden)
+            order = Order(self.engine, folders, tuple(preload))
+            return open_cluster(self.cluster, order, self.jobs)
         return open_engine(
             self.engine,
             isolation=self.isolation,
@@ -74,6 +89,7 @@ def grade(
         with using.open([course.root, *places], batch_imports(assignment, waiting)) as engine:
             grade_stored(assignment, waiting, engine, progress)
     write_feedback(assignment)
+    review(assignment)
     return Batch(len(received), len(waiting))
 
 

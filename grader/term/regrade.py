@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from generator.errors import UserError
+from grader.copying import review
 from grader.course import Assignment
 from grader.decisions import Decisions
 from grader.execution.model import Engine
@@ -105,6 +106,7 @@ def apply_regrade(plan: Plan, who: str | None = None, why: str = "") -> None:
             if student := assignment.course.students_by_key.get(key):
                 feedback_path(assignment, student.id).unlink(missing_ok=True)
     refresh_pages(assignment)
+    review(assignment)
 
 
 def _store(plan: Plan, decisions: Decisions) -> None:

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from generator.errors import UserError
+from grader.cores import on_all_cores
 from grader.course import Assignment
 from grader.decisions import Decisions
 from grader.feedback import disclosure, feedback_path, write_feedback
 from grader.grades import Grade, grade_of, grades
 from grader.roster.model import Student
 from grader.roster.search import describe
-from grader.term.cores import on_all_cores
 
 
 def still_working(assignment: Assignment) -> list[Grade]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from importlib.machinery import PathFinder
 
+from grader.cores import on_all_cores
 from grader.course import Assignment
 from grader.execution.model import Engine
 from grader.gradebook.results import Result
@@ -12,7 +13,6 @@ from grader.gradebook.submissions import Submission
 from grader.grading.batch import EngineChoice, batch_imports
 from grader.grading.running import Outcome, remark, run_and_mark
 from grader.pages import warm_up
-from grader.term.cores import on_all_cores
 
 
 def fresh_outcomes(

@@ -64,7 +64,7 @@ def test_an_older_download_graded_again_does_not_become_the_last_attempt(hw1, gr
 def test_the_folder_outranks_the_stamp(hw1, grade):
     hand_in(hw1, "002", {"coin-counts": COIN}, source="001")
     found = grade("inbox")
-    assert (found["001"].status, found["002"].flags[0].kind) == ("missing", "other_data")
+    assert (found["001"].status, found["002"].flags[-1].kind) == ("missing", "other_data")
 
 
 def test_a_stamp_alone_never_displaces_work_handed_in_by_name(hw1, grade, tmp_path):

@@ -1,4 +1,4 @@
-"""Spreading a large class's marking, or its pages, over the cores."""
+"""Spreading the work for a large class over the cores."""
 
 import gc
 import multiprocessing
