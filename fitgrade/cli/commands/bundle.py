@@ -1,6 +1,6 @@
 """`fitgrade bundle`, and `fitgrade ci`, whose jobs grade from it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,7 @@ from fitgrade.cli.console import (
     progress_bar,
     say,
 )
-from fitgrade.cli.engine_options import engine_options
+from fitgrade.cli.engine_options import Command, engine_options
 from fitgrade.cli.group import cli
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 HOSTS = click.Choice(["github", "gitlab"], case_sensitive=False)
 
 
-def _repositories(*, required: bool) -> Any:
+def _repositories(*, required: bool) -> Callable[[Command], Command]:
     return click.option(
         "--repositories",
         "pattern",
@@ -130,12 +130,14 @@ def fetch(pattern: str | None) -> None:
     """In a job: copy the students' repositories to fetched/, for each bundle. Nothing is run."""
     from fitgrade.lms.ci import fetching
     from fitgrade.lms.ci.setup import FETCHED
+    from generator.files import write_whole
     from grader.bundle import open_bundle
 
     if not pattern:
         say("FITGRADE_REPOSITORIES is not set, so only handed-in/ will be graded.")
         return
     root, bundles = _bundles()
+    write_whole(root / FETCHED / ".gitignore", "*\n")
     for path in bundles:
         with open_bundle(path) as assignment:
             fetched = fetching.fetch(assignment, pattern, root / FETCHED / assignment.name)

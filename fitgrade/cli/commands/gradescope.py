@@ -54,7 +54,7 @@ def gradescope(name: str, output: Path | None, minutes: int, memory: float) -> N
     say(f"Wrote {near(output)}, for {counted(len(assignment.students), 'student')}. Next:")
     say(f"  1. Make a programming assignment on Gradescope, of {assignment.max_score:g} points.")
     say("  2. Upload the zip as its autograder, and test that with a notebook from release/.")
-    say(f"  3. Give each student their own notebook: fitgrade handout {assignment.name}")
+    say(f"  3. Give each student their notebook: fitgrade handout {assignment.name} --to site")
     say(f"  4. Later, export the submissions: fitgrade gradescope-import {assignment.name} FILE")
     if lacking := [student.id for student in assignment.students if not student.email]:
         say(f"With no e-mail in the roster, these need their id on Gradescope: {some(lacking)}.")

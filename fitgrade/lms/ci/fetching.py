@@ -14,7 +14,7 @@ from grader.course import Assignment
 from grader.gradebook.database import now
 from grader.grades import grade_of
 from grader.intake import Arrival, from_upload
-from grader.intake.problems import NO_NOTEBOOK
+from grader.intake.problems import MAX_SUBMISSION_BYTES, NO_NOTEBOOK
 
 _INDEX = "index.json"
 _AT_ONCE = 4
@@ -41,8 +41,9 @@ def fetch(assignment: Assignment, pattern: str, folder: Path) -> Fetched:
     grace, fetched = 60 * assignment.settings.late.grace_minutes, Fetched()
 
     def fetch_one(address: str | GitError, due: datetime | None) -> list[tuple[str, str]]:
+        limit = due.timestamp() + grace if due else None
         with cloned(address) as repository:
-            snapshots = _attempts(repository, assignment.name, due and due.timestamp() + grace)
+            snapshots = _attempts(repository, assignment.name, limit)
         for each in snapshots:
             write_whole(folder / f"{each.commit}.zip", each.archive)
         return [(each.commit, each.at.isoformat()) for each in snapshots]
@@ -87,7 +88,11 @@ def _attempts(repository: Repository, name: str, limit: float | None) -> list[_S
 
 def _snapshot(repository: Repository, name: str, commit: str) -> _Snapshot | None:
     """``None`` if the student has put no notebook there, or has not touched ours."""
-    archive = repository.git("archive", "--format=zip", commit)
+    packed = repository.folder / "work.zip"
+    repository.git("archive", f"--output={packed}", commit)
+    if packed.stat().st_size > MAX_SUBMISSION_BYTES:
+        raise GitError(f"commit {commit[:12]} holds over {MAX_SUBMISSION_BYTES >> 20} MB")
+    archive = packed.read_bytes()
     arrival = from_upload("work.zip", archive, "", name)
     if arrival.problem == NO_NOTEBOOK:
         return None

@@ -49,7 +49,8 @@ def summary_lines(
 
 
 def within_limit(lines: Iterable[str]) -> str:
-    kept, room = [], MOST_BYTES - len(_CUT)
+    kept: list[str] = []
+    room = MOST_BYTES - len(_CUT)
     for line in lines:
         room -= len(line.encode()) + 1
         if room < 0:

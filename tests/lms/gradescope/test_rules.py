@@ -134,12 +134,13 @@ def test_an_answer_for_a_person_has_no_score(tmp_path):
             """Twice n."""
             return 2 * n
 
-        @answer
+        @answer(manual=True)
         def why():
             """Your reason."""
-            return Text("THE MODEL ANSWER")
+            return "THE MODEL ANSWER"
     '''
-    write_exercise(tmp_path / "course", "words", solution, "# Words\n\nDouble {{ n }}, say why.")
+    statement = '# Words\n\nDouble {{ n }}.\n\n{{ ask("twice") }}\n\n{{ ask("why") }}'
+    write_exercise(tmp_path / "course", "words", solution, statement)
     course = Class(tmp_path, 'exercises = ["words"]')
     results = course.submit("twice = 2 * n\nwhy = '<b>Because</b>'", exercise="words")
     assert results["score"] == 1

@@ -14,7 +14,9 @@ import psutil
 import pytest
 
 from fitgrade.demo import run_demo
-from grader.generation import generate
+from grader.bundle import open_bundle
+from grader.course import open_course
+from grader.generation import current_tasks, handout_files
 from grader.grades import grades
 from tests.lms.gradescope.container import (
     LATE,
@@ -28,6 +30,11 @@ from tests.support import COIN, ROOT, invoke, make_course
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
 
+ROSTER = """\
+Name,SID,Email
+"Çağrı O'Neil, Jr_2",007,007@example.invalid
+"Çağrı O'Neil, Jr_2",ÇI_2b,other@example.invalid
+"""
 SETTINGS = """
 exercises = ["coin-counts"]
 due = "2026-03-14 17:00+03:00"
@@ -39,9 +46,16 @@ attempts = 2
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("gradescope")
-    assignment = make_course(folder / "course", ("007", "ÇI_2b"), SETTINGS.lstrip())
-    generate(assignment)
-    assert invoke(folder / "course", "gradescope", "hw1", "-o", folder / "a.zip").exit_code == 0
+    root = make_course(folder / "course", (), SETTINGS).course.root
+    (folder / "class.csv").write_text(ROSTER, encoding="utf-8")
+    for command in (
+        ("roster", folder / "class.csv"),
+        ("generate", "hw1"),
+        ("gradescope", "hw1", "-o", folder / "a.zip"),
+    ):
+        result = invoke(root, *command)
+        assert result.exit_code == 0, result.output
+    assignment = open_course(root).assignment("hw1")
     return assignment, folder / "a.zip"
 
 
@@ -104,6 +118,20 @@ def test_scripts_grade_a_class(built, tmp_path):
     where = autograder.run("python/bin/python", "-c", "import grader; print(grader.__file__)")
     assert where.startswith(str(autograder.root))
     grade_a_class(autograder, assignment)
+
+
+def test_the_site_hands_out_the_data_that_the_zip_holds(built, tmp_path):
+    root = built[0].course.root
+    assert (
+        invoke(root, "handout", "hw1", "--to", "site", "--url", "https://x.invalid/").exit_code == 0
+    )
+    handed = {path.read_bytes() for path in root.glob("lms/hw1/site/*/hw1.ipynb")}
+    with zipfile.ZipFile(built[1]) as archive:
+        bundle = Path(archive.extract("bundle.zip", tmp_path))
+    with open_bundle(bundle) as copy:
+        held = {handout_files(copy, s, current_tasks(copy, s))["hw1.ipynb"] for s in copy.students}
+    assert len(handed) == 2
+    assert held == handed
 
 
 def test_a_dead_grader_leaves_valid_results(built, tmp_path):
