@@ -1,7 +1,7 @@
 """Taking a student's name, id and e-mail out of their work, for blind marking."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from html import escape, unescape
 
 from grader.roster.model import Student
@@ -17,20 +17,12 @@ _WORD = re.compile(r"[^\W\d_]+")
 class Mask:
     def __init__(self, students: Iterable[Student]) -> None:
         self._words: set[str] = set()
-        patterns = []
+        patterns: list[str] = []
         for student in students:
             parts = words(student.name)
             self._words |= {part for part in (*parts, "".join(parts)) if len(part) > 1}
-            whole = (student.name, student.email, student.aliases.get("username", ""))
-            patterns += [rf"(?<!\w){re.escape(each)}(?!\w)" for each in whole if len(each) > 2]
-            own = re.escape(student.id)
-            # A short id such as 12 is more often a number in the work.
-            is_plain_number = re.fullmatch(r"[1-9]\d{0,3}", student.id)
-            before = r"(?:(?<=student )|(?<=ID: )|(?<=No: ))" if is_plain_number else ""
-            patterns.append(rf"{before}(?<![^\W_])(?<!\d[.,]){own}(?![^\W_]|[.,]\d)")
-            if is_plain_number:
-                patterns += [rf"{re.escape(student.name)} \({own}\)"] * bool(student.name)
-        self._phrases = re.compile("|".join(sorted(patterns, key=len, reverse=True)), re.IGNORECASE)
+            patterns += _phrases(student)
+        self._phrases = re.compile("|".join(patterns), re.IGNORECASE)
 
     def text(self, text: str) -> str:
         return _WORD.sub(self._word, self._phrases.sub(HIDDEN, text))
@@ -48,6 +40,19 @@ class Mask:
         # Can and Will are names, while can and will, outside a path, are words.
         looks_like_a_name = word[0].isupper() or len(word) > 4 or re.search(r"[\\/_@]", around)
         return HIDDEN if looks_like_a_name and fold(word) in self._words else word
+
+
+def _phrases(student: Student) -> Iterator[str]:
+    own = re.escape(student.id)
+    if student.name:
+        yield rf"{re.escape(student.name)} \({own}\)"  # as the notebook's heading has it
+    for each in (student.name, student.email, student.aliases.get("username", "")):
+        if len(each) > 2:
+            yield rf"(?<!\w){re.escape(each)}(?!\w)"
+    # A short id such as 12 is more often a number in the work.
+    is_plain_number = re.fullmatch(r"[1-9]\d{0,3}", student.id)
+    label = r"(?:(?<=student )|(?<=id: )|(?<=no: ))" if is_plain_number else ""
+    yield rf"{label}(?<![^\W_])(?<!\d[.,]){own}(?![^\W_]|[.,]\d)"
 
 
 def _without_words(attribute: re.Match[str]) -> str:

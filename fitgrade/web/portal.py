@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import FileStorage
 
 from fitgrade.web.access import allow, current_student
+from fitgrade.web.arrival import arrived_at
 from fitgrade.web.guards import limit_rate, takes_uploads
 from fitgrade.web.rendering import download, go, reader_language, render, standalone
 from fitgrade.web.site import current_site
@@ -134,7 +135,7 @@ def _standing(name: str) -> Standing:
     student, assignment = current_student(), current_site().assignment(name)
     if assignment is None or not is_set_for(assignment, student):
         abort(404)
-    return Standing.of(assignment, student)
+    return Standing.of(assignment, student, arrived_at())
 
 
 def _attempt(standing: Standing, number: int) -> Attempt:

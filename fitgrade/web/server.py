@@ -12,6 +12,7 @@ from waitress.server import create_server
 
 from fitgrade.web.address import LOOPBACK, Address
 from fitgrade.web.app import create_app
+from fitgrade.web.arrival import TimedChannel
 from fitgrade.web.guards import MAX_UPLOAD_BYTES
 from fitgrade.web.links import make_link, remember_address
 from fitgrade.web.people import Person
@@ -64,6 +65,7 @@ def serve(
                 max_request_header_size=32_768,
                 ident="fitgrade",
             )
+            server.channel_class = TimedChannel
             warm_up()
             site.assignments()
             remember_address(site.database, address)

@@ -47,10 +47,9 @@ class Standing:
 
     @cached_property
     def disclosed(self) -> Disclosure:
-        """A release does not reach someone who can still hand in."""
-        if self.grade.open_until or not self.has_opened:
+        if not self.has_opened:
             return Disclosure(feedback=not self.assignment.settings.exam)
-        return disclosure(self.assignment)
+        return disclosure(self.assignment).to(self.assignment, self.grade)
 
     @property
     def score(self) -> float | None:

@@ -1,0 +1,193 @@
+"""Uploads, attempts, deadlines, exams and practice, as a student meets them."""
+
+import io
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from types import SimpleNamespace
+
+import pytest
+
+from generator.bank import Bank
+from generator.cells import notebook_json
+from grader.execution.model import EngineError
+from grader.gradebook.database import now
+from grader.practice import Practice, practice_notebook
+from grader.term.redraw import MakeUp, redraw
+from tests.support import filled, invoke
+from tests.web.sites import RIGHT, ROSTER, SLIP, cells_of, text_of
+
+PAST, FUTURE = 'due = "2020-01-01"\n', 'due = "2999-01-01"\n'
+
+
+def test_feedback_diagnoses_but_keeps_the_expected_value_until_release(school):
+    ada = school.hand_in("001", SLIP)
+    expected = str(school.grade().marks[0].expected)
+    page = ada.read("/my/hw1/attempts/1")
+    assert "That is the perimeter." in page
+    assert expected not in page
+    assert "perimeter" in (school.root / "feedback/hw1/001.html").read_text(encoding="utf-8")
+    assert ada.get("/my/hw1/attempts/1/file").data == school.work("001", SLIP)
+    assert invoke(school.root, "release", "hw1").exit_code == 0
+    assert expected in ada.read("/my/hw1/attempts/1")
+    assert "Step by step" in ada.read("/my/hw1/solution")
+    assert ada.upload(school.work("001", RIGHT)).status_code == 409
+
+
+def test_a_notebook_is_handed_out_only_when_open_and_generated(school):
+    ada = school.student()
+    released = school.root / "release/hw1/001/hw1.ipynb"
+    content = released.read_bytes()
+    assert ada.get("/my/hw1/notebook").data == content
+    released.unlink()
+    assert ada.get("/my/hw1/notebook").data == content
+    school.configure('opens = "2999-01-01"')
+    assert ada.get("/my/hw1/notebook").status_code == 403
+    assert ada.upload(content).status_code == 409
+    assert "square" not in ada.read("/my/hw1/").lower()
+    school.configure("")
+    (school.root / "roster.csv").write_text(f"{ROSTER}008,New Invented,,,\n", encoding="utf-8")
+    newcomer = school.student("008")
+    assert newcomer.get("/my/hw1/notebook").status_code == 404
+    invoke(school.root, "generate", "hw1")
+    assert b"student 008" in newcomer.get("/my/hw1/notebook").data
+
+
+def test_a_team_racing_for_its_attempts_gets_no_more(open_school):
+    school = open_school("teams = true")
+    senders = [
+        (school.student(k), school.work(k, f"area = {n}")) for n, k in enumerate(["001", "002"] * 4)
+    ]
+    with ThreadPoolExecutor(8) as pool:
+        codes = list(pool.map(lambda each: each[0].upload(each[1]).status_code, senders))
+    assert sorted(codes) == [303] * 3 + [409] * 5
+    school.staff().post("/staff/hw1/students/002/attempts", count="1")
+    assert school.student("001").upload(school.work("001", RIGHT)).status_code == 303
+    assert school.student("002").upload(school.work("002", SLIP)).status_code == 409
+    assert "Kalan deneme hakkı: 3" in school.student("007").read("/my/hw1/")
+
+
+def test_unreadable_files_and_repeats_use_no_attempt_up_to_a_rate(open_school):
+    school = open_school("attempts = 2")
+    ada = school.hand_in("001", RIGHT)
+    assert ada.upload(school.work("001", RIGHT)).location == "/my/hw1/attempts/1"
+    for number in range(10):
+        name = ("hw1.pdf", "../../hw1.ipynb", "hw1.zip")[number % 3]
+        assert ada.upload(b"%PDF-1.7 " + b"x" * number, name=name).status_code == 303
+        school.grade_all()
+    assert "could not read" in ada.read("/my/hw1/attempts/2")
+    assert "Attempts left: 1" in ada.read("/my/hw1/")
+    assert school.grade().score == 2
+    assert "within an hour" in text_of(ada.upload(b"more"))
+    assert ada.post("/my/hw1/").status_code == 400
+
+
+def test_a_zip_is_an_attempt(school):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("ödev/hw1 (1).ipynb", school.work("001", RIGHT))
+    school.student().upload(content.getvalue(), name="ödev.zip")
+    school.grade_all()
+    assert school.grade().score == 2
+
+
+def test_our_failure_costs_nothing_and_is_graded_after_a_restart(open_school, warm_engine):
+    def run(job):
+        raise EngineError("no room at /private/path")
+
+    school = open_school("attempts = 1")
+    school.site.engine = SimpleNamespace(jobs=1, run=run)
+    ada = school.hand_in("001", RIGHT)
+    assert "/private/path" not in ada.read("/my/hw1/attempts/1")
+    assert "Attempts left: 1" in ada.read("/my/hw1/")
+    school.student("002").upload(school.work("002", RIGHT))
+    school.site.engine = warm_engine
+    again = school.restarted()
+    graded = [again.app.extensions["uploads"].grade_next() for _ in range(3)]
+    assert graded == [True, True, False]
+    assert (again.grade("001").score, again.grade("002").score) == (2, 2)
+
+
+def test_the_deadline_closes_the_site_unless_extended_or_late_work_is_taken(open_school):
+    school = open_school(PAST)
+    ada = school.student()
+    assert "deadline has passed" in text_of(ada.upload(school.work("001", RIGHT)))
+    school.staff().post("/staff/hw1/students/001/extension", until="2999-03-04T17:00")
+    assert "Due 2999-03-04 17:00" in ada.read("/my/hw1/")
+    assert ada.upload(school.work("001", RIGHT)).status_code == 303
+    school.configure(PAST + "late = { per_day = 0.1, most = 0.5 }")
+    assert "costs 10% of the score" in school.hand_in("002", RIGHT).read("/my/hw1/")
+    assert (school.grade("001").score, school.grade("002").score) == (2, 1)
+
+
+def test_an_exam_looks_the_same_whatever_the_marks(open_school):
+    school = open_school('exam = true\ncounts = "best"')
+    pages = []
+    for key, codes in (("001", (RIGHT, SLIP)), ("002", (SLIP, RIGHT))):
+        visitor = [school.hand_in(key, code) for code in codes][-1]
+        visitor.upload(b"unreadable")
+        school.grade_all()
+        paths = ("", "hw1/", "hw1/attempts/1", "hw1/attempts/2")
+        text = " ".join(visitor.read(f"/my/{path}") for path in paths)
+        pages.append([word for word in text.split() if word.isalpha()])
+        assert "2 / 2" not in text
+        assert visitor.get("/my/hw1/solution").status_code == 403
+    assert set(pages[0]) ^ set(pages[1]) == {"Ada", "Invented", "Deniz", "Madeup"}
+    names = {"Ada", "Invented", "Deniz", "Madeup"}
+    assert [w for w in pages[0] if w not in names] == [w for w in pages[1] if w not in names]
+    school.staff().post("/staff/hw1/release", what="feedback")
+    assert "perimeter" in visitor.read("/my/hw1/attempts/1")
+    assert "results are out" in text_of(visitor.upload(school.work("002", "area = 1")))
+
+
+def test_a_release_is_held_back_from_someone_with_time_left(open_school):
+    school = open_school("exam = true\nattempts = 1")
+    ada, deniz = school.hand_in("001", SLIP), school.hand_in("002", SLIP)
+    school.configure(f"exam = true\nattempts = 1\n{PAST}")
+    redraw(school.decisions, school.grade().student, MakeUp(now() + timedelta(days=1), None))
+    instructor = school.staff()
+    instructor.post("/staff/hw1/release", what="solutions")
+    assert "Nothing was released" in instructor.read("/staff/hw1/release")
+    instructor.post("/staff/hw1/release", what="solutions", anyway="yes")
+    assert [each.get("/my/hw1/solution").status_code for each in (ada, deniz)] == [403, 200]
+    assert "perimeter" not in ada.read("/my/hw1/attempts/1")
+    assert ada.upload(school.work("001", RIGHT)).status_code == 303
+
+
+@pytest.mark.parametrize("file", ["solutions/square.py", "roster.csv", "assignments/hw1.toml"])
+def test_a_broken_edit_stops_no_upload_and_only_staff_hear_of_it(school, file):
+    ada, work = school.student(), school.work("001", RIGHT)
+    (school.root / file).write_text("half (an edit", encoding="utf-8")
+    assert ada.upload(work).status_code == 303
+    school.grade_all()
+    page = ada.read("/my/hw1/attempts/1")
+    assert ("Correct" in page, file in page) == (True, False)
+    assert file.partition("/")[2] in school.staff().read("/staff/").partition("cannot be used")[2]
+    assert "nothing to practise" in ada.read("/practice/")
+
+
+def test_practice_is_no_way_into_an_assignment(school):
+    ada = school.student()
+
+    def can_practise(exercise):
+        """Also with a notebook that was not drawn on the site."""
+        notebook = practice_notebook(Bank(school.root), Practice((exercise,), "1")).encode()
+        drawn = ada.get(f"/practice/notebook?exercise={exercise}").status_code
+        return {(200, 200): True, (404, 400): False}[
+            drawn, ada.upload(notebook, "/practice/").status_code
+        ]
+
+    assert not can_practise("square")
+    assert ada.upload(school.work("001", RIGHT), "/practice/").status_code == 400
+    exam = school.root / "assignments/final.toml"
+    exam.write_text('exercises = ["coin-counts"]\nexam = true\n', encoding="utf-8")
+    assert can_practise("coin-counts")  # were it gone, that would say what is coming
+    invoke(school.root, "generate", "final")
+    assert not can_practise("coin-counts")
+    school.decisions.release("solutions")
+    cells = filled(cells_of(ada.get("/practice/notebook?exercise=square")), {"square": SLIP})
+    page = text_of(ada.upload(notebook_json(cells).encode(), "/practice/"))
+    assert ("That is the perimeter." in page, "Expected" in page) == (True, True)
+    assert school.grade().attempts == ()
+    exam.with_stem("resit").write_text('exercises = ["square"]\n', encoding="utf-8")
+    assert not can_practise("square")
