@@ -87,7 +87,7 @@ def _decode(path: Path, content: bytes) -> tuple[str, str, bool]:
 def _delimiter(text: str) -> str:
     if stated := re.match(r'"?sep=([,;\t|])', text, re.IGNORECASE):
         return stated[1]
-    sample = "\n".join(text[:20_000].splitlines()[:_HEADER_WITHIN])
+    sample = "\n".join(text[:20_000].replace("\0", "").splitlines()[:_HEADER_WITHIN])
     unquoted = re.sub(r'"[^"]*"', "", sample)
     present = sorted((d for d in _DELIMITERS if d in unquoted), key=unquoted.count, reverse=True)
     if len(present) < 2:

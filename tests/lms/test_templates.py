@@ -151,6 +151,16 @@ def test_a_brightspace_student_with_no_id(root):
     assert read_rows(root / "out.csv")[1][5] == "13.2"
 
 
+def test_a_worksheet_with_its_columns_moved(root):
+    export(root, "moodle", [row[::-1] for row in moodle_rows()])
+    assert read_rows(root / "out.csv")[1][4:7] == ["20.00", "13.2", "…"]
+
+
+def test_a_stray_nul_in_a_file_with_two_possible_separators(root):
+    export(root, "blackboard", changed(blackboard_rows(), (1, 8, "pri\0vate")))
+    assert read_rows(root / "out.csv")[1][7] == "13.2"
+
+
 def test_blind_marking_and_a_locked_grade(root):
     rows = [[row[0], *row[4:]] for row in changed(moodle_rows(), (2, 7, "No"))]
     assert "Left out 012: Moodle has locked" in export(root, "moodle", rows)

@@ -124,7 +124,7 @@ def _brightspace(table: Table) -> Iterator[Column]:
 
 
 def _moodle(table: Table, wanted: str | None) -> Column:
-    """The titles are in the teacher's language, but the grade always precedes its maximum."""
+    """The titles are in the teacher's language, where the grade is known by preceding its maximum."""
     header = table.header
     if wanted:
         raise UserError("A Moodle worksheet has one grade column. Leave out --column.")
@@ -133,14 +133,14 @@ def _moodle(table: Table, wanted: str | None) -> Column:
     end = submitted or graded or len(header.values)
     constant = {
         index: cells.pop()
-        for index in range(1, end)
+        for index in range(len(header.values))
         if len(cells := {row.get(index) for row in rows}) == 1
     }
-    index = header.find("Maximum grade", "En yüksek not") or max(
+    index = header.find("Maximum grade", "En yüksek not")
+    if index is None:
         # Only the workflow's state and "Grade can be changed" stand between it and the times.
-        (i for i, cell in constant.items() if i >= end - 3 and re.fullmatch(r"\d[\d.,]*", cell)),
-        default=None,
-    )
+        near = range(end - 1, max(0, end - 4), -1)
+        index = next((i for i in near if re.fullmatch(r"\d[\d.,]*", constant.get(i, ""))), None)
     if index is None or index not in constant or header.find("Scale", "Ölçek") is not None:
         raise UserError(
             f"{table.path} does not give one maximum grade for all. Set the assignment's grade "
@@ -149,7 +149,9 @@ def _moodle(table: Table, wanted: str | None) -> Column:
     comment = header.find("Feedback comments")
     if comment is None and graded is not None and sum(map(bool, header.values[graded:])) == 2:
         comment = graded + 1
-    return Column(index - 1, header.get(index - 1), constant[index], comment=comment)
+    named = [i for i, title in enumerate(header.values) if fold(title) in ("grade", "not")]
+    grade = min(named, key=lambda i: abs(index - i), default=index - 1)
+    return Column(grade, header.get(grade), constant[index], comment=comment)
 
 
 _READERS: dict[str, Callable[[Table], Iterator[Column]]] = {
