@@ -124,7 +124,7 @@ def _brightspace(table: Table) -> Iterator[Column]:
 
 
 def _moodle(table: Table, wanted: str | None) -> Column:
-    """The titles are in the teacher's language, where the grade is known by preceding its maximum."""
+    """In a language that we do not know, the grade is the column before its maximum."""
     header = table.header
     if wanted:
         raise UserError("A Moodle worksheet has one grade column. Leave out --column.")
