@@ -1,15 +1,29 @@
 """The options of every command that runs notebooks."""
 
+import functools
 from collections.abc import Callable
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
 import click
 
 Command = TypeVar("Command", bound=Callable[..., object])
 
+_FOR_A_WHOLE_CLASS = ("fitgrade.cli.commands.grade.grade", "fitgrade.cli.commands.regrade.regrade")
+_TLS_FILES = {
+    "--tls-key": "the private key of your certificate",
+    "--tls-cert": "your certificate",
+    "--tls-ca-file": "the certificate of the cluster's authority",
+}
+
 
 def engine_options(command: Command) -> Command:
-    """Add ``engine``, ``isolation`` and ``jobs``, which are ``open_engine``'s parameters."""
+    """Add ``engine``, ``isolation`` and ``jobs``, which are ``open_engine``'s parameters.
+
+    The commands that run a whole class also get ``cluster``, for ``EngineChoice``.
+    """
+    if f"{command.__module__}.{command.__name__}" in _FOR_A_WHOLE_CLASS:
+        command = _cluster_options(command)
     command = click.option(
         "--jobs",
         "-j",
@@ -30,3 +44,38 @@ def engine_options(command: Command) -> Command:
         help="'fork' is fast; 'kernel' starts a Jupyter kernel for each notebook.  "
         "[default: fork on Linux, kernel elsewhere]",
     )(command)
+
+
+def _cluster_options(command: Command) -> Command:
+    @functools.wraps(command)
+    def with_cluster(cluster: str | None, cluster_wait: float, **given: Any) -> object:
+        files = {name: given.pop(name) for name in ("tls_ca_file", "tls_cert", "tls_key")}
+        if cluster is None:
+            if any(files.values()):
+                raise click.UsageError("The TLS options go with --cluster ADDRESS.")
+            return command(**given)
+        from grader.cluster import Cluster
+
+        return command(cluster=Cluster(cluster, wait=cluster_wait, **files), **given)
+
+    for flag, what in _TLS_FILES.items():
+        click.option(
+            flag,
+            type=click.Path(exists=True, dir_okay=False, path_type=Path),
+            help=f"For --cluster: {what}.  [default: from Dask's configuration]",
+        )(with_cluster)
+    click.option(
+        "--cluster-wait",
+        type=click.IntRange(min=0),
+        default=30,
+        show_default=True,
+        metavar="SECONDS",
+        help="How long to wait while the cluster has no usable worker.",
+    )(with_cluster)
+    click.option(
+        "--cluster",
+        metavar="ADDRESS",
+        help="Run the notebooks on the workers of this Dask scheduler, such as tls://HOST:8786. "
+        "They are still marked here.",
+    )(with_cluster)
+    return cast(Command, with_cluster)
