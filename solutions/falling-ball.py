@@ -22,7 +22,6 @@ from fitgrade import (
 )
 
 ALPHA = 0.05
-TABULATED_P = np.array([0.99, 0.98, 0.95, *np.arange(9, 0, -1) / 10, 0.05, 0.02, 0.01, 0.001])
 
 
 @hidden
@@ -232,7 +231,7 @@ def p_ball(chi2_ball: float, dof_ball: int) -> float:
 
 @p_ball.method
 def interpolated_in_a_table(chi2_ball: float, dof_ball: int) -> float:
-    return float(np.interp(chi2_ball, special.chdtri(dof_ball, TABULATED_P), TABULATED_P))
+    return stats.chi2_tail_from_table(chi2_ball, dof_ball)
 
 
 @p_ball.mistake(credit=0.25)

@@ -1,12 +1,10 @@
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from fitgrade import P_VALUE, Array, Rng, Table, answer, condition, data, figure, stats, step
 
 ALPHA = 0.05
-TABULATED_P = np.array([0.99, 0.98, 0.95, *np.arange(9, 0, -1) / 10, 0.05, 0.02, 0.01, 0.001])
 
 
 @data
@@ -71,13 +69,9 @@ def p_counts(chi2_counts: float, g: Array) -> float:
     return stats.chi2_tail(chi2_counts, g.size)
 
 
-def from_a_table(chi2: float, dof: int) -> float:
-    return float(np.interp(chi2, special.chdtri(dof, TABULATED_P), TABULATED_P))
-
-
 @p_counts.method
 def counts_in_a_table(chi2_counts: float, g: Array) -> float:
-    return from_a_table(chi2_counts, g.size)
+    return stats.chi2_tail_from_table(chi2_counts, g.size)
 
 
 @p_counts.mistake(credit=0.5)
@@ -155,7 +149,7 @@ def p_shapes(chi2_shapes: float, g: Array) -> float:
 
 @p_shapes.method
 def shapes_in_a_table(chi2_shapes: float, g: Array) -> float:
-    return from_a_table(chi2_shapes, g.size - 1)
+    return stats.chi2_tail_from_table(chi2_shapes, g.size - 1)
 
 
 @p_shapes.mistake(credit=0.5)

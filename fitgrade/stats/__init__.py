@@ -12,6 +12,7 @@ from fitgrade.stats.criteria import aic, aicc, akaike_weights, bic
 from fitgrade.stats.distributions import (
     chi2_critical,
     chi2_tail,
+    chi2_tail_from_table,
     f_critical,
     f_tail,
     normal_critical,
@@ -59,6 +60,7 @@ __all__ = [
     "binomial_p",
     "chi2_critical",
     "chi2_tail",
+    "chi2_tail_from_table",
     "correlation",
     "count_z_test",
     "durbin_watson",

@@ -1,8 +1,11 @@
 """Upper tails and critical values. A critical value is the point whose upper tail is alpha."""
 
+import numpy as np
 from scipy import special
 
 from fitgrade.stats.arrays import require_between_0_and_1
+
+TABULATED_P = np.array([0.99, 0.98, 0.95, *np.arange(9, 0, -1) / 10, 0.05, 0.02, 0.01, 0.001])
 
 
 def normal_tail(z: float) -> float:
@@ -20,6 +23,12 @@ def chi2_tail(x: float, dof: float) -> float:
     """P(χ² > x)."""
     _require_dof(dof)
     return float(special.chdtrc(dof, max(x, 0.0)))
+
+
+def chi2_tail_from_table(x: float, dof: float) -> float:
+    """P(χ² > x) as read from a printed table: linear between its columns, constant beyond them."""
+    _require_dof(dof)
+    return float(np.interp(x, special.chdtri(dof, TABULATED_P), TABULATED_P))
 
 
 def f_tail(f: float, dof1: float, dof2: float) -> float:
