@@ -50,6 +50,13 @@ def means_histogram(field_means: Array) -> Plot:
     return Plot(Points(CENTRES, np.histogram(field_means, EDGES)[0]))
 
 
+# Column means have another length, so follow-through cannot carry them: these do it instead.
+@means_histogram.mistake(credit=1)
+def histogram_of_columns(periods: Array) -> Plot:
+    """Right for the means of the columns, though a field is a row."""
+    return Plot(Points(CENTRES, np.histogram(periods.mean(axis=0), EDGES)[0]))
+
+
 @means_histogram.mistake(credit=0.5)
 def density_for_counts(field_means: Array) -> Plot:
     """The bars show a density. Leave out `density=True`, so that they count the fields."""
@@ -120,6 +127,18 @@ def observed_error(field_means: Array) -> float:
 def divisor_k(field_means: Array) -> float:
     """You divided by $K$, as `np.std` and the course notes' code do. For $K - 1$, set `ddof=1`."""
     return float(field_means.std())
+
+
+@observed_error.mistake(credit=1)
+def scatter_of_columns(periods: Array) -> float:
+    """Right for the means of the columns, though a field is a row."""
+    return float(periods.mean(axis=0).std(ddof=1))
+
+
+@observed_error.mistake(credit=0.75)
+def columns_without_ddof(periods: Array) -> float:
+    """This is the scatter of the column means, with the default divisor. Set `ddof=1`."""
+    return float(periods.mean(axis=0).std())
 
 
 @observed_error.mistake(credit=0.25)

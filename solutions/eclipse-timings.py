@@ -54,7 +54,7 @@ def order_reversed(ephemeris: Array) -> Array:
 
 @ephemeris.mistake(credit=0.25)
 def weights_ignored(timings: Table) -> Array:
-    """This is the unweighted parabola. Pass `w=1/error` to `np.polyfit`."""
+    """This is the unweighted parabola. Pass `w=1/timing_error` to `np.polyfit`."""
     return _parabola(timings, None).parameters
 
 

@@ -37,19 +37,19 @@ def peak(h_alpha: Table) -> stats.Fit:
 
 @peak.mistake(credit=0.5)
 def weights_ignored(h_alpha: Table) -> stats.Fit:
-    """This comes from an unweighted fit. Pass `weights=1/error` to lmfit."""
+    """This comes from an unweighted fit. Pass `weights=1/flux_error` to lmfit."""
     return _fit(h_alpha, None)
 
 
 @peak.mistake(credit=0.5)
 def weights_squared(h_alpha: Table) -> stats.Fit:
-    """You passed `1/error**2`. lmfit squares the weights itself, so it takes `1/error`."""
+    """You passed `1/flux_error**2`. lmfit squares the weights itself: pass `1/flux_error`."""
     return _fit(h_alpha, h_alpha["error"] ** 2)
 
 
 @peak.mistake(credit=0.25)
 def errors_as_weights(h_alpha: Table) -> stats.Fit:
-    """You passed the errors as weights, so the worst points count most. lmfit takes `1/error`."""
+    """You passed the errors as weights, so the worst points count most. Pass `1/flux_error`."""
     return _fit(h_alpha, 1 / h_alpha["error"])
 
 

@@ -1,12 +1,10 @@
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from fitgrade import P_VALUE, Array, Rng, Table, answer, condition, data, figure, given, stats, step
 
 READINGS = ("overestimated", "about right", "underestimated")
-TABULATED_P = np.array([0.99, 0.98, 0.95, *np.arange(9, 0, -1) / 10, 0.05, 0.02, 0.01, 0.001])
 
 
 @data
@@ -43,8 +41,15 @@ def unweighted(knot: Table) -> Array:
 
 @line.mistake(credit=0.5)
 def weights_squared(knot: Table) -> Array:
-    r"""Your weights are squared twice. `polyfit` and lmfit take $1/\sigma$, and square it."""
+    r"""You passed $1/\sigma^2$. `polyfit` and lmfit take $1/\sigma$, and square it themselves."""
     return stats.fit_line(knot["year"], knot["separation"], knot["error"] ** 2).parameters
+
+
+@line.mistake(credit=0.5)
+def weights_not_squared(knot: Table) -> Array:
+    r"""Your squared residuals are weighted by $1/\sigma$. Hand sums and statsmodels' `WLS` take
+    $1/\sigma^2$."""
+    return stats.fit_line(knot["year"], knot["separation"], np.sqrt(knot["error"])).parameters
 
 
 @line.mistake(credit=0.25)
@@ -61,7 +66,7 @@ def order_reversed(line: Array) -> Array:
 
 @condition
 def the_weights_matter(knot: Table, line: Array) -> bool:
-    slips = (unweighted, weights_squared, errors_as_weights)
+    slips = (unweighted, weights_squared, weights_not_squared, errors_as_weights)
     return not any(np.allclose(slip(knot), line, rtol=0.006) for slip in slips)
 
 
@@ -155,7 +160,7 @@ def p_knot(chi2_knot: float, dof_knot: int) -> float:
 
 @p_knot.method
 def interpolated_in_a_table(chi2_knot: float, dof_knot: int) -> float:
-    return float(np.interp(chi2_knot, special.chdtri(dof_knot, TABULATED_P), TABULATED_P))
+    return stats.chi2_tail_from_table(chi2_knot, dof_knot)
 
 
 @p_knot.mistake(credit=0.25)

@@ -45,7 +45,7 @@ def light_curve(rng: Rng, source: str) -> Table:
 @hidden
 def hits(rng: Rng) -> Array:
     """The frames that a cosmic ray struck: never neighbours, nor the first or the last."""
-    return rng.choice(np.arange(3, 78, 3), rng.integers(2, 7), replace=False)
+    return rng.choice(np.arange(3, 78, 3), rng.integers(3, 10), replace=False)
 
 
 @data

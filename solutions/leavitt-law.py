@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 from uncertainties import ufloat
 
-from fitgrade import Array, Rng, Table, answer, data, figure, relative, stats, step
+from fitgrade import Array, Rng, Table, absolute, answer, data, figure, given, relative, stats, step
 
 ZERO_POINT = -1.4
 
@@ -20,6 +20,34 @@ def leavitt(rng: Rng) -> Table:
 @step
 def line(leavitt: Table) -> stats.Fit:
     return stats.fit_line(leavitt["log_period"], leavitt["magnitude"])
+
+
+@given
+def rough_slope(rng: Rng) -> float:
+    return round(rng.uniform(-1.9, -1.0), 2)
+
+
+def _criteria(residuals: Array) -> Array:
+    return np.array([residuals.sum(), np.abs(residuals).sum(), residuals @ residuals])
+
+
+@answer(tolerance=relative(0.005) | absolute(0.005))
+def rough_misfits(leavitt: Table, rough_slope: float) -> Array:
+    r"""$[\sum e, \sum |e|, \sum e^2]$ for the rough line, in this order."""
+    x, y = leavitt["log_period"], leavitt["magnitude"]
+    return _criteria(y - y.mean() - rough_slope * (x - x.mean()))
+
+
+@rough_misfits.mistake(credit=0.25)
+def fitted_line_judged(line: stats.Fit) -> Array:
+    """These belong to the least-squares line. Take the residuals from the rough line."""
+    return _criteria(line.residuals)
+
+
+@rough_misfits.mistake(credit=0.5)
+def misfits_averaged(rough_misfits: Array, line: stats.Fit) -> Array:
+    """These are means. The three criteria are sums, not divided by $n$."""
+    return rough_misfits / line.n
 
 
 # The formulae subtract nearly equal numbers, so three figures are too few.

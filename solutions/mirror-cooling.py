@@ -102,6 +102,14 @@ def no_reading_has_reached_the_air(cooling: stats.Fit) -> bool:
     return bool(cooling.y.min() > cooling.parameters[2] + 0.1)
 
 
+@condition
+def the_default_start_finds_the_minimum(cooling: stats.Fit, mirror: Table) -> bool:
+    """From all ones, some data lead off to a straight line. The same work must earn the same."""
+    readings = (mirror["hours"], mirror["temperature"])
+    found = leastsq(_residuals, np.ones(3), readings, full_output=True, maxfev=200)
+    return bool(np.allclose(found[0], cooling.parameters, rtol=1e-4))
+
+
 @step
 def parameters(cooling: stats.Fit) -> Array:
     return cooling.parameters

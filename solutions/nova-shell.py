@@ -34,7 +34,7 @@ def line(weighted: stats.Fit) -> stats.Fit:
 
 @line.mistake(credit=0.25)
 def weights_ignored(nova_shell: Table) -> stats.Fit:
-    """This comes from an unweighted fit. Pass `w=1/error` to `np.polyfit`."""
+    """This comes from an unweighted fit. Pass `w=1/shell_error` to `np.polyfit`."""
     return _line(nova_shell, None)
 
 

@@ -96,17 +96,16 @@ def ratio_squared(f_rivals: float) -> float:
     return f_rivals**2
 
 
-@answer(tolerance=relative(0.01))
+@answer(tolerance=relative(0.005))
 def f_rivals_limit(n: int) -> float:
     """The critical value for that ratio."""
     return stats.f_critical(ALPHA, n - 2, n - 2)
 
 
 @f_rivals_limit.mistake(credit=0.5)
-def one_parameter_counted(n: int) -> float | None:
+def one_parameter_counted(n: int) -> float:
     """You used $n - 1$ degrees of freedom. Each law has two fitted parameters."""
-    # With more points, one degree of freedom moves the value by less than two tolerances.
-    return stats.f_critical(ALPHA, n - 1, n - 1) if n < 22 else None
+    return stats.f_critical(ALPHA, n - 1, n - 1)
 
 
 @f_rivals_limit.mistake(credit=0.5)
@@ -115,9 +114,10 @@ def alpha_halved(n: int) -> float:
     return stats.f_critical(ALPHA / 2, n - 2, n - 2)
 
 
-@f_rivals_limit.method
+@f_rivals_limit.mistake(credit=0.5)
 def lower_tail(f_rivals_limit: float) -> float:
-    """This is the lower critical value. It goes with a ratio with the smaller $S_r$ on top."""
+    r"""This is the lower critical value. With the larger $S_r$ on top, as asked, the upper one is
+    needed: use `f.ppf` with $1 - \alpha$."""
     return 1 / f_rivals_limit
 
 

@@ -1,4 +1,5 @@
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,14 @@ from fitgrade import (
     data,
     figure,
     given,
+    hidden,
     standard_errors,
     stats,
     step,
 )
 
 SIDES: Array = np.array([-1, 1])
+Density = Callable[[float, int], float]
 
 
 @given
@@ -101,6 +104,44 @@ def mean_not_counted(depths: Array) -> int:
 def two_subtracted(depths: Array) -> int:
     """$N - 2$ belongs to a straight line. Here one parameter is fitted: the mean."""
     return depths.size - 2
+
+
+@hidden
+def density_points(rng: Rng) -> list[tuple[float, int]]:
+    return [(side * rng.uniform(1.3, 3.5), int(rng.integers(3, 20))) for side in (1, -1, 1)]
+
+
+def _shape(t: float, dof: int) -> float:
+    return math.pow(1 + t**2 / dof, -(dof + 1) / 2)
+
+
+def _density(t: float, dof: int) -> float:
+    peak = math.gamma((dof + 1) / 2) / (math.sqrt(dof * math.pi) * math.gamma(dof / 2))
+    return peak * _shape(t, dof)
+
+
+@answer(called_with=density_points)
+def t_density() -> Density:
+    r"""`t_density(t, dof)` returns $f(t)$ for one number $t$ and $\nu$ = `dof`."""
+    return _density
+
+
+@t_density.mistake(credit=0.25)
+def factor_left_out() -> Density:
+    """The factor with the gamma functions is missing. It makes the area under the curve 1."""
+    return _shape
+
+
+@t_density.mistake(credit=0.5)
+def exponent_positive() -> Density:
+    """Your density grows away from zero. The exponent is negative."""
+    return lambda t, dof: _density(t, dof) / _shape(t, dof) ** 2
+
+
+@t_density.mistake
+def area_for_density() -> Density:
+    """This is the area below $t$, the `cdf`. The density is the height of the curve."""
+    return lambda t, dof: 1 - stats.t_tail(t, dof)
 
 
 @answer(equivalent=abs)

@@ -1,6 +1,8 @@
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from fitgrade import (
     P_VALUE,
@@ -12,10 +14,13 @@ from fitgrade import (
     data,
     figure,
     given,
+    hidden,
     relative,
     stats,
     step,
 )
+
+Density = Callable[[float, int, int], float]
 
 
 @given
@@ -109,6 +114,43 @@ def sizes_for_dof(f_dof: Array) -> Array:
     return f_dof + 1
 
 
+@hidden
+def density_points(rng: Rng) -> list[tuple[float, int, int]]:
+    dofs = (rng.choice(np.arange(3, 13), 2, replace=False).tolist() for _ in range(3))
+    return [(rng.uniform(1.3, 3.5), dof1, dof2) for dof1, dof2 in dofs]
+
+
+def _density(x: float, dof1: int, dof2: int) -> float:
+    ratio = dof1 / dof2
+    shape = x ** (dof1 / 2 - 1) * (1 + ratio * x) ** (-(dof1 + dof2) / 2)
+    return float(ratio ** (dof1 / 2) * shape / special.beta(dof1 / 2, dof2 / 2))
+
+
+@answer(called_with=density_points)
+def f_density() -> Density:
+    """`f_density(x, dof1, dof2)` returns $f(x)$ for one number $x$."""
+    return _density
+
+
+@f_density.mistake(credit=0.5)
+def density_dof_swapped() -> Density:
+    r"""The degrees of freedom are swapped. $\nu_1$, the numerator's, comes first."""
+    return lambda x, dof1, dof2: _density(x, dof2, dof1)
+
+
+@f_density.mistake(credit=0.5)
+def misprinted_power() -> Density:
+    r"""The first form in the course notes misprints a power: $\nu_1 x$ is raised to $\nu_1$, not
+    to $\nu_2$. Their second form is right."""
+    return lambda x, dof1, dof2: _density(x, dof1, dof2) * (dof1 * x) ** ((dof2 - dof1) / 2)
+
+
+@f_density.mistake
+def area_for_density() -> Density:
+    """This is the area below $x$, the `cdf`. The density is the height of the curve."""
+    return lambda x, dof1, dof2: 1 - stats.f_tail(x, dof1, dof2)
+
+
 @answer(tolerance=relative(0.01))
 def f_limit(alpha: float, f_dof: Array) -> float:
     """The critical $F$."""
@@ -135,7 +177,7 @@ def lower_tail(alpha: float, f_dof: Array) -> float:
 
 @answer(tolerance=P_VALUE)
 def p_cameras(f_cameras: float, f_dof: Array) -> float:
-    """The p-value."""
+    """The two-sided p-value."""
     return stats.FTest(f_cameras, (f_dof[0], f_dof[1])).p_two_sided
 
 
