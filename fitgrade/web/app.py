@@ -8,6 +8,7 @@ from fitgrade.web import assets, desk, entrance, portal, practice, staff, studen
 from fitgrade.web.address import behind
 from fitgrade.web.errors import install_error_pages
 from fitgrade.web.guards import install_guards
+from fitgrade.web.lti.plugin import install_lti
 from fitgrade.web.marking import Claims
 from fitgrade.web.site import Site
 from fitgrade.web.uploads import UploadQueue
@@ -26,6 +27,7 @@ def create_app(site: Site) -> Flask:
     app.extensions.update(uploads=queue, claims=Claims())
     for number in range(site.engine.jobs):
         site.workers.add(f"Grader {number + 1}", queue.grade_next, every=10)
+    install_lti(app, site)
     app.wsgi_app = behind(site.address, app.wsgi_app)  # type: ignore[method-assign, assignment]
     return app
 

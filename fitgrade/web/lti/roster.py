@@ -1,0 +1,91 @@
+"""Names and Roles: an LMS course's students, into ``roster.csv``."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from fitgrade.web.lti.accounts import UNKNOWN, link_known, linked, real_students, record
+from fitgrade.web.lti.contexts import Context
+from fitgrade.web.lti.members import Member
+from fitgrade.web.lti.services import Services
+from fitgrade.web.lti.transport import ServiceError
+from fitgrade.web.lti.vocabulary import MEMBERS_SCOPE, items, part, text
+from grader.course import Course
+from grader.roster import Student, id_key
+from grader.roster.ids import name_key
+from grader.roster.importing import import_roster
+from grader.roster.merging import identifiers
+from grader.roster.search import describe
+from grader.spreadsheets import csv_bytes
+
+_CONTAINER = "application/vnd.ims.lti-nrps.v2.membershipcontainer+json"
+
+
+def fetch_students(services: Services, context: Context) -> list[Member]:
+    """The active ones, without the test student."""
+    if not context.members_url:
+        raise ServiceError(
+            f"The LMS does not offer the members of {context.title}. Turn on Names and Roles for "
+            "the tool, and open fitgrade from that course once more."
+        )
+    members: dict[str, Member] = {}
+    what = f"the members of {context.title}"
+    for page in services.pages(
+        context.platform, MEMBERS_SCOPE, context.members_url, _CONTAINER, what
+    ):
+        if text(part(page, "context"), "id") != context.context:
+            raise ServiceError(f"Asked for {what}, the LMS answered about another course.")
+        for member in map(Member.listed, items(page, "members")):
+            if member.subject and member.role == "student" and not member.is_test:
+                members[member.subject] = member
+    return list(members.values())
+
+
+def pull_roster(
+    course: Course, services: Services, context: Context, *, by_email: bool
+) -> Iterator[str]:
+    """Link those whom the roster has, and add those whom it surely lacks. Yields a report."""
+    database, members = course.gradebook.database, fetch_students(services, context)
+    doubts = link_known(course, context, members, by_email=by_email)
+    taken = set(linked(database, context).values())
+    free = [each for each in real_students(course) if each.key not in taken]
+    new = []
+    for member in (each for each in members if doubts.get(each.subject) == UNKNOWN):
+        if alike := [student for student in free if _resembles(member, student)]:
+            doubt = f"only its name or e-mail is that of {describe(alike)}"
+            record(database, context, member, None, doubt)
+        else:
+            new.append(member)
+    if new:
+        yield from _add(course, context, new)
+    accounts, subjects = linked(database, context), {each.subject for each in members}
+    yield f"{context.title}: {len(subjects & set(accounts))} of {len(members)} students are linked."
+    gone = {key for subject, key in accounts.items() if subject not in subjects}
+    if left := [each for each in course.students if each.active and each.key in gone]:
+        yield f"No longer students there: {describe(left)}. Set `active` to no in roster.csv."
+
+
+def _add(course: Course, context: Context, members: Sequence[Member]) -> Iterator[str]:
+    """As a class list, so that the same rules hold for ids."""
+    rows = [(_id_for(each), each.name, each.email, each.username) for each in members]
+    with tempfile.TemporaryDirectory() as scratch:
+        export = Path(scratch) / "lms-students.csv"
+        export.write_bytes(csv_bytes([("id", "name", "email", "username"), *rows]))
+        imported = import_roster(export, course.root / "roster.csv")
+    added = {label: each for each in imported.merge.added for label in identifiers(each)}
+    with course.gradebook.transaction():
+        for member in members:
+            if student := added.get(("id", id_key(_id_for(member)))):
+                record(course.gradebook.database, context, member, student)
+    yield from imported.report()
+
+
+def _id_for(member: Member) -> str:
+    made = f"lti-{hashlib.sha256(member.subject.encode(errors='replace')).hexdigest()[:10]}"
+    return member.number or member.username or made
+
+
+def _resembles(member: Member, student: Student) -> bool:
+    same_email = member.email and id_key(member.email) == id_key(student.email)
+    return bool(same_email or (member.name and name_key(member.name) == name_key(student.name)))
