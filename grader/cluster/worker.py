@@ -45,6 +45,7 @@ class _Lease(threading.Thread):
             with open_engine(
                 order.engine, jobs=self._threads, hidden=self._hidden, preload=order.preload
             ) as engine:
+                engine.run(_PROBE)  # the lease starts once it is warm, however long that takes
                 self.renewed = time.monotonic()
                 self.engine.set_result(engine)
                 while (left := self.renewed + order.lease_seconds - time.monotonic()) > 0:

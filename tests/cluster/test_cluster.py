@@ -84,7 +84,7 @@ def test_losing_a_worker_and_then_the_scheduler(course, graded_locally, tmp_path
         cluster.wait_for("doomed", "steady")
         root = copy_of(course, tmp_path / "one")
         with grading(root, "--cluster", cluster.address) as command:
-            until(lambda: submissions(root) and is_mid_notebook(cluster.offspring("doomed")))
+            until(lambda: submissions(root) and sleepers(cluster, "doomed"))
             left = cluster.offspring("doomed")
             cluster.kill("doomed")
             said = command.communicate(timeout=300)[1]
@@ -112,9 +112,13 @@ def test_losing_a_worker_and_then_the_scheduler(course, graded_locally, tmp_path
     assert state(root) == graded_locally
 
 
-def is_mid_notebook(processes):
-    with suppress(psutil.NoSuchProcess):
-        return any(each.name() == "sleep" for each in processes)
+def sleepers(cluster, worker):
+    """The `sleep` commands that this worker's notebooks are waiting for."""
+    found = []
+    for process in cluster.offspring(worker):
+        with suppress(psutil.NoSuchProcess):
+            found += [process] if process.name() == "sleep" else []
+    return found
 
 
 def alive(process):
@@ -159,12 +163,15 @@ def can_read(path):
         return False
 found = [can_read(path) for path in {[*tried, __file__]!r}]
 """
-    timing = "import time\nfound = [time.time(), time.sleep(1.5) or time.time()]"
+    held = "import subprocess; found = subprocess.run(['sleep', '25']).returncode"
     with open_cluster(secure.choice, Order(hidden=(str(tmp_path / "not there"),))) as engine:
         assert values(engine, reading) == [True, False, False]
         with ThreadPoolExecutor(engine.jobs) as pool:
-            starts, ends = zip(*pool.map(values, [engine] * 3, [timing] * 3), strict=True)
-        assert max(starts) < min(ends)
+            statuses = pool.map(values, [engine] * 3, [held] * 3)
+            until(lambda: len(sleepers(secure, "good")) == 3)
+            for process in sleepers(secure, "good"):
+                process.kill()
+        assert list(statuses) == [-signal.SIGKILL] * 3
 
         with pytest.raises(EngineError, match=r"On worker good .* does not lie inside"):
             engine.run(Job({0: "pass"}, {"../outside": b""}))
