@@ -16,7 +16,7 @@ from grader.bundle import bundle_bytes
 from grader.course import open_course
 from grader.decisions import Decisions
 from grader.execution.model import Limits
-from grader.generation import generate
+from grader.generation import current_tasks, generate
 from grader.grades import grades
 from grader.grading.batch import EngineChoice
 from grader.roster.model import Student
@@ -142,7 +142,8 @@ def test_an_answer_for_a_person_has_no_score(tmp_path):
     statement = '# Words\n\nDouble {{ n }}.\n\n{{ ask("twice") }}\n\n{{ ask("why") }}'
     write_exercise(tmp_path / "course", "words", solution, statement)
     course = Class(tmp_path, 'exercises = ["words"]')
-    results = course.submit("twice = 2 * n\nwhy = '<b>Because</b>'", exercise="words")
+    n = current_tasks(course.hw1, course.hw1.students[2])[0].variant.given["n"]
+    results = course.submit(f"twice = 2 * {n}\nwhy = '<b>Because</b>'", exercise="words")
     assert results["score"] == 1
     assert "score" not in results["tests"][1]
     assert "<b>Because</b>" in results["tests"][1]["output"]

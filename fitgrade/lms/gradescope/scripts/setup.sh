@@ -17,8 +17,12 @@ if [ ! -x "$python" ]; then
   trap 'rm -rf "$scratch"' EXIT
   python3 -m pip install --quiet --no-cache-dir --only-binary :all: --target "$scratch/client" \
     'py-rattler==0.30.0'
-  PYTHONPATH=$scratch/client python3 "$source/fetch_python.py" \
-    "$(cat "$source/python-version")" "$root/python" "$scratch"
+  fetch_python() {
+    rm -rf "$root/python"
+    PYTHONPATH=$scratch/client python3 "$source/fetch_python.py" \
+      "$(cat "$source/python-version")" "$root/python" "$scratch"
+  }
+  fetch_python || fetch_python
 fi
 
 sh "$source/product/install.sh" "$python"
