@@ -1,9 +1,12 @@
 """The cell that writes a student's data files, and reading it back from a submission."""
 
 import ast
+import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain, islice
 
 from generator.evaluation import Task
 from generator.language import translate
@@ -54,7 +57,12 @@ def data_cell_source(stamp: Stamp, tasks: Sequence[Task], language: str) -> str:
 
 
 def is_data_cell(source: str) -> bool:
-    return "_files = {" in source and "_files.items()" in source
+    return "_files.items()" in source and bool(re.search(r"\b_files *= *\{", source))
+
+
+def is_only_data(source: str) -> bool:
+    """Whether it is a data cell with no work merged into its end."""
+    return is_data_cell(source) and source.rstrip().endswith("_file.write(_text)")
 
 
 def carried_data(sources: Iterable[str]) -> CarriedData:
@@ -68,12 +76,17 @@ def carried_data(sources: Iterable[str]) -> CarriedData:
 
 
 def _assigned_dict(name: str, source: str) -> dict[str, Plain]:
-    """Only the one statement is parsed, since students add magics and slips around it."""
-    _, found, rest = f"\n{source}".partition(f"\n{name} = {{")
-    ending = "\n}" if name == "_files" else "}\n"
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            value = ast.literal_eval("{" + rest.partition(ending)[0] + "}") if found else {}
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        return {}
-    return value if isinstance(value, dict) else {}
+    """Only the one statement is parsed, since students add magics and slips around it.
+
+    Formatters move its closing brace, so each brace is tried in turn.
+    """
+    start = re.search(rf"^[ \t]*{name} *= *(?=\{{)", source, re.MULTILINE)
+    rest = source[start.end() :] if start else ""
+    # Our own layout first: the data may hold any number of braces.
+    ends = chain(islice(re.finditer(r"\n\}", rest), 1), islice(re.finditer(r"\}", rest), 50))
+    with warnings.catch_warnings(action="ignore"):
+        for end in ends:
+            with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+                value = ast.literal_eval(rest[: end.end()])
+                return value if isinstance(value, dict) else {}
+    return {}

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from generator.cells import NotebookCell, code_cell, markdown_cell, markdown_to_cells
-from generator.data_cell import data_cell_source, is_data_cell
+from generator.data_cell import data_cell_source, is_only_data
 from generator.errors import AuthorError, UserError, suggest
 from generator.evaluation import Evaluation, Task
 from generator.exercise import Exercise
@@ -31,7 +31,7 @@ def answer_marker(exercise_id: str) -> str:
 
 def is_folded(source: str) -> bool:
     """Whether this is one of our own long cells, which nobody needs to read."""
-    return is_data_cell(source) or _SELF_CHECK in source
+    return is_only_data(source) or source.partition("\n")[2].startswith(_SELF_CHECK)
 
 
 def handout_cells(

@@ -24,20 +24,24 @@ class _Draft(NamedTuple):
     files: dict[str, bytes]
 
 
-def generate(assignment: Assignment, students: Iterable[Student] | None = None) -> list[Path]:
+def generate(
+    assignment: Assignment, students: Iterable[Student] | None = None, *, move: bool = True
+) -> list[Path]:
     """Write ``release/<assignment>/<id>/`` for each student, and return their notebooks.
 
-    Data are drawn once. Generating again rewrites the text around the same data.
+    Data are drawn once. Generating again rewrites the text around the same data. With ``move``,
+    those named in ``students`` join the team that the roster now gives them, even if work is in.
     """
     chosen = assignment.students if students is None else tuple(students)
     if not chosen:
         raise UserError("roster.csv lists no students. Add them with `fitgrade roster FILE`.")
     assignment.exercises  # noqa: B018 - a broken solution must stop us before the gradebook is made
     gradebook = assignment.course.gradebook
+    owner = assignment.listed_owner if move and students is not None else assignment.owner
 
     def drafts(share: Sequence[Student]) -> Iterator[_Draft]:
         for student in share:
-            handout, variants = _drawn(assignment, student)
+            handout, variants = _drawn(assignment, owner(student))
             files = handout_files(assignment, student, _tasks(assignment, variants))
             yield _Draft(student, handout, variants, files)
 
@@ -67,7 +71,8 @@ def notebook_name(assignment: Assignment) -> str:
 
 def freeze_tasks(assignment: Assignment, student: Student, draw: int | None = None) -> list[Task]:
     """A student's tasks, drawing and freezing any that they lack. A new ``draw`` is new data."""
-    return _tasks(assignment, _freeze(assignment, student, *_drawn(assignment, student, draw)))
+    drawn = _drawn(assignment, assignment.owner(student), draw)
+    return _tasks(assignment, _freeze(assignment, student, *drawn))
 
 
 def frozen_tasks(assignment: Assignment, handout: Handout | None) -> list[Task]:
@@ -96,10 +101,10 @@ def handout_files(assignment: Assignment, student: Student, tasks: list[Task]) -
 
 
 def _drawn(
-    assignment: Assignment, student: Student, draw: int | None = None
+    assignment: Assignment, owner: str, draw: int | None = None
 ) -> tuple[Handout, dict[str, Variant]]:
-    """What is frozen for this student, and a draw of whatever is not."""
-    course, owner = assignment.course, assignment.owner(student)
+    """What is frozen for this student or team, and a draw of whatever is not."""
+    course = assignment.course
     handouts = course.gradebook.handouts
     handout = Handout(owner, handouts.last_draw(assignment.name, owner) if draw is None else draw)
     variants = handouts.variants(assignment.name, handout)

@@ -14,13 +14,14 @@ from generator.tolerance import EXACT, Tolerance, relative
 
 UNCERTAINTY = relative(0.05)
 """Admits an uncertainty quoted to two figures."""
+_NOT_FINITE = translatable("This is not a finite number (NaN or infinity).")
 
 
 def magnitudes(plain: Plain, unit: str | None) -> Any:
     """The finite numbers in ``plain``, in ``unit``, nested as they were."""
     if type(plain) in (float, int):
         if not abs(plain) < 1e308:
-            raise MalformedError(translatable("This is not a finite number (NaN or infinity)."))
+            raise MalformedError(_NOT_FINITE)
         return float(plain)
     if isinstance(plain, list):
         return [magnitudes(item, unit) for item in plain]
@@ -219,6 +220,8 @@ class Measurement(Numeric):
             raise MalformedError(
                 translatable("A pair `(value, uncertainty)` with a positive uncertainty is wanted.")
             )
+        if pair[1] > 1e150:  # its square would overflow
+            raise MalformedError(_NOT_FINITE)
         return ufloat(*pair)
 
     def gap(self, value: Any, expected: Any) -> float:

@@ -14,6 +14,7 @@ from generator.errors import UserError, suggest
 from generator.exercise import Exercise
 from grader.course.settings import AssignmentSettings
 from grader.execution.model import Limits
+from grader.gradebook.database import now
 from grader.roster.model import Student, id_key
 
 if TYPE_CHECKING:
@@ -61,7 +62,28 @@ class Assignment:
         )
 
     def owner(self, student: Student) -> str:
-        """Whose data a student is to get: their team's, or their own."""
+        """Whose data and work a student shares.
+
+        The roster's teams change during a term. Once work is in or due, those handed out hold.
+        """
+        listed, gradebook = self.listed_owner(student), self.course.gradebook
+        if not gradebook.handouts.any(self.name):
+            return listed
+        given = gradebook.handouts.current(self.name, student.key)
+        if given is None or given.owner == listed:
+            return listed
+        is_due = self.due is not None and self.due < now()
+        return given.owner if is_due or gradebook.submissions.any(self.name) else listed
+
+    def in_their_team(self, student: Student) -> Student:
+        """The student, with the team that they have for this assignment."""
+        owner = self.owner(student)
+        if owner == self.listed_owner(student):
+            return student
+        return replace(student, team="" if owner == student.key else owner.removeprefix("team "))
+
+    def listed_owner(self, student: Student) -> str:
+        """By today's roster and settings: their team, or they alone."""
         in_team = self.settings.teams and student.team
         return f"team {id_key(student.team)}" if in_team else student.key
 

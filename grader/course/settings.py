@@ -1,5 +1,6 @@
 """The settings in ``course.toml`` and ``assignments/<name>.toml``, each declared once."""
 
+import re
 import tomllib
 from datetime import date, datetime, time
 from pathlib import Path
@@ -19,12 +20,26 @@ def _language(text: Any) -> Any:
     return code
 
 
+# `fromisoformat` alone would read 23.59 as 23:00 and a fraction of a second.
+_MOMENT = re.compile(
+    r"(\d{4}-\d\d-\d\d)(?:(?:T|\s+)(\d\d?)(?:[:.](\d\d)(?:[:.](\d\d(?:\.\d+)?))?)?\s*(Z|[+-][\d:]+)?)?"
+)
+
+
+def _typed_moment(text: str) -> date | None:
+    if not (found := _MOMENT.fullmatch(text)):
+        return None
+    day, hour, minute, second, zone = found.groups("")
+    if not hour:
+        return date.fromisoformat(day)
+    return datetime.fromisoformat(f"{day}T{hour:0>2}:{minute:0>2}:{second:0>2}{zone}")
+
+
 def parse_moment(value: Any, day_ends: bool = True) -> datetime:
     """A time as people type it. A bare date means the end of that day, or else its start."""
     if isinstance(value, str):
-        text = value.strip()
         try:
-            value = date.fromisoformat(text) if len(text) == 10 else datetime.fromisoformat(text)
+            value = _typed_moment(value.strip())
         except ValueError:
             value = None
     if isinstance(value, datetime):

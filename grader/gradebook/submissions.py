@@ -3,7 +3,7 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -34,6 +34,21 @@ class Submission:
     def sequence(self) -> tuple[datetime, tuple[int, ...], int]:
         """Sorts attempts, oldest first."""
         return self.submitted_at or self.received_at, self.rank, self.id
+
+    @property
+    def serial(self) -> int:
+        """The LMS's number for the upload, which grows with time; 0 or less if it gave none."""
+        return self.rank[0] if self.rank else 0
+
+
+def oldest_first(submissions: Iterable[Submission]) -> list[Submission]:
+    """Numbered uploads keep the LMS's order, whichever download was graded first."""
+    ordered = sorted(submissions, key=lambda each: each.sequence)
+    places = [at for at, each in enumerate(ordered) if each.serial > 0 and not each.submitted_at]
+    numbered = sorted((ordered[at] for at in places), key=lambda each: each.serial)
+    for at, submission in zip(places, numbered, strict=True):
+        ordered[at] = submission
+    return ordered
 
 
 @dataclass(frozen=True)
@@ -76,7 +91,11 @@ class Submissions:
         """
         own = self._where("assignment = ? AND student IS ?", assignment, student)
         shared = self._where("assignment = ? AND owner = ?", assignment, owner) if owner else []
-        return sorted({s.id: s for s in own + shared}.values(), key=lambda each: each.sequence)
+        return oldest_first({s.id: s for s in own + shared}.values())
+
+    def any(self, assignment: str) -> bool:
+        sql = "SELECT 1 FROM submissions WHERE assignment = ? LIMIT 1"
+        return self.database.one(sql, assignment) is not None
 
     def all(self, assignment: str) -> list[Submission]:
         return self._where("assignment = ? ORDER BY id", assignment)

@@ -77,7 +77,8 @@ def grade(
     """
     course, places = assignment.course, [Path(path) for path in paths]
     teams = assignment.settings.teams
-    arrivals = collect(places, course.students, assignment.name, assigned, teams=teams)
+    students = list(map(assignment.in_their_team, course.students))
+    arrivals = collect(places, students, assignment.name, assigned, teams=teams)
     if not course.gradebook.handouts.any(assignment.name):
         raise UserError(
             f"{assignment.name} has not been handed out from {course.root}, so there are no data "

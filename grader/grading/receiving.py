@@ -7,7 +7,7 @@ from datetime import datetime
 
 from grader.course import Assignment
 from grader.gradebook.database import now
-from grader.gradebook.submissions import Submission, file_digests
+from grader.gradebook.submissions import Submission, file_digests, oldest_first
 from grader.intake.model import Arrival
 
 LEFT_OUT = "Links, or files with unsafe names, were left out: "
@@ -104,7 +104,8 @@ class _Ledger:
         # The file that we last read has changed back to an earlier version: a new attempt.
         latest = self._latest[arrival.student]
         is_latest = _content(latest.notebook, latest.files) == _content(twin.notebook, twin.files)
-        return is_latest or latest.source != arrival.source
+        is_newer_upload = 0 < latest.serial < next(iter(arrival.order), 0)
+        return is_latest or (latest.source != arrival.source and not is_newer_upload)
 
     def _is_settled(self, twin: Submission, arrival: Arrival) -> bool:
         """Whether this very file is rightly stored under another name: a teammate's, or by hand."""
@@ -119,9 +120,8 @@ class _Ledger:
         self._by_content[_content(submission.notebook, submission.files)][submission.id] = (
             submission
         )
-        latest = self._latest.get(submission.student)
-        if latest is None or latest.sequence < submission.sequence:
-            self._latest[submission.student] = submission
+        latest = self._latest.get(submission.student, submission)
+        self._latest[submission.student] = oldest_first([latest, submission])[-1]
         return submission
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from generator.evaluation import Evaluation, Task
 from generator.kinds import kind_of
 from generator.kinds.base import Kind
-from generator.kinds.words import Decision
+from generator.kinds.words import Decision, Text
 from generator.language import translate
 from generator.nodes import Answer
 from grader.marking import diagnostics
@@ -27,7 +27,10 @@ def assess(paper: Paper, capture: Capture, language: str = "en") -> Assessment:
         for mark in _marks(paper, task, capture, language, carry=task not in foreign)
     )
     notices = tuple(diagnostics.notices(paper, capture, language))
-    flags = tuple(diagnostics.flags(paper, capture))
+    flags = (
+        *diagnostics.flags(paper, capture),
+        *dict.fromkeys(diagnostics.misplaced(paper, marks)),
+    )
     if foreign:
         text = translate(
             "The data in this notebook are not the data that you were given. Your answers were "
@@ -46,9 +49,15 @@ def _marks(
     exercise = task.exercise
     truth = paper.truths[exercise.id]
     kinds = {answer: kind_of(answer, truth) for answer in exercise.answers}
+    readings = list(paper.readings(exercise.id, kinds, capture))
+    for answer in exercise.asked:
+        # An explanation in a text cell is no zero: a person reads it.
+        is_unset = all(answer.name not in reading for reading in readings)
+        if isinstance(kinds[answer], Text) and is_unset and (prose := paper.prose(task)):
+            readings[0][answer.name] = prose
     judged = [
         (reading, _judge(truth, kinds, reading, language, carry))
-        for reading in _distinct(list(paper.readings(exercise.id, kinds, capture)), kinds, truth)
+        for reading in _distinct(readings, kinds, truth)
     ]
 
     def merit(candidate: tuple[Reading, Mapping[str, Judgement]]) -> tuple[float, int]:

@@ -86,7 +86,8 @@ def call_key(call: Call) -> str:
 
 
 def _files_digest(job: Job) -> str:
-    digest = hashlib.sha256()
+    """Of the files, and of where the code cells lie, since values are stored by position."""
+    digest = hashlib.sha256(json.dumps(list(job.cells)).encode())
     for name, content in sorted(job.files.items()):
         digest.update(json.dumps([name, len(content)]).encode() + content)
     return digest.hexdigest()

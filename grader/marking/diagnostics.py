@@ -1,13 +1,16 @@
 """What a student and their instructor are told about how a notebook ran."""
 
+import ast
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from generator.handout import answer_marker, is_folded
 from generator.language import translatable, translate
 from grader.execution.model import Failure
 from grader.marking.capture import Capture
-from grader.marking.model import Flag, Notice
+from grader.marking.merged import assigned_in, parsed
+from grader.marking.model import Flag, Mark, Notice
 from grader.marking.paper import Paper
 
 _STOPS = {
@@ -97,14 +100,51 @@ def flags(paper: Paper, capture: Capture) -> Iterator[Flag]:
 
 def why_missing(paper: Paper, capture: Capture, exercise_id: str, name: str, language: str) -> str:
     own_cells = paper.sections.cells(exercise_id) or list(paper.code)
+    if _is_in_a_text_cell(paper, name):
+        text = translatable("No value was set. `%(name)s` is in a text cell, which is not run.")
+        return translate(text, language, name=name)
     if any(position in capture.failures for position in own_cells):
         return translate("No value was set. A cell in this exercise failed first.", language)
+    if _is_local(paper, exercise_id, name):
+        text = translatable(
+            "No value was set. `%(name)s` exists only inside a function. Set it outside as well."
+        )
+        return translate(text, language, name=name)
     assigned = {"".join(found) for at in own_cells for found in _ASSIGNED.findall(paper.code[at])}
     others = {other.casefold(): other for other in assigned.difference(capture.names)}
     if close := difflib.get_close_matches(name.casefold(), sorted(others), n=1, cutoff=0.85):
         text = translatable("No value was set. The name must be `%(name)s`, not `%(other)s`.")
         return translate(text, language, name=name, other=others[close[0]])
     return translate("No answer was given.", language)
+
+
+def misplaced(paper: Paper, marks: Iterable[Mark]) -> Iterator[Flag]:
+    """Work that earned nothing only for where it stands, which `fitgrade correct` can mend."""
+    for mark in marks:
+        if mark.verdict != "missing":
+            continue
+        if _is_in_a_text_cell(paper, mark.name):
+            yield Flag("misplaced_answer", f"{mark.exercise} is answered in a text cell")
+        elif _is_local(paper, mark.exercise, mark.name):
+            yield Flag("misplaced_answer", f"{mark.exercise} is answered only inside a function")
+
+
+def _is_in_a_text_cell(paper: Paper, name: str) -> bool:
+    """Only our own answer cell is looked at: a statement may well show a line of code."""
+    sets_it = re.compile(rf"^{name} *= *(?![ =]|\.\.\.)", re.MULTILINE)
+    texts = (cell.source for cell in paper.notebook.cells if cell.kind != "code")
+    return any(answer_marker("") in text and sets_it.search(text) for text in texts)
+
+
+def _is_local(paper: Paper, exercise_id: str, name: str) -> bool:
+    sources = (
+        source
+        for at, source in paper.code.items()
+        if paper.sections.topics[at] in (exercise_id, None) and not is_folded(source)
+    )
+    modules = (parsed(each) for each in sources if name in each and "def " in each)
+    functions = (n for m in modules if m for n in ast.walk(m) if isinstance(n, ast.FunctionDef))
+    return any(name in assigned_in(function) for function in functions)
 
 
 def _defined_later(paper: Paper, position: int, failure: Failure) -> str | None:

@@ -1,6 +1,6 @@
 """A student's notebook together with the tasks set for them: what to run, and what was given."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from generator.data_cell import CarriedData, carried_data
 from generator.evaluation import Evaluation, Task
+from generator.handout import statement_cells
 from generator.kinds import kind_of
 from generator.kinds.base import Kind
 from generator.kinds.function import Function
@@ -16,8 +17,11 @@ from generator.nodes import Answer
 from generator.plain import Plain
 from grader.execution.model import Call, Job, Limits
 from grader.marking.capture import Capture, call_key
+from grader.marking.merged import unmerged
 from grader.marking.sections import Sections, find_sections
 from grader.notebooks.model import Notebook
+
+_LONGEST_PROSE = 20_000
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,9 @@ class Given:
 class Paper:
     notebook: Notebook
     tasks: Sequence[Task]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "notebook", unmerged(self.notebook, self.tasks))
 
     @cached_property
     def code(self) -> Mapping[int, str]:
@@ -76,21 +83,41 @@ class Paper:
     ) -> Iterator[dict[str, Given]]:
         """The exercise's answers as they stood at the end of its section, then of the notebook.
 
-        The last reading passes over other exercises' cells, so that a name reused there and
+        The third reading passes over other exercises' cells, so that a name reused there and
         another corrected at the very end cost nothing together, as they cost nothing apart.
+        The last goes by what the cells are about, for work that is not under its heading.
         """
-        owners, end = self.sections.owners, self.sections.end(exercise_id)
-        views: tuple[tuple[int, Callable[[int], bool]], ...] = (
-            (end, lambda position: position <= end),
-            (self.sections.last_cell, lambda position: True),
-            (self.sections.last_cell, lambda position: position <= end or not owners[position]),
+        owners, topics = self.sections.owners, self.sections.topics
+        end, last = self.sections.end(exercise_id), self.sections.last_cell
+        others = {at: self._other_exercise(at, exercise_id) for at in capture.values}
+        views: tuple[tuple[int, Mapping[int, str | None]], ...] = (
+            (end, {at: other for at, other in others.items() if at <= end}),
+            (last, others),
+            (last, {at: other for at, other in others.items() if at <= end or not owners[at]}),
+            (last, {at: None for at in others if topics[at] in (exercise_id, None)}),
         )
-        for moment, counts in views:
+        for moment, cells in views:
             found = {
-                answer.name: self._given(exercise_id, kind, capture, moment, counts)
+                answer.name: self._given(exercise_id, kind, capture, moment, cells)
                 for answer, kind in kinds.items()
             }
             yield {name: given for name, given in found.items() if given}
+
+    def prose(self, task: Task) -> Given | None:
+        """What the student wrote in an exercise's text cells, beyond the handout's own lines."""
+        languages = task.exercise.statements
+        handed = [cell for each in languages for cell in statement_cells(task, each)]
+        ours = {line.strip() for cell in handed for line in cell["source"].splitlines()}
+        written = [
+            (position, line)
+            for position, cell in enumerate(self.notebook.cells)
+            if cell.kind != "code" and self.sections.topics[position] == task.exercise.id
+            for line in map(str.strip, cell.source.splitlines())
+            # The lines that list the answers change with an assignment's points.
+            if line and line not in ours and not line.startswith(("- **`", "#"))
+        ]
+        text = "\n".join(line for _, line in written)
+        return Given(text[:_LONGEST_PROSE], written[0][0]) if written else None
 
     def _given(
         self,
@@ -98,14 +125,14 @@ class Paper:
         kind: Kind,
         capture: Capture,
         moment: int,
-        counts: Callable[[int], bool],
+        cells: Mapping[int, str | None],
     ) -> Given | None:
+        """``cells`` are those that count, each with the other exercise that it is for, if any."""
         if isinstance(kind, Drawing):
             return self._drawn(exercise_id, kind, capture)
         name = kind.answer.name
-        for position in reversed([at for at in capture.values if counts(at)]):
+        for position, other in reversed(list(cells.items())):
             plain = capture.values[position].get(name)
-            other = self._other_exercise(position, exercise_id)
             if _is_blank(plain) or (other and name in self._asked[other]):
                 continue
             if isinstance(kind, Function):

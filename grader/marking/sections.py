@@ -8,6 +8,8 @@ from generator.evaluation import Task
 from generator.handout import CLOSING_MARKER, answer_marker, section_marker
 from grader.notebooks.model import Notebook
 
+Starts = Mapping[int, str | None]
+
 
 @dataclass(frozen=True)
 class Sections:
@@ -15,6 +17,8 @@ class Sections:
     """For each code cell's position, the exercise under whose heading it stands."""
     headed: frozenset[str]
     """The exercises whose heading was found. The other sections are only inferred."""
+    topics: Mapping[int, str | None]
+    """For every cell, the exercise last named by a heading, an answer cell or a data file."""
 
     def cells(self, exercise_id: str) -> list[int]:
         return [position for position, owner in self.owners.items() if owner == exercise_id]
@@ -39,15 +43,31 @@ def find_sections(notebook: Notebook, tasks: Sequence[Task]) -> Sections:
         if headings:
             headed.add(exercise.id)
         else:
-            signs = [f"{answer_marker(exercise.id)}\n", *task.variant.files]
-            for position in _holding(notebook, signs, kind="code")[:1]:
+            for position in _holding(notebook, _signs(task), kind="code")[:1]:
                 starts.setdefault(position, exercise.id)
-    owners, owner = {}, None
-    for position, cell in enumerate(notebook.cells):
-        owner = starts.get(position, owner)
-        if cell.kind == "code":
-            owners[position] = owner
-    return Sections(owners, frozenset(headed))
+    code = {at: cell.source for at, cell in enumerate(notebook.cells) if cell.kind == "code"}
+    named = {at: topic for at, source in code.items() if (topic := topic_of(source, tasks))}
+    owners = {at: owner for at, owner in _running(notebook, starts).items() if at in code}
+    return Sections(owners, frozenset(headed), _running(notebook, starts | named))
+
+
+def topic_of(source: str, tasks: Sequence[Task]) -> str | None:
+    """The exercise whose answer cell or data file this code names, if there is just one."""
+    text = "" if is_data_cell(source) else f"{source}\n"
+    found = [task.exercise.id for task in tasks if any(sign in text for sign in _signs(task))]
+    return found[0] if len(found) == 1 else None
+
+
+def _signs(task: Task) -> list[str]:
+    return [f"{answer_marker(task.exercise.id)}\n", *task.variant.files]
+
+
+def _running(notebook: Notebook, starts: Starts) -> Starts:
+    """For every cell, what started last."""
+    found, current = {}, None
+    for position in range(len(notebook.cells)):
+        found[position] = current = starts.get(position, current)
+    return found
 
 
 def _holding(notebook: Notebook, texts: Sequence[str], kind: str | None = None) -> list[int]:

@@ -14,9 +14,10 @@ from generator.evaluation import Evaluation
 from generator.kinds.base import Kind, MalformedError
 from generator.kinds.numeric import Number
 from generator.kinds.words import Decision
-from generator.language import translate
+from generator.language import translatable, translate
 from generator.nodes import Answer, Method, Mistake, Part, Step
 from generator.plain import Plain
+from grader.marking.fillers import fillers
 from grader.marking.model import Verdict
 
 MOST_WAYS = 128
@@ -24,6 +25,7 @@ MOST_WAYS = 128
 MOST_SLACK = 0.05
 """The share of an answer that the rounding of earlier ones may explain."""
 SUPPORTING = ("correct", "carried", "mistake")
+_FILLER = translatable("You gave this same number for several different answers.")
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def judge(
     carry: bool = True,
 ) -> dict[str, Judgement]:
     """By answer. Without ``carry``, nothing is worked out from the student's own values."""
-    examiner = _Examiner(truth, language, carry)
+    examiner = _Examiner(truth, language, carry, fillers(truth, kinds, submitted))
     for step in truth.exercise.steps:
         if isinstance(step, Answer):
             examiner.examine(kinds[step], submitted.get(step.name))
@@ -69,9 +71,9 @@ def judge(
 class _Examiner:
     """Judges answers in the order of their dependence, remembering the student's values."""
 
-    def __init__(self, truth: Evaluation, language: str, carry: bool) -> None:
+    def __init__(self, truth: Evaluation, language: str, carry: bool, filled: set[str]) -> None:
         self.truth, self.exercise = truth, truth.exercise
-        self.language, self.carry = language, carry
+        self.language, self.carry, self.filled = language, carry, filled
         self.judgements: dict[str, Judgement] = {}
         self._read: dict[str, Any] = {}
         self._carried: dict[str, Any] = {}
@@ -91,6 +93,11 @@ class _Examiner:
             return Judgement("malformed", 0, error.explain(self.language))
         if kind.name not in ("function", "plot"):
             self._read[answer.name] = value
+        if answer.name in self.filled:
+            accepted = self._accepted(kind, value)
+            if accepted and accepted.verdict == "correct":
+                return accepted
+            return Judgement("wrong", 0, translate(_FILLER, self.language))
         if is_conclusion(kind, self.truth):
             judgement = self._conclusion(kind, value)
         else:

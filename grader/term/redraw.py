@@ -41,7 +41,7 @@ def redraw(decisions: Decisions, student: Student, make_up: MakeUp | None = None
             decisions.record(member.key, "redraw", value, "make-up" if make_up else "")
             if make_up:
                 decisions.extend(member, make_up.until)
-        notebooks = generate(assignment, team)
+        notebooks = generate(assignment, team, move=False)
     hold_back_solutions(assignment, team)
     write_feedback(assignment)
     return notebooks

@@ -3,7 +3,7 @@ import pytest
 from generator.variant import Variant
 from grader.copying import copies, copies_body, review
 from grader.course import open_course
-from grader.generation import current_tasks, handout_files
+from grader.generation import current_tasks, generate, handout_files
 from grader.gradebook.handouts import Handout
 from grader.grades import grades
 from grader.report import report_body
@@ -154,4 +154,6 @@ def test_teammates_are_not_flagged_and_an_old_flag_goes(six):
     root = assignment.course.root
     (root / "roster.csv").write_text(f"id,name,team\n{one.id},A,red\n{other.id},B,red\n", "utf-8")
     assignment.path.write_text(assignment.path.read_text("utf-8") + "teams = true", "utf-8")
-    assert flagged(open_course(root).assignment("hw1")) == set()
+    teamed = open_course(root).assignment("hw1")
+    generate(teamed, teamed.students)
+    assert flagged(teamed) == set()

@@ -170,7 +170,7 @@ def test_a_mistake_that_is_taken_for_another(vetted):
 def test_a_mistake_that_an_accepted_method_hides(vetted):
     more = "@values.method\ndef scaled(values): return values * 12\n"
     report = vetted(USE_STEP, ("mean > 6.5", "mean > 6.5 or True"), add=STEP + more)
-    assert "summed earns full marks" in fault(report, "mistake")
+    assert "the mistake summed passes for mean" in fault(report, "error")
 
 
 def test_a_method_that_loses_points(vetted):

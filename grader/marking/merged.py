@@ -1,0 +1,63 @@
+"""Cells that hold the work of several exercises."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from generator.evaluation import Task
+from grader.marking.sections import topic_of
+from grader.notebooks.model import Cell, Notebook
+
+_LONGEST_CELL = 200_000
+_MAGIC = re.compile(r"^(?:%(?!%)|!).*", re.MULTILINE)
+
+
+def unmerged(notebook: Notebook, tasks: Sequence[Task]) -> Notebook:
+    """Values are taken after each cell, so one is cut where a later exercise reuses a name."""
+    if len(tasks) < 2:
+        return notebook
+    cells = tuple(piece for cell in notebook.cells for piece in _pieces(cell, tasks))
+    return replace(notebook, cells=cells)
+
+
+def parsed(source: str) -> ast.Module | None:
+    """Line magics and shell lines are passed over."""
+    if len(source) > _LONGEST_CELL:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(_MAGIC.sub("", source))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def assigned_in(node: ast.AST) -> set[str]:
+    names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
+    return {each.id for each in names if isinstance(each.ctx, ast.Store)}
+
+
+def _pieces(cell: Cell, tasks: Sequence[Task]) -> list[Cell]:
+    if cell.kind != "code" or topic_of(cell.source, tasks) or "\r" in cell.source:
+        return [cell]
+    lines = cell.source.split("\n")
+    cuts = [0, *_cuts(cell.source, tasks), len(lines)]
+    return [replace(cell, source="\n".join(lines[a:b])) for a, b in pairwise(cuts)]
+
+
+def _cuts(source: str, tasks: Sequence[Task]) -> Iterator[int]:
+    """Each line on which another exercise begins, if an answer from before is set again later."""
+    answers = {answer.name for task in tasks for answer in task.exercise.answers}
+    module = parsed(source) if any(name in source for name in answers) else None
+    body, lines = module.body if module else [], source.split("\n")
+    names = [assigned_in(node) & answers for node in body]
+    last_set = {name: index for index, each in enumerate(names) for name in each}
+    topic, start, last_reuse = None, 0, -1
+    for index, node in enumerate(body):
+        named = topic_of("\n".join(lines[start : node.end_lineno]), tasks)
+        if named and named != topic and last_reuse >= index and start < node.lineno:
+            yield start
+        topic, start = named or topic, node.end_lineno or node.lineno
+        last_reuse = max([last_reuse, *(last_set[name] for name in names[index])])
