@@ -110,7 +110,7 @@ class Nbgrader:
         in_parallel([partial(one, course) for course in self.courses])
 
     def scores(self) -> dict[str, float]:
-        scores = {}
+        scores: dict[str, float] = {}
         for course in self.courses:
             run(course, BIN / "nbgrader", "export")
             rows = csv.DictReader((course / "grades.csv").read_text("utf-8").splitlines())

@@ -1,7 +1,7 @@
 """When a request arrived. At a deadline it then waits for a thread, which must cost nothing."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 
 from flask import request
 from waitress.channel import HTTPChannel
@@ -28,7 +28,7 @@ class _Parser(HTTPRequestParser):
 class _Task(WSGITask):
     def get_environment(self) -> dict[str, Any]:
         environ = super().get_environment()
-        return environ | {_KEY: self.request.arrived_at}
+        return environ | {_KEY: cast(_Parser, self.request).arrived_at}
 
 
 class TimedChannel(HTTPChannel):

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 
-from waitress.server import create_server
+from waitress.server import BaseWSGIServer, create_server
 
 from fitgrade.web.address import LOOPBACK, Address
 from fitgrade.web.app import create_app
@@ -65,6 +65,7 @@ def serve(
                 max_request_header_size=32_768,
                 ident="fitgrade",
             )
+            assert isinstance(server, BaseWSGIServer)  # one socket was given
             server.channel_class = TimedChannel
             warm_up()
             site.assignments()

@@ -30,12 +30,13 @@ FAULTS = {
     "crash": "import ctypes; ctypes.string_at(0)",
     "printing": "for _ in range(3000): print('x' * 10000)",
     "memory": "blocks = [b'x' * 10**8 for _ in range(15)]",
-    "processes": "import subprocess\nkids = [subprocess.Popen(['sleep', '20']) for _ in range(150)]",
+    "processes": "import subprocess\n[subprocess.Popen(['sleep', '20']) for _ in range(150)]",
     "disk": "with open('big', 'wb') as file:\n    for _ in range(400): file.write(b'x' * 10**6)",
     "daemon": "import os, time\nif not os.fork():\n    os.setsid(); time.sleep(30); os._exit(0)",
     "pip": "!pip install lmfit\n%pip install numpy",
     "colab": "from google.colab import drive\ndrive.mount('/content/drive')",
-    "html": "from IPython.display import HTML\nHTML('<script>alert(1)</script><img src=x onerror=alert(1)>')",
+    "html": "from IPython.display import HTML\n"
+    "HTML('<script>alert(1)</script><img src=x onerror=alert(1)>')",
     "solution": DENIED.format(str(SHIPPED / "solutions" / "coin-counts.py")),
 }
 REPAIRED = {

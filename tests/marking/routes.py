@@ -85,7 +85,8 @@ coin_biased = p_value < 0.05
         + """
 (intercept, slope), cov = optimize.curve_fit(lambda v, a, b: a + b * v, speed, force)
 residuals = force - intercept - slope * speed
-slope_error, r2, s_yx = np.sqrt(np.diag(cov))[1], 1 - residuals.var() / force.var(), residuals.std(ddof=2)
+slope_error = np.sqrt(np.diag(cov))[1]
+r2, s_yx = 1 - residuals.var() / force.var(), residuals.std(ddof=2)
 (log_a, power_b), _ = optimize.curve_fit(lambda u, a, b: a + b * u, np.log(speed), np.log(force))
 power_a = np.exp(log_a)
 """,
@@ -108,7 +109,8 @@ coin_biased = p_value < 0.05
         "rocket-drag": IMPORTS
         + """
 fit = lmfit.models.LinearModel().fit(force, x=speed)
-slope, intercept, slope_error = fit.params["slope"], fit.uvars["intercept"], fit.params["slope"].stderr
+slope, intercept = fit.params["slope"], fit.uvars["intercept"]
+slope_error = fit.params["slope"].stderr
 r2, s_yx = fit.rsquared, np.sqrt(fit.redchi)
 logs = lmfit.models.LinearModel().fit(np.log(force), x=np.log(speed)).best_values
 power_a, power_b = np.exp(logs["intercept"]), logs["slope"]

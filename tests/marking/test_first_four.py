@@ -65,7 +65,8 @@ def test_untouched_and_guessing_notebooks_earn_nothing(warm_engine, guess, count
         ("rocket-drag", "power_a = 10**log_a", "power_a", "ln_undone_with_10"),
         (
             "rocket-drag",
-            "from scipy.optimize import curve_fit\npower_a, power_b = curve_fit(lambda v, a, b: a * v**b, speed, force)[0]",
+            "from scipy.optimize import curve_fit\n"
+            "power_a, power_b = curve_fit(lambda v, a, b: a * v**b, speed, force)[0]",
             "power_a",
             "direct_fit",
         ),

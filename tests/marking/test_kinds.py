@@ -11,7 +11,8 @@ from uncertainties import ufloat
 @data
 def points(rng):
     x = np.arange(1.0, 9)
-    return {"x": x, "y": (x**2 + rng.normal(0, 2, 8) + 9).round(2), "e": rng.uniform(1, 3, 8).round(1)}
+    y = x**2 + rng.normal(0, 2, 8) + 9
+    return {"x": x, "y": y.round(2), "e": rng.uniform(1, 3, 8).round(1)}
 
 @hidden
 def trials(rng):
@@ -49,7 +50,8 @@ def factor_left_out():
 @answer
 def picture(points):
     x = points["x"]
-    return Plot(Points(x, points["y"], points["e"]), Curve(lambda x: x**2 + 9, over=x), y_scale="log")
+    curve = Curve(lambda x: x**2 + 9, over=x)
+    return Plot(Points(x, points["y"], points["e"]), curve, y_scale="log")
 
 @answer(manual=True)
 def opinion():
@@ -110,8 +112,8 @@ def task(tmp_path_factory):
         ("picture", DATA + CURVE + LOG + LABELS, "correct", 1),
         (
             "picture",
-            "plt.scatter(x[::-1], y[::-1]); plt.errorbar(x, y, e, fmt='none'); plt.semilogy(x, x**2 + 9);"
-            + LABELS,
+            "plt.scatter(x[::-1], y[::-1]); plt.errorbar(x, y, e, fmt='none');"
+            "plt.semilogy(x, x**2 + 9);" + LABELS,
             "correct",
             1,
         ),
