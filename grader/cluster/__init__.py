@@ -16,8 +16,8 @@ def open_cluster(
     """An engine with at least one usable worker. Losing the cluster raises ``UserError`` here."""
     if find_spec("distributed") is None:
         raise UserError(
-            "--cluster needs Dask, which is not installed. Run `pip install 'fitgrade[cluster]'`, "
-            "here and on the cluster."
+            "--cluster needs Dask, which is not installed. Run `pip install '.[cluster]'` in your "
+            "clone of fitgrade, here and on the cluster."
         )
     from grader.cluster.engine import cluster_engine
 

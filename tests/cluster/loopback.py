@@ -3,10 +3,14 @@
 import datetime
 import json
 import os
+import select
+import socket
+import socketserver
 import subprocess
 import sys
+import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import psutil
 from cryptography import x509
@@ -50,6 +54,35 @@ def certify(folder, *names):
 def tls_options(folder, name):
     files = {"ca-file": "ca.pem", "cert": f"{name}.pem", "key": f"{name}.key"}
     return [f"--tls-{option}={folder / file}" for option, file in files.items()]
+
+
+@contextmanager
+def overheard(address):
+    """Another address that leads to this one, and all that each connection to it has sent."""
+    sent = []
+
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            sent.append(heard := bytearray())
+            port = int(address.rpartition(":")[2])
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port)) as far:
+                while True:
+                    source = select.select([self.request, far], [], [])[0][0]
+                    if not (chunk := source.recv(1 << 16)):
+                        return
+                    if source is far:
+                        self.request.sendall(chunk)
+                    else:
+                        heard += chunk
+                        far.sendall(chunk)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"tcp://127.0.0.1:{server.server_address[1]}", sent
+        finally:
+            server.shutdown()
 
 
 # Dask's commands also listen for HTTP, so that address is given too.

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import socket
+import struct
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +23,8 @@ from grader.cluster import Cluster, Order, connection, crew, open_cluster
 from grader.course import open_course
 from grader.execution.model import EngineError, Job
 from grader.generation import generate
-from tests.cluster.loopback import Loopback, certify, tls_options, until
+from grader.grades import grades
+from tests.cluster.loopback import Loopback, certify, overheard, tls_options, until
 from tests.grading.test_bad_days import state
 from tests.support import COIN, hand_in, invoke, make_course
 
@@ -83,7 +85,10 @@ def test_losing_a_worker_and_then_the_scheduler(course, graded_locally, tmp_path
             cluster.add_worker(name)
         cluster.wait_for("doomed", "steady")
         root = copy_of(course, tmp_path / "one")
-        with grading(root, "--cluster", cluster.address) as command:
+        with (
+            overheard(cluster.address) as (address, sent),
+            grading(root, "--cluster", address) as command,
+        ):
             until(lambda: submissions(root) and sleepers(cluster, "doomed"))
             left = cluster.offspring("doomed")
             cluster.kill("doomed")
@@ -92,6 +97,7 @@ def test_losing_a_worker_and_then_the_scheduler(course, graded_locally, tmp_path
         assert "Worker doomed (tcp://127.0.0.1:" in said and "was lost" in said
         assert "Traceback" not in said
         assert state(root) == graded_locally
+        check_nothing_private_is_in(b"".join(sent), root)
         assert cluster.offspring("steady") == []
         until(lambda: not any(map(alive, left)))
 
@@ -110,6 +116,20 @@ def test_losing_a_worker_and_then_the_scheduler(course, graded_locally, tmp_path
     assert set(done) == {"graded"} and len(done) < STUDENTS
     assert f"graded {STUDENTS - len(done)}." in invoke(root, "grade", "hw1", "-j", 4).output
     assert state(root) == graded_locally
+
+
+def check_nothing_private_is_in(sent, root):
+    assert sent.count(PAUSE.encode()) >= STUDENTS  # so what was sent can be read
+    hw1 = open_course(root).assignment("hw1")
+    for text in (hw1.course.secret, "@example.invalid", "observed_for_expected"):
+        assert text.encode() not in sent
+    keys = [
+        mark.expected for grade in grades(hw1) for mark in grade.marks if mark.name == "p_value"
+    ]
+    assert len(keys) == STUDENTS
+    for key in keys:
+        for form in (struct.pack(">d", key), struct.pack("<d", key), repr(key).encode()):
+            assert form not in sent
 
 
 def sleepers(cluster, worker):

@@ -114,7 +114,7 @@ def test_a_worker_off_loopback_without_tls_is_refused_unasked():
 
 def test_without_dask_the_message_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(UserError, match=r"pip install 'fitgrade\[cluster\]'"):
+    with pytest.raises(UserError, match=r"pip install '\.\[cluster\]'"):
         open_cluster(Cluster("localhost"), Order())
 
 

@@ -228,6 +228,14 @@ def test_actionlint_passes(workflows):
     assert finished.returncode == 0, finished.stdout + finished.stderr
 
 
+def test_gitlabs_schema_accepts_both_pipelines(taught, tmp_path):
+    succeed(tmp_path, "ci", "practice", "gitlab", ".")
+    files = [folder / ".gitlab-ci.yml" for folder in (taught[0], tmp_path)]
+    command = [sys.executable, "-m", "check_jsonschema", "--builtin-schema=gitlab-ci", *files]
+    finished = subprocess.run(command, capture_output=True, encoding="utf-8")
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+
+
 def test_no_shell_step_has_text_pasted_in_and_only_fetch_has_a_secret(workflows):
     for path in workflows:
         for name, job in yaml.safe_load(path.read_bytes())["jobs"].items():
