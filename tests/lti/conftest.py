@@ -1,12 +1,21 @@
 import shutil
+import warnings
 from contextlib import ExitStack
 
 import pytest
+from jwt.warnings import RemovedInPyjwt3Warning
 
 from fitgrade.web.lti.keys import make_key
 from tests.lti.campus import ROSTER, Campus
 from tests.lti.lms import INSTRUCTOR, Lms, serving
 from tests.web.sites import School
+
+
+@pytest.fixture(autouse=True)
+def only_the_platform_may_use_old_pyjwt_calls():
+    """pytest restores the filters after each test."""
+    warnings.filterwarnings("error", category=RemovedInPyjwt3Warning)
+    warnings.filterwarnings("ignore", category=RemovedInPyjwt3Warning, module="lti1p3platform")
 
 
 @pytest.fixture(scope="session")

@@ -182,7 +182,9 @@ class Lms:
         claims = jwt.decode(token, options={"verify_signature": False}) | changes
         claims = {name: value for name, value in claims.items() if value is not None}
         header = jwt.get_unverified_header(token)
-        return jwt.encode(claims, key_pair(key or self.key)[0], "RS256", header)
+        return jwt.encode(
+            claims, jwt.Key.load(key_pair(key or self.key)[0], "RS256"), headers=header
+        )
 
     def take_score(self, column, score):
         sub, cell = score["userId"], (column, score["userId"])

@@ -55,7 +55,7 @@ def test_only_rs256_by_the_platforms_key_will_do(campus):
         browser = campus.browser()
         fields = browser.form_at(campus.lms.login_url("ada"))
         claims = jwt.decode(fields["id_token"], options={"verify_signature": False})
-        token = jwt.encode(claims, key, algorithm)
+        token = jwt.encode(claims, key and jwt.Key.load(key, algorithm), algorithm)
         assert refusal(browser.finish(fields | {"id_token": token})) == "algorithm"
     browser = campus.browser()
     fields = browser.form_at(campus.lms.login_url("ada"))

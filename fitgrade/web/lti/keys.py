@@ -46,7 +46,8 @@ class ToolKey:
     def sign(self, claims: Json, seconds: int) -> str:
         moment = int(time.time())
         times = {"iat": moment, "exp": moment + seconds}
-        return jwt.encode({**claims, **times}, self.private, ALGORITHM, {"kid": self.id})
+        key = jwt.Key.load(self.private, ALGORITHM)
+        return jwt.encode({**claims, **times}, key, headers={"kid": self.id})
 
 
 def make_key(root: Path, *, replace: bool = False) -> None:
@@ -67,8 +68,7 @@ def tool_key(root: Path) -> ToolKey:
         if isinstance(private := _parsed(path.read_bytes()), rsa.RSAPrivateKey):
             return ToolKey(private)
     raise UserError(
-        f"{path} is missing, or is no RSA key. Restore it from a backup, or make another with "
-        "`fitgrade lti new-key`."
+        f"{path} is missing, or is no RSA key. Make another with `fitgrade lti new-key`."
     )
 
 

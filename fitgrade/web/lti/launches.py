@@ -110,13 +110,13 @@ def begin_login(site: Site, platform: Platform, asked: Mapping[str, str]) -> Log
     }
     kept = {"state": state, "nonce": nonce, "platform": platform.id, "exp": now() + LOGIN_LIFETIME}
     url = f"{platform.login_url}{'&' if '?' in platform.login_url else '?'}{urlencode(query)}"
-    return Login(url, state, jwt.encode(kept, _cookie_key(site), "HS256"))
+    return Login(url, state, jwt.encode(kept, _cookie_key(site)))
 
 
 def verify(site: Site, key_sets: KeySets, state: str, cookie: str, token: str) -> Launch:
     """The launch, which can then never be used again. Raises `RefusedLaunchError`."""
     try:
-        kept = jwt.decode(cookie, _cookie_key(site), ["HS256"])
+        kept = jwt.decode(cookie, _cookie_key(site))
     except jwt.PyJWTError:
         raise RefusedLaunchError("state") from None
     platform = platform_numbered(site.database, kept["platform"])
@@ -139,9 +139,8 @@ def _signed_claims(platform: Platform, key_sets: KeySets, token: str) -> Json:
                 with suppress(jwt.InvalidSignatureError):
                     return jwt.decode(
                         token,
-                        key,
-                        [ALGORITHM],
-                        {"require": ["exp", "iat"]},
+                        jwt.Key.load(key, ALGORITHM),
+                        options={"require": ["exp", "iat"]},
                         audience=platform.client_id,
                         issuer=[platform.issuer],
                         leeway=CLOCK_SKEW_SECONDS,
@@ -177,5 +176,5 @@ def _use_up(database: Database, nonce: str) -> bool:
         return database.execute(sql, nonce, to_text(now() + 2 * LOGIN_LIFETIME)).rowcount == 1
 
 
-def _cookie_key(site: Site) -> bytes:
-    return hmac.digest(site.course.secret.encode(), b"lti login", "sha256")
+def _cookie_key(site: Site) -> jwt.Key:
+    return jwt.Key.from_secret(hmac.digest(site.course.secret.encode(), b"lti login", "sha256"))
