@@ -97,10 +97,11 @@ def _snapshot(repository: Repository, name: str, commit: str) -> _Snapshot | Non
     if arrival.problem == NO_NOTEBOOK:
         return None
     pattern = re.sub(r"[^\w. -]", "?", arrival.notebook) if arrival.notebook else "*"
-    changed = _log(repository, "%ct %ce", "-1", commit, "--", f":(glob)**/{pattern}")
-    seconds, _, email = (changed or _log(repository, "%ct %ce", "-1", commit)).partition(" ")
-    if email == OUR_EMAIL:
+    last_change = ("-1", commit, "--", f":(glob)**/{pattern}")
+    # Through any parent: a merge that only brings our commit in is no work of the student's.
+    if repository.text("log", "--format=%ce", *last_change) == OUR_EMAIL:
         return None
+    seconds = _log(repository, "%ct", *last_change) or _log(repository, "%ct", "-1", commit)
     at = datetime.fromtimestamp(min(int(seconds or 0), now().timestamp()), UTC)
     return _Snapshot(commit, at, archive, arrival.files.get(arrival.notebook or ""))
 

@@ -5,7 +5,9 @@ import pytest
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
+from fitgrade.lms.ci.fetching import fetch
 from fitgrade.lms.ci.git import GitError, Repository, repositories
+from fitgrade.lms.ci.sending import send_notebooks
 from fitgrade.lms.ci.summary import as_text, within_limit
 from generator.errors import UserError
 from grader.bundle import bundle_bytes, open_bundle
@@ -13,7 +15,9 @@ from grader.course import open_course
 from grader.decisions import Decisions
 from grader.generation import current_tasks, generate
 from grader.grades import grade_of
-from tests.support import invoke, make_course
+from tests.lms.ci.hosting import commit, git, push
+from tests.lms.gradescope.container import notebook
+from tests.support import COIN, invoke, make_course
 
 
 @pytest.mark.parametrize(
@@ -58,6 +62,20 @@ def test_addresses_come_only_from_plain_and_unshared_logins(tmp_path):
     for pattern in ("h/one", "h/{nmae}", "http://h.invalid/{id}", "https://{id}.invalid/x"):
         with pytest.raises(UserError, match="address must"):
             list(repositories(hw1, pattern))
+
+
+def test_merging_our_notebook_in_is_not_handing_it_in(tmp_path):
+    hw1, pattern = make_course(tmp_path / "course", ["007"]), str(tmp_path / "{id}.git")
+    hosted, own = tmp_path / "007.git", tmp_path / "007.clone"
+    git(tmp_path, "init", "--bare", hosted)
+    push(hosted, {"README.md": "A start."}, None)
+    send_notebooks(hw1, pattern)
+    commit(own, {"notes.md": "Written before pulling."})
+    git(own, "pull", "--no-rebase", "--no-edit")
+    git(own, "push")
+    assert fetch(hw1, pattern, tmp_path / "fetched").attempts == []
+    push(hosted, {"hw1.ipynb": notebook(hw1, "007", COIN)}, None)
+    assert len(fetch(hw1, pattern, tmp_path / "fetched").attempts) == 1
 
 
 def test_a_bundle_has_the_frozen_data_and_nothing_private(tmp_path, monkeypatch):
