@@ -13,6 +13,7 @@ anything else, or too large                   ``{"other": "the type's name"}``
 ============================================  ==================================================
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -47,3 +48,12 @@ class DrawnAxes:
     def from_plain(cls, plain: Plain) -> "DrawnAxes":
         """The inverse of ``dataclasses.asdict``."""
         return cls(**(plain | {"series": tuple(DrawnSeries(**each) for each in plain["series"])}))
+
+
+def numbers_in(plain: Plain) -> Iterator[float]:
+    """Every number in it, at any depth."""
+    if type(plain) in (int, float):
+        yield plain
+    elif isinstance(plain, list | dict):
+        for item in plain.values() if isinstance(plain, dict) else plain:
+            yield from numbers_in(item)

@@ -1,14 +1,20 @@
 """Marking a whole paper from its captured values."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+import numpy as np
+
+from generator.errors import AuthorError
 from generator.evaluation import Evaluation, Task
 from generator.kinds import kind_of
 from generator.kinds.base import Kind
+from generator.kinds.numeric import Numeric
 from generator.kinds.words import Decision, Text
 from generator.language import translate
 from generator.nodes import Answer
+from generator.plain import Plain, numbers_in
 from grader.marking import diagnostics
 from grader.marking.capture import Capture
 from grader.marking.model import Assessment, Flag, Mark, Notice
@@ -29,7 +35,7 @@ def assess(paper: Paper, capture: Capture, language: str = "en") -> Assessment:
     notices = tuple(diagnostics.notices(paper, capture, language))
     flags = (
         *diagnostics.flags(paper, capture),
-        *dict.fromkeys(diagnostics.misplaced(paper, marks)),
+        *dict.fromkeys(diagnostics.misplaced(paper, capture, marks)),
     )
     if foreign:
         text = translate(
@@ -49,6 +55,7 @@ def _marks(
     exercise = task.exercise
     truth = paper.truths[exercise.id]
     kinds = {answer: kind_of(answer, truth) for answer in exercise.answers}
+    expected = {answer: _expected(kinds[answer], truth) for answer in exercise.asked}
     readings = list(paper.readings(exercise.id, kinds, capture))
     for answer in exercise.asked:
         # An explanation in a text cell is no zero: a person reads it.
@@ -81,7 +88,7 @@ def _marks(
             points=None if credit is None else round(most * credit, 6),
             max_points=most,
             submitted=kind.shown(given.plain) if given else None,
-            expected=kind.shown(kind.plain(truth[answer.name])),
+            expected=expected[answer],
             mistake=judgement.mistake,
             diagnosis=judgement.diagnosis,
             meaning=exercise.text(answer, language),
@@ -90,20 +97,40 @@ def _marks(
         )
 
 
+def _expected(kind: Kind, truth: Evaluation) -> Plain:
+    """Draws are screened, but a solution may have been edited since."""
+    answer = kind.answer
+    plain = kind.plain(truth[answer.name])
+    if isinstance(kind, Numeric):
+        error = np.asarray(kind.error).tolist()
+        for what, value in ((answer.name, plain), (f"the standard error of {answer.name}", error)):
+            if not all(map(math.isfinite, numbers_in(value))):
+                raise AuthorError(
+                    f"{answer.place}: {what} is NaN or infinite on this student's data. Look for a "
+                    "division by zero, or the root or logarithm of a negative number."
+                )
+    return kind.shown(plain)
+
+
 def _distinct(
     readings: list[dict[str, Given]], kinds: Mapping[Answer, Kind], truth: Evaluation
 ) -> list[Reading]:
-    """A free-standing choice gets no second guess, and a person marks the last text written."""
+    """The readings worth judging, with no more tries at a decision than it may have."""
     for answer, kind in kinds.items():
         found = [reading[answer.name] for reading in readings if answer.name in reading]
-        if found and answer.manual:
-            settled = found[-1]
-        elif found and isinstance(kind, Decision) and not is_conclusion(kind, truth):
-            settled = found[0]
-        else:
+        if not found or not (answer.manual or isinstance(kind, Decision)):
             continue
+        found.sort(key=lambda each: each.cell)
+        own = [each for each in found if not each.is_stray] or found
+        if answer.manual:
+            allowed = own[-1:]  # a person marks the last text written
+        elif is_conclusion(kind, truth):
+            allowed = [own[0], found[-1]]  # it may be corrected, along with its statistic
+        else:
+            allowed = own[:1]  # a free-standing choice gets no second guess
         for reading in readings:
-            reading[answer.name] = settled
+            if reading.get(answer.name) not in allowed:
+                reading[answer.name] = allowed[0]
     return [reading for index, reading in enumerate(readings) if reading not in readings[:index]]
 
 

@@ -86,8 +86,8 @@ def call_key(call: Call) -> str:
 
 
 def _files_digest(job: Job) -> str:
-    """Of the files, and of where the code cells lie, since values are stored by position."""
-    digest = hashlib.sha256(json.dumps(list(job.cells)).encode())
+    """Of the files and the code: where a merged cell is cut depends on today's answers."""
+    digest = hashlib.sha256(json.dumps(list(job.cells.items())).encode())
     for name, content in sorted(job.files.items()):
         digest.update(json.dumps([name, len(content)]).encode() + content)
     return digest.hexdigest()

@@ -47,6 +47,14 @@ _OUTDATED_CODE = {
         "NumPy now takes the number out of a one-element array with `.item()`."
     ),
 }
+_MISPLACED = {
+    "in a text cell": translatable(
+        "No value was set. `%(name)s` is in a text cell, which is not run."
+    ),
+    "only inside a function": translatable(
+        "No value was set. `%(name)s` exists only inside a function. Set it outside as well."
+    ),
+}
 _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
 _ASSIGNED = re.compile(r"^\s*(?:def\s+(\w+)|(\w+)\s*=[^=])", re.MULTILINE)
 
@@ -99,17 +107,11 @@ def flags(paper: Paper, capture: Capture) -> Iterator[Flag]:
 
 
 def why_missing(paper: Paper, capture: Capture, exercise_id: str, name: str, language: str) -> str:
-    own_cells = paper.sections.cells(exercise_id) or list(paper.code)
-    if _is_in_a_text_cell(paper, name):
-        text = translatable("No value was set. `%(name)s` is in a text cell, which is not run.")
-        return translate(text, language, name=name)
-    if any(position in capture.failures for position in own_cells):
+    if place := _misplacement(paper, capture, exercise_id, name):
+        return translate(_MISPLACED[place], language, name=name)
+    if _has_failed(paper, capture, exercise_id):
         return translate("No value was set. A cell in this exercise failed first.", language)
-    if _is_local(paper, exercise_id, name):
-        text = translatable(
-            "No value was set. `%(name)s` exists only inside a function. Set it outside as well."
-        )
-        return translate(text, language, name=name)
+    own_cells = paper.sections.cells(exercise_id) or list(paper.code)
     assigned = {"".join(found) for at in own_cells for found in _ASSIGNED.findall(paper.code[at])}
     others = {other.casefold(): other for other in assigned.difference(capture.names)}
     if close := difflib.get_close_matches(name.casefold(), sorted(others), n=1, cutoff=0.85):
@@ -118,22 +120,30 @@ def why_missing(paper: Paper, capture: Capture, exercise_id: str, name: str, lan
     return translate("No answer was given.", language)
 
 
-def misplaced(paper: Paper, marks: Iterable[Mark]) -> Iterator[Flag]:
+def misplaced(paper: Paper, capture: Capture, marks: Iterable[Mark]) -> Iterator[Flag]:
     """Work that earned nothing only for where it stands, which `fitgrade correct` can mend."""
-    for mark in marks:
-        if mark.verdict != "missing":
-            continue
-        if _is_in_a_text_cell(paper, mark.name):
-            yield Flag("misplaced_answer", f"{mark.exercise} is answered in a text cell")
-        elif _is_local(paper, mark.exercise, mark.name):
-            yield Flag("misplaced_answer", f"{mark.exercise} is answered only inside a function")
+    for mark in (each for each in marks if each.verdict == "missing"):
+        if place := _misplacement(paper, capture, mark.exercise, mark.name):
+            yield Flag("misplaced_answer", f"{mark.exercise} is answered {place}")
 
 
-def _is_in_a_text_cell(paper: Paper, name: str) -> bool:
+def _misplacement(paper: Paper, capture: Capture, exercise_id: str, name: str) -> str | None:
+    if _is_in_a_text_cell(paper, exercise_id, name):
+        return "in a text cell"
+    if not _has_failed(paper, capture, exercise_id) and _is_local(paper, exercise_id, name):
+        return "only inside a function"
+    return None
+
+
+def _has_failed(paper: Paper, capture: Capture, exercise_id: str) -> bool:
+    return any(at in capture.failures for at in paper.sections.cells(exercise_id) or paper.code)
+
+
+def _is_in_a_text_cell(paper: Paper, exercise_id: str, name: str) -> bool:
     """Only our own answer cell is looked at: a statement may well show a line of code."""
-    sets_it = re.compile(rf"^{name} *= *(?![ =]|\.\.\.)", re.MULTILINE)
+    marker, sets_it = f"{answer_marker(exercise_id)}\n", rf"(?m)^{name} *= *(?![ =]|\.\.\.)"
     texts = (cell.source for cell in paper.notebook.cells if cell.kind != "code")
-    return any(answer_marker("") in text and sets_it.search(text) for text in texts)
+    return any(marker in text and re.search(sets_it, text) for text in texts)
 
 
 def _is_local(paper: Paper, exercise_id: str, name: str) -> bool:

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from generator.data_cell import is_only_data
 from generator.evaluation import Task
-from grader.marking.sections import topic_of
+from grader.marking.sections import exercises_named
 from grader.notebooks.model import Cell, Notebook
 
 _LONGEST_CELL = 200_000
@@ -40,7 +41,9 @@ def assigned_in(node: ast.AST) -> set[str]:
 
 
 def _pieces(cell: Cell, tasks: Sequence[Task]) -> list[Cell]:
-    if cell.kind != "code" or topic_of(cell.source, tasks) or "\r" in cell.source:
+    if cell.kind != "code" or is_only_data(cell.source) or "\r" in cell.source:
+        return [cell]
+    if len(exercises_named(cell.source, tasks)) < 2:
         return [cell]
     lines = cell.source.split("\n")
     cuts = [0, *_cuts(cell.source, tasks), len(lines)]
@@ -50,13 +53,14 @@ def _pieces(cell: Cell, tasks: Sequence[Task]) -> list[Cell]:
 def _cuts(source: str, tasks: Sequence[Task]) -> Iterator[int]:
     """Each line on which another exercise begins, if an answer from before is set again later."""
     answers = {answer.name for task in tasks for answer in task.exercise.answers}
-    module = parsed(source) if any(name in source for name in answers) else None
+    module = parsed(source)
     body, lines = module.body if module else [], source.split("\n")
     names = [assigned_in(node) & answers for node in body]
     last_set = {name: index for index, each in enumerate(names) for name in each}
     topic, start, last_reuse = None, 0, -1
     for index, node in enumerate(body):
-        named = topic_of("\n".join(lines[start : node.end_lineno]), tasks)
+        found = exercises_named("\n".join(lines[start : node.end_lineno]), tasks)
+        named = found[0] if len(found) == 1 else None
         if named and named != topic and last_reuse >= index and start < node.lineno:
             yield start
         topic, start = named or topic, node.end_lineno or node.lineno

@@ -31,7 +31,7 @@ class Given:
     plain: Plain
     cell: int
     is_stray: bool = False
-    """It was set under another exercise's heading, perhaps for another purpose."""
+    """It was set among another exercise's work, perhaps for another purpose."""
 
 
 @dataclass(frozen=True)
@@ -138,7 +138,9 @@ class Paper:
             if isinstance(kind, Function):
                 returns = capture.returns.get(call_key(self._call(kind, moment)))
                 plain = plain if returns is None else {"returns": list(returns)}
-            return Given(plain, position, is_stray=bool(other))
+            topic = self.sections.topics[position] or exercise_id
+            is_claimed = topic != exercise_id and name in self._asked[topic]
+            return Given(plain, position, is_stray=bool(other) or is_claimed)
         return None
 
     def _drawn(self, exercise_id: str, kind: Drawing, capture: Capture) -> Given | None:

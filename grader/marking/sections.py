@@ -1,5 +1,6 @@
 """Which cells of a submitted notebook belong to which exercise."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -34,6 +35,10 @@ class Sections:
 def find_sections(notebook: Notebook, tasks: Sequence[Task]) -> Sections:
     """By the handout's markers; failing those by titles, then by first use of the data."""
     starts: dict[int, str | None] = dict.fromkeys(_holding(notebook, [CLOSING_MARKER]))
+    code = {at: cell.source for at, cell in enumerate(notebook.cells) if cell.kind == "code"}
+    named = {
+        at: exercises_named(text, tasks) for at, text in code.items() if not is_data_cell(text)
+    }
     headed = set()
     for task in tasks:
         exercise = task.exercise
@@ -43,23 +48,23 @@ def find_sections(notebook: Notebook, tasks: Sequence[Task]) -> Sections:
         if headings:
             headed.add(exercise.id)
         else:
-            for position in _holding(notebook, _signs(task), kind="code")[:1]:
+            for position in [at for at in named if exercise.id in named[at]][:1]:
                 starts.setdefault(position, exercise.id)
-    code = {at: cell.source for at, cell in enumerate(notebook.cells) if cell.kind == "code"}
-    named = {at: topic for at, source in code.items() if (topic := topic_of(source, tasks))}
+    topics = {at: found[0] for at, found in named.items() if len(found) == 1}
     owners = {at: owner for at, owner in _running(notebook, starts).items() if at in code}
-    return Sections(owners, frozenset(headed), _running(notebook, starts | named))
+    return Sections(owners, frozenset(headed), _running(notebook, starts | topics))
 
 
-def topic_of(source: str, tasks: Sequence[Task]) -> str | None:
-    """The exercise whose answer cell or data file this code names, if there is just one."""
-    text = "" if is_data_cell(source) else f"{source}\n"
-    found = [task.exercise.id for task in tasks if any(sign in text for sign in _signs(task))]
-    return found[0] if len(found) == 1 else None
-
-
-def _signs(task: Task) -> list[str]:
-    return [f"{answer_marker(task.exercise.id)}\n", *task.variant.files]
+def exercises_named(source: str, tasks: Sequence[Task]) -> list[str]:
+    """The exercises whose answer cell or data file this code names."""
+    text = f"{source}\n"
+    return [
+        task.exercise.id
+        for task in tasks
+        if f"{answer_marker(task.exercise.id)}\n" in text
+        # flare.csv is not named by radio_flare.csv.
+        or any(n in text and re.search(rf"\b{re.escape(n)}", text) for n in task.variant.files)
+    ]
 
 
 def _running(notebook: Notebook, starts: Starts) -> Starts:
@@ -70,11 +75,9 @@ def _running(notebook: Notebook, starts: Starts) -> Starts:
     return found
 
 
-def _holding(notebook: Notebook, texts: Sequence[str], kind: str | None = None) -> list[int]:
+def _holding(notebook: Notebook, texts: Sequence[str]) -> list[int]:
     return [
         position
         for position, cell in enumerate(notebook.cells)
-        if kind in (None, cell.kind)
-        and any(text in f"{cell.source}\n" for text in texts)
-        and not is_data_cell(cell.source)
+        if any(text in f"{cell.source}\n" for text in texts) and not is_data_cell(cell.source)
     ]

@@ -93,11 +93,6 @@ class _Examiner:
             return Judgement("malformed", 0, error.explain(self.language))
         if kind.name not in ("function", "plot"):
             self._read[answer.name] = value
-        if answer.name in self.filled:
-            accepted = self._accepted(kind, value)
-            if accepted and accepted.verdict == "correct":
-                return accepted
-            return Judgement("wrong", 0, translate(_FILLER, self.language))
         if is_conclusion(kind, self.truth):
             judgement = self._conclusion(kind, value)
         else:
@@ -160,9 +155,8 @@ class _Examiner:
                 return self._named(mistake, at_least=flaw.credit if flaw else 0)
         if flaw:
             return Judgement("mistake", flaw.credit, translate(flaw.text, self.language), flaw.name)
-        return Judgement(
-            "wrong", 0, translate(kind.hint(value, self.truth[answer.name]), self.language)
-        )
+        hint = _FILLER if answer.name in self.filled else kind.hint(value, self.truth[answer.name])
+        return Judgement("wrong", 0, translate(hint, self.language))
 
     def _named(self, mistake: Mistake, at_least: float = 0) -> Judgement:
         diagnosis = self.exercise.text(mistake, self.language)
@@ -239,7 +233,10 @@ class _Examiner:
     def _ways(self, answer: Answer) -> Iterator[Way]:
         """The true inputs first, then other methods, then the student's own values, most first."""
         yield Way({}, {}, self.truth)
-        names = [name for name in self._carried if name in self.exercise.upstream[answer.name]]
+        upstream = self.exercise.upstream[answer.name]
+        if answer.name in self.filled:
+            upstream -= self.filled
+        names = [name for name in self._carried if name in upstream]
         sizes = (0, *range(len(names), 0, -1))
         subsets = (subset for size in sizes for subset in itertools.combinations(names, size))
         steps = [step for step in self._steps_before(answer) if step.methods]

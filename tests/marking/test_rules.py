@@ -216,3 +216,40 @@ def test_a_solution_that_fails_on_the_true_values_is_the_authors_fault(
     broken = write_exercise(tmp_path, "a", TWIN.replace("dof - 3", "dof - 4"), "# Twin")
     with pytest.raises(AuthorError, match=r"a.py, line 18: ZeroDivisionError"):
         run_and_assess(warm_engine, [type(twins[0])(broken, twins[0].variant)], handout(twins[:1]))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("1 / (dof - 3)", "np.log(-dof)", "inverse is NaN"),
+        ("1 / (dof - 3)", "np.array([1, np.inf])", "inverse is NaN"),
+        (
+            "@answer\ndef inverse",
+            "@answer(tolerance=standard_errors(1, of=lambda n: np.sqrt(-n)))\ndef inverse",
+            "the standard error of inverse is NaN",
+        ),
+    ],
+)
+def test_a_solution_that_gives_nan_marks_nobody(warm_engine, twins, tmp_path, old, new, message):
+    cells = filled(handout(twins[:1]), {"a": "inverse = 1.0"})
+    broken = write_exercise(tmp_path, "a", TWIN.replace(old, new), "# Twin")
+    with pytest.raises(AuthorError, match=f"a.py, line 16: {message}"):
+        run_and_assess(warm_engine, [type(twins[0])(broken, twins[0].variant)], cells)
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_one_number_for_every_answer_earns_nothing(mark, number):
+    assessment = mark(f"expected_heads = sigma_heads = z = p_value = {number}; coin_biased = False")
+    assert assessment.score == 0
+    assert "same number" in assessment.marks[3].diagnosis
+
+
+def test_a_repeated_number_keeps_its_named_mistake_and_is_carried_into_other_numbers(warm_engine):
+    task = practice_task(Bank().load("cluster-ages"), "1")
+    truth = task.solve()
+    ratio = truth["anova"].dof_within / truth["anova"].dof_between
+    work = f"ssb = sse = f_critical = {truth['sse']}; f_stat = {ratio}"
+    marks = run_and_assess(
+        warm_engine, [task], filled(handout([task]), {"cluster-ages": work})
+    ).marks
+    assert [mark.points for mark in marks[:4]] == [0.25, 1, 1, 0]
