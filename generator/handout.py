@@ -117,7 +117,7 @@ def _listed(exercise: Exercise, kind: Kind, language: str) -> str:
 def points_text(points: float, language: str) -> str:
     if points == 1:
         return translate("1 point", language)
-    return translate("%(n)s points", language, n=f"{points:g}")
+    return translate("%(n)s points", language, n=format(points, "g"))
 
 
 def _closing_cells(forms: Sequence[tuple[str, object]], language: str) -> list[NotebookCell]:

@@ -14,7 +14,9 @@ from generator.errors import AuthorError
 if TYPE_CHECKING:
     from jinja2 import Template
 
-_FRONT_MATTER = re.compile(r"\A\s*\+\+\+\n(.*?)^\+\+\+\n", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(
+    r"\A\s*\+\+\+[^\S\n]*\n(.*?)^ *\+\+\+[^\S\n]*\n", re.DOTALL | re.MULTILINE
+)
 _ADVICE = ". A statement can use the data, the givens and ask(). In LaTeX, write `{ {` for `{{`."
 _TITLE = re.compile(r"^# +(.+?)\s*$", re.MULTILINE)
 
@@ -56,6 +58,13 @@ def read_statement(path: Path) -> Statement:
         raise AuthorError(f"{path}: between the +++ lines, {error}. Mend that line.") from None
     # Blank lines stand in for the front matter, so that errors give the file's line numbers.
     body = "\n" * front[0].count("\n") + text[front.end() :] if front else text
+    if stray := re.search(r"^ *\+\+\+ *$", body, re.MULTILINE):
+        # Handed out as text, the translations would give away every named mistake.
+        line = body.count("\n", 0, stray.start()) + 1
+        raise AuthorError(
+            f"{path}, line {line}: this +++ is out of place. Translations stand at the very top, "
+            "between two +++ lines."
+        )
     title = _TITLE.search(body)
     if not title:
         raise AuthorError(f"{path} has no title. Begin it with a line such as `# My exercise`.")

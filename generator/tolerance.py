@@ -73,7 +73,8 @@ class Tolerance:
             percent = f"{100 * self.relative:g}"
             rules.append(translate("within %(percent)s%%", language, percent=percent))
         if self.absolute:
-            rules.append(translate("within ±%(width)s", language, width=f"{self.absolute:g}"))
+            width = f"{self.absolute:g}"
+            rules.append(translate("within ±%(width)s", language, width=width))
         if self.figures:
             rules.append(translate("to %(n)s significant figures", language, n=self.figures))
         if self.decimals is not None:

@@ -49,7 +49,9 @@ class Assignment:
     def students(self) -> tuple[Student, ...]:
         """Those whom it is set for, in the roster's order."""
         roster, chosen = self.course.students, set(map(id_key, self.settings.students))
-        known = {key for student in roster for key in (student.key, id_key(student.team))}
+        # A team's name means those whom it was handed out to, once the teams hold.
+        names = {s.key: {s.key, id_key(self.in_their_team(s).team)} for s in roster if chosen}
+        known = {id_key(student.team) for student in roster}.union(*names.values())
         if unknown := sorted(chosen - known):
             raise UserError(
                 f"{self.path}: `students` names {', '.join(unknown)}, but roster.csv has no such "
@@ -58,7 +60,7 @@ class Assignment:
         return tuple(
             student
             for student in roster
-            if student.active and (not chosen or chosen & {student.key, id_key(student.team)})
+            if student.active and (not chosen or chosen & names[student.key])
         )
 
     def owner(self, student: Student) -> str:

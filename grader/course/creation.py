@@ -11,7 +11,14 @@ from generator.files import write_whole
 from grader.course.folder import GRADEBOOK_FILE, SECRET_FILE, Course, open_course
 
 FIRST_EXERCISES = ("rocket-drag", "keeling-co2", "cluster-ages", "coin-counts")
-PRIVATE = (SECRET_FILE, f"{GRADEBOOK_FILE}*", "release/", "feedback/", "submissions/", "reports/")
+PRIVATE = (
+    SECRET_FILE,
+    f"{GRADEBOOK_FILE}*",
+    *("release/", "feedback/", "submissions/", "reports/"),
+    *("/lms/", "/lti/", "/backups/", "/fetched/"),
+    # The roster, and the class lists, downloads and exports that gather beside it.
+    *("/*.csv", "/*.tsv", "/*.xls", "/*.xlsx", "/*.zip", "/*.html"),
+)
 
 SAMPLE_ROSTER = """\
 id,name,email

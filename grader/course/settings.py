@@ -46,7 +46,10 @@ def parse_moment(value: Any, day_ends: bool = True) -> datetime:
         return value
     if isinstance(value, date):
         return datetime.combine(value, time(23, 59, 59) if day_ends else time())
-    raise ValueError("should be written year first, as in 2027-03-14 or 2027-03-14 17:00")
+    raise ValueError(
+        "should be a real date, written year first and with a time from 00:00 to 23:59, "
+        "as in 2027-03-14 or 2027-03-14 17:00"
+    )
 
 
 Deadline = Annotated[datetime, BeforeValidator(parse_moment)]
@@ -121,7 +124,9 @@ S = TypeVar("S", bound=Settings)
 
 def read_settings(path: Path, model: type[S]) -> S:
     try:
-        return model.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        # Text copied from a web page brings no-break spaces, which nobody can see.
+        text = path.read_text(encoding="utf-8-sig").replace("\N{NO-BREAK SPACE}", " ")
+        return model.model_validate(tomllib.loads(text))
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:

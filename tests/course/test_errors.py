@@ -86,3 +86,8 @@ def test_ids_that_a_spreadsheet_shortened_are_caught(tmp_path):
         "has the id 1, but data were handed out to 001"
         in invoke(tmp_path, "generate", "hw1").stderr
     )
+
+
+def test_settings_copied_from_a_web_page_into_notepad(tmp_path):
+    settings = '\ufeffexercises\xa0= ["coin-counts"]\r\ndue = "2027-03-14\xa017:00"\r\n'
+    assert f"{make_course(tmp_path, settings=settings).due:%d %H:%M}" == "14 17:00"

@@ -1,10 +1,11 @@
+import ast
 import subprocess
 import sys
 
 import nbformat
 import pytest
 
-from generator.bank import Bank
+from generator.bank import SHIPPED, Bank
 from generator.cells import notebook_json
 from generator.data_cell import carried_data
 from generator.drawing import practice_task
@@ -55,15 +56,28 @@ def test_the_first_cell_writes_awkward_text_exactly(tmp_path):
     assert not carried_data([source]).differs_from(task)
 
 
+@pytest.mark.parametrize(
+    "reformat",
+    [
+        lambda source: ast.unparse(ast.parse(source)),
+        lambda source: source.replace("_files = {", "%time 1\n_files={").replace("\n}", "}"),
+    ],
+)
+def test_a_reformatted_data_cell_is_still_read(tasks, reformat):
+    files = carried_data([reformat(handout(tasks)[0]["source"])]).files
+    assert files == {name: text for task in tasks for name, text in task.variant.files.items()}
+
+
 def test_the_last_cell_checks_forms_only(tasks, tmp_path):
     check = handout(tasks[3:])[-1]["source"]
-    report = run_bare(tmp_path, "list = 3; expected_heads = [1]; sigma_heads = '2'; z = ...", check)
+    shadowed = "list = len = float = abs = str = print = 3"
+    report = run_bare(tmp_path, shadowed, "expected_heads = [1]; sigma_heads = '2'; z = ...", check)
     assert report.splitlines()[:2] == [
         "sigma_heads: not in the form asked for",
         "z: not answered yet",
     ]
     answers = "expected_heads = sigma_heads = z = p_value = 5; coin_biased = False"
-    assert run_bare(tmp_path, answers, check).startswith("Every answer is there")
+    assert run_bare(tmp_path, shadowed, answers, check).startswith("Every answer is there")
 
 
 def test_a_name_stays_text(tasks):
@@ -79,8 +93,28 @@ def test_a_name_stays_text(tasks):
         ('# Sum\n{{ total }}{{ ask("total") }}', "line 2: 'total' is undefined"),
         ('+++\na = "b"\n+++\n# Sum\n{% if %}', "line 5"),
         ('{{ ask("total") }}', "has no title"),
+        ('+++\na = "b"\n# Sum\n{{ ask("total") }}', "line 1: this ... is out of place"),
+        ('# Sum\n+++\na = "b"\n+++\n{{ ask("total") }}', "line 2: this ... is out of place"),
     ],
 )
 def test_a_slip_in_the_statement_is_named(tmp_path, statement, message):
     with pytest.raises(UserError, match=message):
         handout([practice_task(write_exercise(tmp_path, "sum", SAMPLE, statement), "1")])
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "  \n"),
+    ],
+)
+def test_an_exercise_reads_the_same_however_it_was_saved(tmp_path, resave):
+    for name in ("solutions/coin-counts.py", "exercises/coin-counts.tr.md"):
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_bytes(resave((SHIPPED / name).read_text("utf-8")).encode())
+    clean, resaved = (
+        [c["source"].split() for c in handout([practice_task(bank.load("coin-counts"), "1")], "tr")]
+        for bank in (Bank(), Bank(tmp_path))
+    )
+    assert resaved == clean

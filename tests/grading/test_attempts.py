@@ -98,3 +98,19 @@ def test_a_solutions_fault_is_not_charged_to_the_student(tmp_path, grade):
     assert "half.py, line 8: ZeroDivisionError" in standing.flags[0].detail
     write_exercise(tmp_path, "half", solution, "# Half")
     assert grade()["001"].score == 1
+
+
+def canvas_download(hw1, folder, upload, work):
+    path = hand_in(hw1, "001", {"coin-counts": work}, "drafts")
+    (hw1.course.root / folder).mkdir()
+    path.rename(hw1.course.root / folder / f"invented_4711_900{upload}_hw1.ipynb")
+
+
+def test_numbered_uploads_keep_the_lmss_order_whichever_is_graded_first(hw1, grade, tmp_path):
+    (tmp_path / "roster.csv").write_text("id,name,canvas_id\n001,Invented,4711\n")
+    for folder, upload, work in [("mon", 10, COIN), ("wed", 20, HALF), ("fri", 30, COIN)]:
+        canvas_download(hw1, folder, upload, work)
+    grade("wed")
+    assert scores(grade("mon")["001"]) == [5, 3]
+    assert scores(grade("fri")["001"]) == [5, 3, 5]
+    assert scores(grade("mon", "wed", "fri")["001"]) == [5, 3, 5]

@@ -122,6 +122,15 @@ def test_a_new_term_has_the_material_and_nothing_of_the_students(make_lab, tmp_p
     assert "inside this course" in lab.run("new-term", "next", code=1)
 
 
+def test_a_new_term_is_not_tied_to_the_old_course_in_canvas(make_lab, tmp_path):
+    lab = make_lab("canvas_id = 812")
+    with (lab.root / "course.toml").open("a", encoding="utf-8") as settings:
+        settings.write('canvas_url = "https://canvas.example.edu/courses/123"\n')
+    assert "course.toml: canvas_url, hw1.toml: canvas_id" in lab.run("new-term", tmp_path / "next")
+    course = open_course(tmp_path / "next")
+    assert (course.settings.canvas_url, course.assignment("hw1").settings.canvas_id) == ("", None)
+
+
 def totals(lab, *options, name="totals.xlsx"):
     lab.run("totals", "-o", name, *options)
     table = read_table(lab.root / name, lambda row: row.find("total") is not None)

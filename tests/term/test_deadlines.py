@@ -2,6 +2,7 @@ from datetime import datetime
 
 import pytest
 
+from grader.course.settings import parse_moment
 from tests.term.lab import POOR, RIGHT, SLIP
 
 LATE = "late = { per_day = 0.1, most = 0.5 }"
@@ -153,3 +154,39 @@ def test_a_redraw_is_recorded_lasts_and_leaves_old_work_on_its_old_data(lab):
     assert "new data (draw 1)  (awkward)" in lab.run("history", "hw1", "001")
     grade = lab.hand_in("001", f"area = {new**2}\nrim = 0")
     assert (grade.score, grade.flags) == (6, ())
+
+
+def test_teams_follow_the_roster_until_work_is_in_and_then_hold(make_lab):
+    lab = make_lab("teams = true")
+    lab.edit("isil@example.invalid,blue", "isil@example.invalid,red", "roster.csv")
+    lab.run("generate", "hw1")
+    assert lab.side("007") == lab.side("001")
+    lab.set('teams = true\nstudents = ["red"]')
+    lab.hand_in("001", RIGHT)
+    lab.edit("deniz@example.invalid,red", "deniz@example.invalid,blue", "roster.csv")
+    lab.run("generate", "hw1")
+    assert lab.scores() == [10, 10, 10]
+    assert "Deniz" in lab.run("export", "hw1")
+    lab.set("teams = true")
+    lab.run("generate", "hw1", "--student", "002")
+    assert lab.scores() == [10, None, 10]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("2027-03-14 23.59", "2027-03-14T23:59:00"),
+        ("2027-03-14  9:05", "2027-03-14T09:05:00"),
+        ("2027-03-14 17", "2027-03-14T17:00:00"),
+        ("2027-03-14T17:00:30 +03:00", "2027-03-14T17:00:30+03:00"),
+        ("2027-03-14", "2027-03-14T23:59:59"),
+    ],
+)
+def test_a_time_is_read_as_it_was_meant(typed, meant):
+    assert parse_moment(typed).isoformat() == meant
+
+
+@pytest.mark.parametrize("typed", ["2027-03-14 17.5", "2027-03-14 5 pm", "2027-02-30", "14.03.27"])
+def test_a_doubtful_time_is_refused(typed):
+    with pytest.raises(ValueError, match="2027-03-14 17:00"):
+        parse_moment(typed)
