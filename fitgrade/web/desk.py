@@ -10,8 +10,9 @@ from markupsafe import Markup
 
 from fitgrade.web.access import STAFF, allow, signed_in
 from fitgrade.web.anonymity import Mask
-from fitgrade.web.marking import Claims, OvertakenError, Piece, pieces_of, save_mark
+from fitgrade.web.marking import Claims, OvertakenError, Piece, Place, piece_at, save_mark
 from fitgrade.web.rendering import go, render
+from fitgrade.web.roll import places_of, works
 from fitgrade.web.rubric import Remark, Rubric, joined
 from fitgrade.web.site import current_site
 from fitgrade.web.staff_forms import assignment_named, decisions_on, typed, typed_number
@@ -19,7 +20,6 @@ from fitgrade.web.standing import team_of
 from fitgrade.web.uploads import refresh_feedback
 from generator.errors import UserError
 from grader.feedback.values import VERDICTS, value_text
-from grader.term.sheets_out import to_mark
 
 blueprint = Blueprint("desk", __name__, url_prefix="/staff/<name>/marking")
 
@@ -37,7 +37,7 @@ class Draft:
 @allow(*STAFF)
 def questions(name: str) -> str:
     assignment = assignment_named(name)
-    waiting = Counter(mark.key for _, _, mark in to_mark(assignment))
+    waiting = Counter(key for line in works(assignment) for key in line.unmarked)
     return render("desk_questions.html", assignment=assignment, waiting=waiting, blind=_is_blind())
 
 
@@ -53,14 +53,14 @@ def hide_names(name: str) -> ResponseReturnValue:
 @blueprint.get("/<answer>/")
 @allow(*STAFF)
 def next_piece(name: str, answer: str) -> ResponseReturnValue:
-    pieces, after = _pieces(name, answer), request.args.get("after", "")
-    if found := _claims().take_next(signed_in(), pieces, after):
+    places, after = _places(name, answer), request.args.get("after", "")
+    if found := _claims().take_next(signed_in(), places, after):
         return go(".piece", name=name, answer=answer, ref=found.ref)
-    if pieces and not after:
-        return go(".piece", name=name, answer=answer, ref=pieces[0].ref)
-    if not pieces:
+    if places and not after:
+        return go(".piece", name=name, answer=answer, ref=places[0].ref)
+    if not places:
         flash("Nobody has handed this in yet.", "info")
-    elif all(each.is_marked for each in pieces):
+    elif all(each.is_marked for each in places):
         flash(f"Every answer to {answer} is marked.", "success")
     else:
         flash(f"Others are marking the rest of {answer}.", "info")
@@ -70,28 +70,28 @@ def next_piece(name: str, answer: str) -> ResponseReturnValue:
 @blueprint.get("/<answer>/<ref>")
 @allow(*STAFF)
 def piece(name: str, answer: str, ref: str) -> str:
-    pieces = _pieces(name, answer)
-    return _desk(pieces, _find(pieces, ref))
+    places = _places(name, answer)
+    return _desk(places, _find(name, places, ref))
 
 
 @blueprint.post("/<answer>/<ref>")
 @allow(*STAFF)
 def save(name: str, answer: str, ref: str) -> ResponseReturnValue:
-    pieces = _pieces(name, answer)
-    piece = _find(pieces, ref)
+    places = _places(name, answer)
+    piece = _find(name, places, ref)
     rubric, ticked = _rubric(piece), request.form.getlist("remark")
     chosen = [each for each in rubric.remarks() if str(each.id) in ticked]
     draft = Draft(chosen, typed("points"), typed("comment"))
     if typed("do") == "add" or typed("retire"):
-        return _edit_rubric(pieces, piece, draft)
+        return _edit_rubric(places, piece, draft)
     try:
         points, comment = (None, None) if typed("do") == "withdraw" else _verdict(piece, draft)
         save_mark(decisions_on(piece.assignment), piece, typed("seen"), points, comment)
     except UserError as error:
-        return _desk(pieces, piece, draft, str(error), typed("seen")), 400
+        return _desk(places, piece, draft, str(error), typed("seen")), 400
     except OvertakenError:
-        pieces = _pieces(name, answer)
-        return _desk(pieces, _find(pieces, ref), draft, is_overtaken=True), 409
+        places = _places(name, answer)
+        return _desk(places, _find(name, places, ref), draft, is_overtaken=True), 409
     current_site().grades_changed()
     refresh_feedback(piece.assignment, piece.student.key)
     if piece.is_marked:
@@ -112,7 +112,7 @@ def _verdict(piece: Piece, draft: Draft) -> tuple[float, str]:
     return points, joined(draft.chosen, own if draft.comment == stored.comment else draft.comment)
 
 
-def _edit_rubric(pieces: Sequence[Piece], piece: Piece, draft: Draft) -> ResponseReturnValue:
+def _edit_rubric(places: Sequence[Place], piece: Piece, draft: Draft) -> ResponseReturnValue:
     rubric, problem = _rubric(piece), ""
     try:
         if retired := request.form.get("retire", type=int):
@@ -124,11 +124,11 @@ def _edit_rubric(pieces: Sequence[Piece], piece: Piece, draft: Draft) -> Respons
             draft = Draft(chosen, f"{rubric.points_with(chosen):g}", draft.comment)
     except UserError as error:
         problem = str(error)
-    return _desk(pieces, piece, draft, problem, typed("seen")), 400 if problem else 200
+    return _desk(places, piece, draft, problem, typed("seen")), 400 if problem else 200
 
 
 def _desk(
-    pieces: Sequence[Piece],
+    places: Sequence[Place],
     piece: Piece,
     draft: Draft | None = None,
     problem: str = "",
@@ -136,8 +136,8 @@ def _desk(
     is_overtaken: bool = False,
 ) -> str:
     assignment, mark, person = piece.assignment, piece.mark, signed_in()
-    _claims().open(person, piece)
-    mask, position = _mask(piece), pieces.index(piece)
+    mask, position = _mask(piece), [each.ref for each in places].index(piece.ref)
+    _claims().open(person, places[position])
     cells = assignment.course.gradebook.results.cells_html(piece.attempt.submission.id)
     text = mark.submitted if isinstance(mark.submitted, str) else value_text(mark.submitted)
     exercise = next(each for each in assignment.exercises if each.id == mark.exercise)
@@ -154,10 +154,10 @@ def _desk(
         cells=[Markup(mask.html(each) if mask else each) for each in cells],
         blind=mask is not None,
         position=position + 1,
-        pieces=pieces,
-        earlier=pieces[position - 1],
-        later=pieces[(position + 1) % len(pieces)],
-        others=_claims().others_on(person, piece),
+        places=places,
+        earlier=places[position - 1],
+        later=places[(position + 1) % len(places)],
+        others=_claims().others_on(person, places[position]),
         remarks=_rubric(piece).remarks(),
         draft=draft or _stored_draft(piece),
         seen=seen or piece.version,
@@ -181,15 +181,16 @@ def _mask(piece: Piece) -> Mask | None:
     return Mask(roster[key] for key in team if key in roster)
 
 
-def _pieces(name: str, answer: str) -> list[Piece]:
+def _places(name: str, answer: str) -> list[Place]:
     assignment = assignment_named(name)
     if answer not in (f"{e.id}.{asked.name}" for e in assignment.exercises for asked in e.asked):
         abort(404)
-    return pieces_of(assignment, answer)
+    return places_of(assignment, answer)
 
 
-def _find(pieces: Sequence[Piece], ref: str) -> Piece:
-    if found := next((each for each in pieces if each.ref == ref), None):
+def _find(name: str, places: Sequence[Place], ref: str) -> Piece:
+    place = next((each for each in places if each.ref == ref), None)
+    if found := place and piece_at(assignment_named(name), place):
         return found
     raise UserError(
         "This work no longer counts: a newer attempt has come in, or the total was set by hand. "

@@ -14,9 +14,18 @@ from grader.grades import Attempt, Grade, grade_of
 from grader.marking.model import Mark
 from grader.roster.model import Student
 from grader.term.sheet_refs import Ref
-from grader.term.sheets_out import to_mark
 
 CLAIM_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a `Piece` lies in the pile of one question."""
+
+    student: Student
+    answer: str
+    ref: str
+    is_marked: bool
 
 
 @dataclass(frozen=True)
@@ -57,10 +66,10 @@ def work_ref(assignment: Assignment, attempt: Attempt) -> str:
     return _keyed(assignment, str(attempt.original.id))
 
 
-def pieces_of(assignment: Assignment, answer: str) -> list[Piece]:
-    """Everyone's answer to a question, in an order that is fixed but is not the roster's."""
-    pieces = [Piece(assignment, *item) for item in to_mark(assignment, [answer])]
-    return sorted(pieces, key=lambda each: each.ref)
+def piece_at(assignment: Assignment, place: Place) -> Piece | None:
+    """``None`` if other work has come to count since."""
+    piece = _piece_in(assignment, grade_of(assignment, place.student), place.answer)
+    return piece if piece and piece.ref == place.ref else None
 
 
 def save_mark(
@@ -94,27 +103,27 @@ class Claims:
         self._lock = threading.RLock()
         self._held: dict[Person, tuple[tuple[str, str], float]] = {}
 
-    def open(self, person: Person, piece: Piece) -> None:
+    def open(self, person: Person, place: Place) -> None:
         with self._lock:
-            self._held[person] = (piece.ref, piece.mark.key), time.monotonic() + CLAIM_SECONDS
+            self._held[person] = (place.ref, place.answer), time.monotonic() + CLAIM_SECONDS
 
-    def others_on(self, person: Person, piece: Piece) -> list[str]:
+    def others_on(self, person: Person, place: Place) -> list[str]:
         with self._lock:
             return [
                 holder.subject
-                for holder, (place, until) in self._held.items()
+                for holder, (held, until) in self._held.items()
                 if holder != person
-                and place == (piece.ref, piece.mark.key)
+                and held == (place.ref, place.answer)
                 and until > time.monotonic()
             ]
 
-    def take_next(self, person: Person, pieces: Sequence[Piece], after: str) -> Piece | None:
+    def take_next(self, person: Person, places: Sequence[Place], after: str) -> Place | None:
         """The next that is unmarked and open to nobody else, going round from the ref ``after``."""
         with self._lock:
-            for piece in sorted(pieces, key=lambda each: (each.ref <= after, each.ref)):
-                if not piece.is_marked and not self.others_on(person, piece):
-                    self.open(person, piece)
-                    return piece
+            for place in sorted(places, key=lambda each: (each.ref <= after, each.ref)):
+                if not place.is_marked and not self.others_on(person, place):
+                    self.open(person, place)
+                    return place
             self._held.pop(person, None)
             return None
 

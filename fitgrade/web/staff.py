@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from fitgrade.web.access import STAFF, allow
 from fitgrade.web.rendering import download, go, render
+from fitgrade.web.roll import roll
 from fitgrade.web.site import current_site
 from fitgrade.web.staff_forms import assignment_named, decisions_on, typed
 from generator.errors import UserError
@@ -140,4 +141,4 @@ def _statuses(assignment: Assignment) -> Counter[str] | None:
     """``None`` until it is generated."""
     if not assignment.course.gradebook.handouts.any(assignment.name):
         return None
-    return Counter(each.status for each in grades(assignment))
+    return Counter(each.status for each in roll(assignment))

@@ -115,7 +115,7 @@ class Standing:
 def is_set_for(assignment: Assignment, student: Student) -> bool:
     """Whether it is theirs, and their data have been generated."""
     handouts = assignment.course.gradebook.handouts
-    is_listed = any(each.key == student.key for each in assignment.students)
+    is_listed = any(each.id == student.id for each in assignment.students)
     return is_listed and handouts.current(assignment.name, student.key) is not None
 
 

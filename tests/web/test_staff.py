@@ -6,9 +6,12 @@ import pytest
 from bs4 import BeautifulSoup
 
 from fitgrade.web.anonymity import Mask
+from fitgrade.web.roll import places_of, roll
 from grader.generation import generate
+from grader.grades import grades
 from grader.roster import Student
-from tests.support import write_exercise
+from grader.term.sheets_out import to_mark
+from tests.support import invoke, write_exercise
 from tests.web.sites import RIGHT, SLIP, field, text_of
 
 REASON = "/staff/hw1/marking/square.reason/"
@@ -174,3 +177,22 @@ def test_every_staff_page_opens_before_anything_is_handed_in_or_out(school):
         for page in (*pages, "regrade", "copies", "release"):
             assert name in grace.read(f"/staff/{name}/{page}")
     assert "Not handed out" in grace.read("/")
+
+
+def test_the_roll_follows_every_change_a_teammates_too(open_school):
+    school = open_school("teams = true", essay=True)
+    work = f"{RIGHT}\nreason = 'Rows'"
+    for change in (
+        lambda: None,
+        lambda: school.student("002").upload(school.work("002", work)),
+        school.grade_all,
+        lambda: school.decisions.mark(school.grade("002").counted, "reason", 3),
+        lambda: school.hand_in("001", f"{work} 'and columns'"),
+        lambda: invoke(school.root, "excuse", "hw1", "001"),
+        lambda: school.decisions.total(school.grade("002"), 5),
+    ):
+        change()
+        assert [each.status for each in roll(school.hw1)] == [g.status for g in grades(school.hw1)]
+        piled = [(p.student, p.is_marked) for p in places_of(school.hw1, "square.reason")]
+        items = to_mark(school.hw1, ["square.reason"])
+        assert piled == [(student, mark.points is not None) for student, _, mark in items]
