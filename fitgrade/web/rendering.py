@@ -13,15 +13,16 @@ from werkzeug import Response as Reply
 
 from fitgrade.web.access import current_person, student_of
 from fitgrade.web.site import current_site
+from generator.language import LANGUAGES
 from grader.pages import templates
 
 
 def reader_language() -> str:
-    """Staff read English; a stranger, the course's language."""
-    person = current_person()
-    return (
-        "en" if person and person.is_staff else current_site().course.language(student_of(person))
-    )
+    """Staff read English. An English course greets a stranger in their browser's language."""
+    person, course = current_person(), current_site().course
+    if person is None and course.language(None) == "en":
+        return request.accept_languages.best_match(LANGUAGES) or "en"
+    return "en" if person and person.is_staff else course.language(student_of(person))
 
 
 def render(template: str, /, **values: object) -> str:

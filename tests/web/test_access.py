@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 from datetime import timedelta
 
 import pytest
@@ -122,10 +123,19 @@ def test_the_links_command_makes_a_table_and_revokes(school):
     assert deniz.get("/my/").status_code == 401
 
 
-def test_a_table_of_links_is_never_overwritten(school):
-    arguments = ("links", "001", "--url", "https://grades.example.edu", "-o", "links.xlsx")
-    assert invoke(school.root, *arguments).exit_code == 0
-    assert "exists" in invoke(school.root, *arguments).stderr
+def test_a_table_of_links_is_private_outside_the_course_and_never_overwritten(school):
+    arguments = ("links", "001", "--url", "https://grades.example.edu", "-o")
+    assert "git and backups" in invoke(school.root, *arguments, "links.xlsx").stderr
+    assert "0 students with a link" in invoke(school.root, "links", "--list").stdout
+    assert invoke(school.root, *arguments, "../links.xlsx").exit_code == 0
+    assert os.name == "nt" or (school.root.parent / "links.xlsx").stat().st_mode & 0o077 == 0
+    assert "exists" in invoke(school.root, *arguments, "../links.xlsx").stderr
+
+
+def test_a_stranger_is_greeted_in_their_browsers_language(school):
+    for accepted, language in (("tr-TR,tr;q=0.9,en;q=0.8", "tr"), ("en-GB", "en"), ("de", "en")):
+        page = Visitor(school.app).get("/sign-in", headers={"Accept-Language": accepted})
+        assert f'<html lang="{language}">' in page.text
 
 
 def test_signing_out_ends_the_session_for_a_copied_cookie_too(school):

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     "--output",
     "-o",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="The table to write, .csv or .xlsx.  [default: standard output]",
+    help="A .csv or .xlsx outside the course.  [default: standard output]",
 )
 def links(
     who: tuple[str, ...],
@@ -78,6 +78,11 @@ def _write_table(
         raise UserError(f"{', '.join(left)} has left the course, and cannot sign in.")
     if not students:
         return say("Every student has a link. Name one to make them another.", err=True)
+    if output and output.resolve().is_relative_to(course.root.resolve()):
+        raise UserError(
+            f"{output} is in the course's folder, where git and backups would take it up, and its "
+            f"links sign anyone in. Name a file outside, as in -o ~/{output.name}"
+        )
     if output and output.exists():
         raise UserError(f"{output} exists, and its links cannot be shown again. Name another file.")
     with course.gradebook.transaction():  # no link holds unless its table was written
