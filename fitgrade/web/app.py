@@ -10,6 +10,7 @@ from fitgrade.web.errors import install_error_pages
 from fitgrade.web.guards import install_guards
 from fitgrade.web.lti.plugin import install_lti
 from fitgrade.web.marking import Claims
+from fitgrade.web.reviews import LOOK_EVERY_SECONDS, Reviews
 from fitgrade.web.site import Site
 from fitgrade.web.uploads import UploadQueue
 
@@ -27,6 +28,7 @@ def create_app(site: Site) -> Flask:
     app.extensions.update(uploads=queue, claims=Claims())
     for number in range(site.engine.jobs):
         site.workers.add(f"Grader {number + 1}", queue.grade_next, every=10)
+    site.workers.add("Copy review", Reviews(site).step, every=LOOK_EVERY_SECONDS)
     install_lti(app, site)
     app.wsgi_app = behind(site.address, app.wsgi_app)  # type: ignore[method-assign, assignment]
     return app

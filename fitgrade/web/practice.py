@@ -57,7 +57,7 @@ def offer_for(site: Site, student: Student) -> Offer:
         if _is_released(assignment, student):
             released.update(exercises if is_set_for(assignment, student) else ())
         else:
-            has_begun = _has_begun(assignment)
+            has_begun = _has_begun(assignment, student)
             withheld.update(each for each in exercises if has_begun or _is_own(root, each))
     public = {each for each in Bank().ids() if not _is_own(root, each)}
     return Offer(root, frozenset((public | released) - withheld), frozenset(released))
@@ -127,7 +127,10 @@ def _is_released(assignment: Assignment, student: Student) -> bool:
     return disclosure(assignment).solutions
 
 
-def _has_begun(assignment: Assignment) -> bool:
+def _has_begun(assignment: Assignment, student: Student) -> bool:
+    """For the class, or for this student, whose own sitting may come first."""
+    if is_set_for(assignment, student) and Standing.of(assignment, student).has_opened:
+        return True
     is_open = assignment.opens is None or assignment.opens <= now()
     return is_open and assignment.course.gradebook.handouts.any(assignment.name)
 

@@ -1,6 +1,8 @@
 """What every request and worker shares: the course as it now is, the engine and the workers."""
 
+import math
 import os
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -55,10 +57,11 @@ class Site:
             return self._loaded(self.course, name)
 
     def assignments(self) -> list[Assignment]:
+        """In the term's order."""
         with self._lock:
             course = self.course
             found = (self._loaded(course, name) for name in course.assignment_names())
-            return list(filter(None, found))
+            return sorted(filter(None, found), key=_place_in_term)
 
     def grades_changed(self) -> None:
         """Call once a change is committed. It wakes every worker."""
@@ -82,6 +85,12 @@ def current_site() -> Site:
     """The site of the request in hand."""
     site: Site = current_app.extensions["fitgrade"]
     return site
+
+
+def _place_in_term(assignment: Assignment) -> tuple[float, str]:
+    """By deadline, and then hw2 before hw10."""
+    padded = re.sub(r"\d+", lambda number: number[0].zfill(9), assignment.name)
+    return assignment.due.timestamp() if assignment.due else math.inf, padded
 
 
 def _whole_course(root: Path) -> Course:

@@ -186,6 +186,15 @@ def test_an_exam_is_held_until_released_even_if_queued(ready, wait):
     assert ready.pass_back() == {"ada": 1}
 
 
+def test_a_make_up_holds_back_the_first_sittings_score(ready):
+    ready.school.configure("exam = true")
+    ready.school.hand_in("001", RIGHT)
+    ready.school.hand_in("002", RIGHT)
+    ready.run("redraw", "hw1", "002", "--opens", "2998-01-01", "--make-up", "2999-01-01")
+    ready.run("release", "hw1", "--anyway")
+    assert ready.pass_back() == {"ada": 2}
+
+
 def test_what_is_no_final_grade_erases_nothing(ready):
     school = ready.school
     school.hand_in("001", RIGHT)

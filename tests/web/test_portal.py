@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from fitgrade.web import reviews
 from generator.bank import Bank
 from generator.cells import notebook_json
 from grader.execution.model import EngineError
@@ -191,3 +192,57 @@ def test_practice_is_no_way_into_an_assignment(school):
     assert school.grade().attempts == ()
     exam.with_stem("resit").write_text('exercises = ["square"]\n', encoding="utf-8")
     assert not can_practise("square")
+
+
+def test_an_early_sitting_ends_practice_for_that_student_alone(school):
+    exam = school.root / "assignments/final.toml"
+    exam.write_text('exercises = ["coin-counts"]\nopens = "2999-01-01"\n', encoding="utf-8")
+    invoke(school.root, "generate", "final")
+    early = ("--opens", "2020-01-01", "--make-up", "2998-01-01")
+    assert invoke(school.root, "redraw", "final", "001", *early).exit_code == 0
+    paths = ("/my/final/notebook", "/practice/notebook?exercise=coin-counts")
+    for key, codes in (("001", [200, 404]), ("002", [403, 200])):
+        assert [school.student(key).get(path).status_code for path in paths] == codes
+
+
+def test_a_make_up_shows_nothing_before_it_opens(open_school):
+    school = open_school("exam = true")
+    ada = school.hand_in("001", SLIP)
+    school.configure(f"exam = true\n{PAST}")
+    opens = now() + timedelta(days=1)
+    redraw(school.decisions, school.grade().student, MakeUp(opens + timedelta(hours=3), opens))
+    school.decisions.release("solutions")
+    assert [ada.get(f"/my/hw1/{each}").status_code for each in ("notebook", "solution")] == [
+        403
+    ] * 2
+    assert ada.get("/practice/notebook?exercise=square").status_code == 404
+    assert "perimeter" not in ada.read("/my/hw1/attempts/1")
+    assert "not open yet" in text_of(ada.upload(school.work("001", RIGHT)))
+
+
+def test_copies_are_sought_in_a_lull_and_no_student_hears_of_them(school, monkeypatch):
+    deniz, worker = school.student("002"), reviews.Reviews(school.site)
+    deniz.upload(school.work("001", RIGHT))
+    school.grade_all()
+    monkeypatch.setattr(reviews, "LOOK_EVERY_SECONDS", 0)
+
+    def is_flagged():
+        worker.step()
+        return "copied_answers" in {flag.kind for flag in school.grade("002").flags}
+
+    def pages():
+        return [deniz.read(f"/my/{path}") for path in ("", "hw1/", "hw1/attempts/1")]
+
+    assert not is_flagged()
+    before = pages()
+    monkeypatch.setattr(reviews, "now", lambda: now() + reviews.LULL)
+    assert is_flagged()
+    assert pages() == before
+
+
+def test_assignments_are_listed_in_the_terms_order(school):
+    for name, due in (("final", FUTURE), ("hw10", ""), ("hw2", ""), ("quiz", PAST)):
+        path = school.root / "assignments" / f"{name}.toml"
+        path.write_text(f'exercises = ["square"]\n{due}', encoding="utf-8")
+    names = [each.name for each in school.site.assignments()]
+    assert names == ["quiz", "final", "hw1", "hw2", "hw10"]

@@ -1,0 +1,35 @@
+"""Looking for copies among the uploads. It reads the whole class, so it waits for a lull."""
+
+import math
+import time
+from datetime import timedelta
+
+from fitgrade.web.site import Site
+from grader import copying
+from grader.gradebook.database import now, to_text
+
+LULL = timedelta(minutes=5)
+LOOK_EVERY_SECONDS = 60
+
+
+class Reviews:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._looked = -math.inf
+        self._reviewed: dict[str, int] = {}
+        """How many of each assignment's uploads were graded by then."""
+
+    def step(self) -> None:
+        if time.monotonic() - self._looked < LOOK_EVERY_SECONDS:  # every upload wakes the workers
+            return
+        self._looked = time.monotonic()
+        quiet = self._site.database.execute(
+            "SELECT assignment, sum(status IS 'graded') FROM uploads u "
+            "JOIN submissions ON id = u.submission LEFT JOIN results r ON r.submission = id "
+            "GROUP BY assignment HAVING max(received_at) < ?",
+            to_text(now() - LULL),
+        )
+        for name, graded in quiet.fetchall():
+            if self._reviewed.get(name) != graded and (assignment := self._site.assignment(name)):
+                self._reviewed[name] = graded
+                copying.review(assignment)
