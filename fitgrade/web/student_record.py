@@ -35,13 +35,15 @@ def show(name: str, student: str) -> str:
     number = request.args.get("attempt", type=int)
     attempt = choose_attempt(grade, number) if grade.attempts else None
     feedback = feedback_for(assignment, grade, attempt, Disclosure(solutions=True))
+    whose = grade.student
+    headed = replace(feedback, language="en", course=assignment.title, title=whose.name or whose.id)
     return render(
         "staff_record.html",
         assignment=assignment,
         standing=standing,
         attempt=attempt,
         ref=work_ref(assignment, grade.counted) if grade.counted else None,
-        body=feedback_body(replace(feedback, language="en")),
+        body=feedback_body(replace(headed, addressee=f"Student {whose.id}")),
         events=history(assignment, grade.student),
     )
 
