@@ -11,7 +11,8 @@ from grader.course.creation import init_course
 from grader.term.folders import new_folder
 
 MATERIAL = ("assignments", "exercises", "solutions")
-OF_ONE_TERM = ("due", "opens", "students")
+# Last term's deadline would make everyone late, and its Canvas course would get the new grades.
+OF_ONE_TERM = ("due", "opens", "students", "canvas_url", "canvas_id")
 
 
 def new_term(course: Course, folder: Path) -> list[str]:
@@ -28,7 +29,7 @@ def new_term(course: Course, folder: Path) -> list[str]:
             if (course.root / name).is_dir():
                 skipped = shutil.ignore_patterns("__pycache__", ".*")
                 shutil.copytree(course.root / name, root / name, ignore=skipped, dirs_exist_ok=True)
-        for path in sorted(root.glob("assignments/*.toml")):
+        for path in (root / "course.toml", *sorted(root.glob("assignments/*.toml"))):
             text = path.read_text(encoding="utf-8-sig")
             for setting in filter(tomllib.loads(text).__contains__, OF_ONE_TERM):
                 text = _commented_out(text, setting)
@@ -38,7 +39,7 @@ def new_term(course: Course, folder: Path) -> list[str]:
 
 
 def _commented_out(text: str, setting: str) -> str:
-    """Last term's deadline would make everyone late. Its value may run over several lines."""
+    """A value may run over several lines."""
     lines = text.split("\n")
     starts = re.compile(rf"""\s*["']?{setting}["']?\s*=""")
     start = next(index for index, line in enumerate(lines) if starts.match(line))
