@@ -17,6 +17,9 @@ from grader.vetting.cases import Case
 from grader.vetting.model import Finding
 
 _BAD_FORMULA = re.compile(r"<code>(\$[^<]+\$)</code>")
+_CODE = re.compile(r"(`+).*?\1", re.DOTALL)
+# Jupyter pairs the dollar signs of a paragraph, even those behind one backslash.
+_DOLLARS = re.compile(r"(?<!\\\\)(?:\$\$.+?\$\$|\$((?:\\\$(?=[\d,.]*\$)|[^$])+)\$(\d?))", re.DOTALL)
 _EATEN_BACKSLASH = re.compile(r"(?<!\\)\\[abfnrtv][a-z]+")
 
 
@@ -92,16 +95,29 @@ def _translations(exercise: Exercise, parts: list[Part], language: str) -> Itera
             yield Finding("wording", place, text)
 
 
+def _prices_read_as_maths(paragraph: str) -> str | None:
+    """As in "$5 a gram and $20 a bottle": a figure follows each sign, and a gap leads to it."""
+    for pair in _DOLLARS.finditer(_CODE.sub("", paragraph)):
+        if pair[2] and pair[1][0].isdigit() and pair[1].rstrip("\\(")[-1] in " \n-–":
+            return pair[0]
+    return None
+
+
 def _formulae(case: Case, parts: list[Part], language: str) -> Iterator[Finding]:
     exercise, statement = case.exercise, case.exercise.statement(language)
-    rendered = {}
+    rendered, paragraphs = {}, {}
     for part in parts:
         text = exercise.text(part, language)
         place = str(statement.path) if part.name in statement.texts else part.place
-        rendered[render_inline(text)] = place
+        rendered[render_inline(text)] = paragraphs[text] = place
     for cell in statement_cells(case.task, language):
         if cell["cell_type"] == "markdown":
             rendered[render_markdown(cell["source"])] = str(statement.path)
+            paragraphs |= dict.fromkeys(cell["source"].split("\n\n"), str(statement.path))
+    for paragraph, place in paragraphs.items():
+        if prices := _prices_read_as_maths(paragraph):
+            text = f"Jupyter shows {prices} as a formula. Write a price as $\\$5$, or 5 dollars."
+            yield Finding("wording", place, text)
     seen = set()
     for html, place in rendered.items():
         for formula in map(unescape, _BAD_FORMULA.findall(html)):

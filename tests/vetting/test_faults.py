@@ -266,11 +266,18 @@ def test_too_many_redraws(vetted):
         ({"turkish": TURKISH.replace("summed =", "sumed =")}, "Did you mean `summed`?"),
         ({"turkish": TURKISH.replace("Toplam.", r"$\topla x$")}, r"$\topla x$ does not render"),
         ({"statement": STATEMENT + r"$\frac{1}$"}, r"trial.md: the formula $\frac{1}$"),
+        ({"statement": STATEMENT + "It is $5 a gram, or $20."}, "shows $5 a gram, or $2 as a"),
+        ({"statement": STATEMENT + r"For $x$: \$5-\$20."}, "Write a price as"),
         ({"read": ["tr"]}, "trial.tr.md: it is missing"),
     ],
 )
 def test_wording(vetted, options, reason):
     assert reason in only(vetted(variants=2, **options), "wording")
+
+
+def test_prices_that_jupyter_shows_rightly_pass(vetted):
+    text = r"$\$5$ or $\$20$; `$5` or `$20`; $2 + $ one, $10^3$ and $5$, $6$." + "\n\n$5\n\n$6"
+    assert vetted(variants=2, statement=STATEMENT + text).is_fair
 
 
 @pytest.mark.parametrize(
