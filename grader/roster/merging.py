@@ -111,6 +111,11 @@ class _Merger:
                 self.result.remarks.append(
                     f"line {line}: {student.id} has {likeness} of {describe(others)}; both are kept"
                 )
+        if not row.id and any(self._listed):
+            self.result.remarks.append(
+                f"line {line}: it has no id, so it got {student.id}. You can change that in "
+                "roster.csv until you generate"
+            )
         self.result.added.append(student)
         return student
 

@@ -148,3 +148,8 @@ def test_a_name_that_two_students_share_links_to_neither(bring):
     students, report = bring("name,email\nAda Yılmaz,new@x.edu\nÇağrı Şen,cs@x.edu\n", before)
     assert students == before
     assert "two students have that name" in report
+
+
+def test_an_id_made_for_a_blank_cell_is_pointed_out(bring):
+    assert "line 4: it has no id, so it got late" in bring(CLEAN + ",Late Adder,late@x.edu\n")[1]
+    assert "no id" not in bring("name,email\nLate Adder,late@x.edu\n")[1]
