@@ -10,20 +10,15 @@ from typing import TYPE_CHECKING
 
 import click
 
+from fitgrade.cli.completion import assignment_names
+
 if TYPE_CHECKING:
     from grader.course import Assignment
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-def _complete_assignment(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
-    names = sorted(path.stem for path in Path("assignments").glob("*.toml"))
-    return [name for name in names if name.startswith(typed)]
-
-
-assignment_argument = click.argument(
-    "name", metavar="ASSIGNMENT", shell_complete=_complete_assignment
-)
+assignment_argument = click.argument("name", metavar="ASSIGNMENT", shell_complete=assignment_names)
 
 
 def open_assignment(name: str) -> "Assignment":

@@ -9,7 +9,6 @@ import click
 
 Command = TypeVar("Command", bound=Callable[..., object])
 
-_FOR_A_WHOLE_CLASS = ("fitgrade.cli.commands.grade.grade", "fitgrade.cli.commands.regrade.regrade")
 _TLS_FILES = {
     "--tls-key": "the private key of your certificate",
     "--tls-cert": "your certificate",
@@ -18,12 +17,7 @@ _TLS_FILES = {
 
 
 def engine_options(command: Command) -> Command:
-    """Add ``engine``, ``isolation`` and ``jobs``, which are ``open_engine``'s parameters.
-
-    The commands that run a whole class also get ``cluster``, for ``EngineChoice``.
-    """
-    if f"{command.__module__}.{command.__name__}" in _FOR_A_WHOLE_CLASS:
-        command = _cluster_options(command)
+    """Add ``engine``, ``isolation`` and ``jobs``, which are ``open_engine``'s parameters."""
     command = click.option(
         "--jobs",
         "-j",
@@ -46,7 +40,9 @@ def engine_options(command: Command) -> Command:
     )(command)
 
 
-def _cluster_options(command: Command) -> Command:
+def cluster_options(command: Command) -> Command:
+    """Add ``cluster``, for ``EngineChoice``, to a command that runs a whole class."""
+
     @functools.wraps(command)
     def with_cluster(cluster: str | None, cluster_wait: float, **given: Any) -> object:
         files = {name: given.pop(name) for name in ("tls_ca_file", "tls_cert", "tls_key")}

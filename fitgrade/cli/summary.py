@@ -50,7 +50,8 @@ def attention(assignment: Assignment, seen: Overview) -> Iterator[str]:
     if len(others) > MOST_LINES:
         yield f"… and {len(others) - MOST_LINES} more: see `fitgrade report {name}`."
     if pending := seen.statuses.get("pending"):
-        yield f"{some(pending)}: waiting for a person. See `fitgrade mark --help`."
+        yield f"{some(pending)}: waiting for a person."
+        yield f"    `fitgrade sheets {name}` lists the answers to mark; `fitgrade mark` marks one."
     if seen.stale:
         yield stale_warning(name, seen.stale)
 

@@ -9,7 +9,8 @@ from fitgrade.cli.group import cli
 if TYPE_CHECKING:
     from grader.course import Assignment
 
-_PLAIN = ("json", "csv", "xlsx", "junit")
+_BY_SUFFIX = {".json": "json", ".csv": "csv", ".xlsx": "xlsx", ".xml": "junit"}
+_PLAIN = tuple(_BY_SUFFIX.values())
 _LMS = ("canvas", "moodle", "blackboard", "brightspace")
 
 
@@ -18,15 +19,15 @@ _LMS = ("canvas", "moodle", "blackboard", "brightspace")
 @click.option(
     "--to",
     type=click.Choice([*_PLAIN, *_LMS], case_sensitive=False),
-    default="csv",
-    show_default=True,
-    help="The format, or the LMS whose --template is to be filled in.",
+    help="The format, or the LMS whose --template is to be filled in.  "
+    "[default: as the name after -o ends, or csv]",
 )
 @click.option(
     "--output",
     "-o",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="The file to write.  [default: standard output; for an LMS, in lms/ASSIGNMENT/]",
+    help="The file to write.  "
+    "[default: standard output; xlsx in reports/; for an LMS, in lms/ASSIGNMENT/]",
 )
 @click.option(
     "--decimal-comma", is_flag=True, help="Write 8,5 between semicolons, as a Turkish Excel wants."
@@ -54,7 +55,7 @@ _LMS = ("canvas", "moodle", "blackboard", "brightspace")
 )
 def export(
     name: str,
-    to: str,
+    to: str | None,
     output: Path | None,
     decimal_comma: bool,
     template: Path | None,
@@ -64,8 +65,9 @@ def export(
     from fitgrade.cli.summary import stale_warning
     from grader.grades import grades, is_stale
 
-    if to in _PLAIN and (template or any(filling.values())):
+    if to not in _LMS and (template or any(filling.values())):
         raise click.UsageError(f"Say which LMS the template is from: --to {'|'.join(_LMS)}.")
+    to = _format(to, output)
     if to in _LMS and not template:
         raise click.UsageError(f"Export the grades from {to.title()}, and give that as --template.")
     if template and decimal_comma:
@@ -79,6 +81,18 @@ def export(
         say(stale_warning(assignment.name, stale), err=True)
 
 
+def _format(to: str | None, output: Path | None) -> str:
+    """A spreadsheet program goes by a file's name, so the content must agree with it."""
+    if output is None or to in _LMS:
+        return to or "csv"
+    named = _BY_SUFFIX.get(output.suffix.lower())
+    if to and named and to != named:
+        raise click.UsageError(f"{output} is no name for a {to} file. Change -o or --to.")
+    if chosen := to or named:
+        return chosen
+    raise click.UsageError(f"End the name {output} in {', '.join(_BY_SUFFIX)}, or give --to.")
+
+
 def _write(assignment: "Assignment", to: str, output: Path | None, decimal_comma: bool) -> None:
     from generator.files import write_whole
     from grader.exports import formats
@@ -87,10 +101,10 @@ def _write(assignment: "Assignment", to: str, output: Path | None, decimal_comma
     everyone = list(grades(assignment))
     content = formats.export(assignment, to, of=everyone, decimal_comma=decimal_comma)
     if output is None and to == "xlsx":
-        output = Path(f"{assignment.name}-grades.xlsx")
+        output = assignment.course.root / "reports" / f"{assignment.name}-grades.xlsx"
     if output:
         write_whole(output, content)
-        say(f"Wrote {output}.", err=True)
+        say(f"Wrote {near(output)}.", err=True)
     else:
         click.echo(content, nl=False)
     if open_ids := [

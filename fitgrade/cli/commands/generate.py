@@ -22,6 +22,10 @@ def generate(name: str, wanted: tuple[str, ...]) -> None:
     notebooks = generation.generate(assignment, students)
     folder = near(generation.release_folder(assignment))
     say(f"Wrote {counted(len(notebooks), 'notebook')} to {folder}.")
-    say(f"Give each student their own. Then: fitgrade grade {assignment.name} FOLDER-OR-ZIP")
+    say(
+        f"Give each student their own, as with `fitgrade handout {assignment.name} --to moodle`, "
+        "`--to site`, `fitgrade canvas handout` or `fitgrade serve`."
+    )
+    say(f"Then: fitgrade grade {assignment.name} FOLDER-OR-ZIP")
     for warning in exam_warnings(assignment):
         say(f"Warning: {warning}", err=True)

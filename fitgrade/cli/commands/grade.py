@@ -11,7 +11,7 @@ from fitgrade.cli.console import (
     progress_bar,
     say,
 )
-from fitgrade.cli.engine_options import engine_options
+from fitgrade.cli.engine_options import cluster_options, engine_options
 from fitgrade.cli.group import cli
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dic
     help="Say whose a file is, where its name does not tell.",
 )
 @engine_options
+@cluster_options
 def grade(name: str, paths: tuple[Path, ...], assigned: dict[str, str], **engine: Any) -> None:
     """Grade folders, zips or notebooks, and write feedback/ASSIGNMENT/ID.html.
 

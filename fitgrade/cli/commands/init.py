@@ -32,7 +32,8 @@ def init(folder: Path, lang: str, host: str | None) -> None:
         from fitgrade.lms.ci.setup import add_staff_workflow
 
         announce_staff_workflow(add_staff_workflow(course, host))
-    say(f"Started a course in {folder}. Its roster holds three invented students. Next:")
+    say(f"Started a course in {folder}. Its roster holds three invented students.")
+    say(f"Its deadlines are in the time zone {course.timezone}, set in course.toml. Next:")
     say(f"  cd {folder}")
     say("  fitgrade roster FILE     your class, from a spreadsheet or an LMS export")
     say("  fitgrade generate hw1    a notebook for each student")

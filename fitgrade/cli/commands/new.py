@@ -38,3 +38,4 @@ def new(exercise_id: str, source: str | None, **engine: Any) -> None:
     for note in draft.notes:
         say(f"- {note}")
     say(f"Edit, then: fitgrade preview {exercise_id}, and fitgrade vet {exercise_id}")
+    say(f'To set it, write exercises = ["{exercise_id}"] in a file such as assignments/hw2.toml.')

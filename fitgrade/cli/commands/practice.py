@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fitgrade.cli.completion import exercise_ids
 from fitgrade.cli.console import say
 from fitgrade.cli.engine_options import engine_options
 from fitgrade.cli.group import cli
@@ -16,7 +17,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @cli.command()
-@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.argument("ids", nargs=-1, required=True, metavar="ID...", shell_complete=exercise_ids)
 @click.option("--seed", metavar="S", help="The same seed gives the same data.  [default: random]")
 @click.option(
     "--lang", type=click.Choice(LANGUAGES), default="en", show_default=True, help="The language."

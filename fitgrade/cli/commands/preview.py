@@ -2,17 +2,28 @@ from pathlib import Path
 
 import click
 
+from fitgrade.cli.completion import assignment_names, exercise_ids
 from fitgrade.cli.console import near, open_assignment, say
 from fitgrade.cli.group import cli
 from generator.language import LANGUAGES
 
 
 @cli.command()
-@click.argument("exercise_id", metavar="ID")
+@click.argument("exercise_id", metavar="ID", shell_complete=exercise_ids)
 @click.option("--seed", metavar="S", help="Which practice variant.  [default: 1]")
-@click.option("--assignment", "name", metavar="NAME", help="With --student: what they were given.")
+@click.option(
+    "--assignment",
+    "name",
+    metavar="NAME",
+    shell_complete=assignment_names,
+    help="With --student: what they were given.",
+)
 @click.option("--student", "wanted", metavar="ID", help="Whose variant, in --assignment.")
-@click.option("--lang", type=click.Choice(LANGUAGES), help="[default: the course's or student's]")
+@click.option(
+    "--lang",
+    type=click.Choice(LANGUAGES),
+    help="The language.  [default: the course's or student's]",
+)
 @click.option(
     "--output",
     "-o",

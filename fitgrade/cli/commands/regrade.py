@@ -18,7 +18,7 @@ from fitgrade.cli.console import (
     say,
     some,
 )
-from fitgrade.cli.engine_options import engine_options
+from fitgrade.cli.engine_options import cluster_options, engine_options
 from fitgrade.cli.group import cli
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ MOST_STUDENTS = 40
 @click.option("--all", "in_full", is_flag=True, help=f"List more than {MOST_STUDENTS} students.")
 @why_option
 @engine_options
+@cluster_options
 def regrade(
     name: str,
     yes: bool,

@@ -1,8 +1,13 @@
+from typing import TYPE_CHECKING
+
 import click
 
 from fitgrade.cli.commands._term import open_decisions, why_option
 from fitgrade.cli.console import assignment_argument, counted, near, say, some
 from fitgrade.cli.group import cli
+
+if TYPE_CHECKING:
+    from grader.course import Assignment
 
 
 @cli.command()
@@ -26,11 +31,17 @@ def release(name: str, feedback_only: bool, anyway: bool, undo: bool, why: str) 
     folder = near(feedback_path(assignment, "any").parent)
     if undo:
         releasing.withdraw(decisions, feedback_only=feedback_only)
-        say(f"Withdrawn from {folder} and the site. Pages that were sent out are beyond reach.")
+        say(f"Withdrawn from {folder} and from `fitgrade serve`.")
+        _withdraw_from_outbox(assignment)
+        say("What was sent or uploaded, to an LMS, Gradescope or CI, stays until you replace it.")
         return
     releasing.release(decisions, feedback_only=feedback_only, anyway=anyway)
     what = "The feedback is" if feedback_only else "Expected values and worked solutions are"
     say(f"{what} released, in {folder}.")
+    say(
+        "`fitgrade serve` shows that at once. Elsewhere, send the feedback again, as with "
+        f"`fitgrade handout {assignment.name} --to … --feedback` or `fitgrade canvas push`."
+    )
     if not feedback_only and (working := releasing.still_working(assignment)):
         say(
             f"{counted(len(working), 'student')} can still hand in, and get no worked solution: "
@@ -41,3 +52,22 @@ def release(name: str, feedback_only: bool, anyway: bool, undo: bool, why: str) 
         say(f"Still waiting for a person: {some(pending)}.")
     if seen.stale:
         say(stale_warning(assignment.name, seen.stale))
+
+
+def _withdraw_from_outbox(assignment: "Assignment") -> None:
+    """What was packed while the solutions were out still holds them."""
+    from fitgrade.lms.outbox import LeftOut, outbox
+    from fitgrade.lms.site import write_site
+
+    home = outbox(assignment)
+    for path in sorted(home.glob("*-feedback.zip")):
+        path.unlink()
+        say(f"Deleted {near(path)}. `fitgrade handout` packs it anew.")
+    if (home / "site").is_dir():
+        site = write_site(assignment, LeftOut())
+        say(
+            f"Rewrote {near(site.folder)}. Your web server shows the old pages until you copy "
+            "that folder to it again, deleting what it no longer holds."
+        )
+        if site.new_links:
+            say(f"New links, still to be sent: {some(site.new_links)}.")

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from fitgrade.cli.completion import assignment_names
+from fitgrade.cli.console import say
 from fitgrade.cli.group import cli
 
 
@@ -12,6 +14,7 @@ from fitgrade.cli.group import cli
 @click.option(
     "--assignment",
     metavar="NAME",
+    shell_complete=assignment_names,
     help="The assignment that a Moodle grading worksheet is for. "
     "Its participant numbers and submission times are kept.",
 )
@@ -29,7 +32,7 @@ def roster(file: Path, assignment: str | None) -> None:
     course = open_course(Path.cwd())
     name = course.assignment(assignment).name if assignment else None
     imported = import_roster(file, course.root / "roster.csv", name)
-    click.echo("\n".join(imported.report()))
+    say("\n".join(imported.report()))
     if name and imported.lms == "Moodle":
         by_number = read_moodle_times(file)
         times = {
@@ -38,4 +41,4 @@ def roster(file: Path, assignment: str | None) -> None:
             if (time := by_number.get(student.aliases.get(f"moodle:{name}", "")))
         }
         course.gradebook.set_lms_times(name, times)
-        click.echo(f"Submission times recorded for {name}: {len(times)}.")
+        say(f"Submission times recorded for {name}: {len(times)}.")

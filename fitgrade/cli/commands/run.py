@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from fitgrade.cli.console import say
 from fitgrade.cli.engine_options import engine_options
 from fitgrade.cli.group import cli
 
@@ -54,7 +55,7 @@ def run(
     )
     unwritten = 0
     for outcome in outcomes:
-        click.echo(outcome.summary, err=not outcome.written)
+        say(outcome.summary, err=not outcome.written)
         unwritten += not outcome.written
     if unwritten:
         raise click.exceptions.Exit(1)

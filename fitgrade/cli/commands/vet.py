@@ -2,13 +2,14 @@ from typing import Any
 
 import click
 
+from fitgrade.cli.completion import exercise_ids
 from fitgrade.cli.console import counted, say, some
 from fitgrade.cli.engine_options import engine_options
 from fitgrade.cli.group import cli
 
 
 @cli.command()
-@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=exercise_ids)
 @click.option(
     "--variants",
     type=click.IntRange(1, 10_000),
