@@ -56,6 +56,11 @@ class Kind(ABC):
     def rule(self, language: str) -> str:
         """The form and the tolerance, as the statement gives them."""
 
+    @property
+    def is_guessable(self) -> bool:
+        """Whether it has so few likely values that each further try is worth something."""
+        return False
+
     def carries(self, value: Any) -> bool:
         """Whether later answers can fairly be worked out from this value."""
         return False

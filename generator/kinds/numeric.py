@@ -15,6 +15,7 @@ from generator.tolerance import EXACT, Tolerance, relative
 UNCERTAINTY = relative(0.05)
 """Admits an uncertainty quoted to two figures."""
 _NOT_FINITE = translatable("This is not a finite number (NaN or infinity).")
+_LEFT_OUT = "the student gave no uncertainty"
 
 
 def magnitudes(plain: Plain, unit: str | None) -> Any:
@@ -88,6 +89,10 @@ class Numeric(Kind):
 
 class Number(Numeric):
     name = "number"
+
+    @property
+    def is_guessable(self) -> bool:
+        return self.tolerance == EXACT
 
     def plain(self, expected: Any) -> Plain:
         return int(expected) if isinstance(expected, int | np.integer) else float(expected)
@@ -216,6 +221,9 @@ class Measurement(Numeric):
         if isinstance(plain, dict) and plain.get("error") is not None:
             plain = [plain["value"], plain["error"]]
         pair = _array(magnitudes(plain, self.answer.unit)).ravel()
+        if len(pair) == 1 and self.error:
+            # Later answers are then worked out with the right uncertainty.
+            return ufloat(pair[0], self.error, tag=_LEFT_OUT)
         if len(pair) != 2 or pair[1] <= 0:
             raise MalformedError(
                 translatable("A pair `(value, uncertainty)` with a positive uncertainty is wanted.")
@@ -225,6 +233,8 @@ class Measurement(Numeric):
         return ufloat(*pair)
 
     def gap(self, value: Any, expected: Any) -> float:
+        if getattr(value, "tag", None) == _LEFT_OUT:
+            return math.inf
         return max(self._centre_gap(value, expected), UNCERTAINTY.gap(value.s, expected.s))
 
     def _centre_gap(self, value: Any, expected: Any) -> float:
@@ -242,4 +252,6 @@ class Measurement(Numeric):
         if self._centre_gap(value, expected) > 1:
             return None
         text = translatable("The value is right, but its uncertainty is not.")
+        if value.tag == _LEFT_OUT:
+            text = translatable("The value is right, but its uncertainty is missing.")
         return Flaw("wrong_uncertainty", 0.5, text)

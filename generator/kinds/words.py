@@ -13,11 +13,16 @@ _SPELLINGS = dict.fromkeys(("true", "yes", "evet", "1"), True) | dict.fromkeys(
 
 
 def _word(plain: Plain) -> str:
-    return " ".join(str(sole(plain)).replace("_", " ").replace("-", " ").casefold().split())
+    text = str(sole(plain)).replace("_", " ").replace("-", " ")
+    return " ".join(text.strip(" .!()").casefold().split())
 
 
 class Decision(Kind):
     """One of a few values, so that a guess is often right."""
+
+    @property
+    def is_guessable(self) -> bool:
+        return True
 
     def gap(self, value: Any, expected: Any) -> float:
         return 0.0 if value == expected else math.inf
@@ -36,7 +41,7 @@ class YesNo(Decision):
         return bool(expected)
 
     def read(self, plain: Plain) -> bool:
-        spelling = str(sole(plain)).strip().casefold()
+        spelling = str(sole(plain)).strip().rstrip(".!").casefold()
         if spelling not in _SPELLINGS:
             raise MalformedError(translatable("`True` or `False` is wanted here."))
         return _SPELLINGS[spelling]

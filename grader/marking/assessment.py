@@ -56,7 +56,7 @@ def _marks(
     truth = paper.truths[exercise.id]
     kinds = {answer: kind_of(answer, truth) for answer in exercise.answers}
     expected = {answer: _expected(kinds[answer], truth) for answer in exercise.asked}
-    readings = list(paper.readings(exercise.id, kinds, capture))
+    readings = paper.readings(exercise.id, kinds, capture)
     for answer in exercise.asked:
         # An explanation in a text cell is no zero: a person reads it.
         is_unset = all(answer.name not in reading for reading in readings)
@@ -115,19 +115,19 @@ def _expected(kind: Kind, truth: Evaluation) -> Plain:
 def _distinct(
     readings: list[dict[str, Given]], kinds: Mapping[Answer, Kind], truth: Evaluation
 ) -> list[Reading]:
-    """The readings worth judging, with no more tries at a decision than it may have."""
+    """The readings worth judging, with no more tries than a guessable answer may have."""
     for answer, kind in kinds.items():
         found = [reading[answer.name] for reading in readings if answer.name in reading]
-        if not found or not (answer.manual or isinstance(kind, Decision)):
+        if not found or not (answer.manual or kind.is_guessable):
             continue
         found.sort(key=lambda each: each.cell)
         own = [each for each in found if not each.is_stray] or found
         if answer.manual:
             allowed = own[-1:]  # a person marks the last text written
-        elif is_conclusion(kind, truth):
-            allowed = [own[0], found[-1]]  # it may be corrected, along with its statistic
-        else:
+        elif isinstance(kind, Decision) and not is_conclusion(kind, truth):
             allowed = own[:1]  # a free-standing choice gets no second guess
+        else:
+            allowed = [own[0], found[-1]]  # a count or a conclusion may be corrected once
         for reading in readings:
             if reading.get(answer.name) not in allowed:
                 reading[answer.name] = allowed[0]

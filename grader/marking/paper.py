@@ -8,7 +8,7 @@ import numpy as np
 
 from generator.data_cell import CarriedData, carried_data
 from generator.evaluation import Evaluation, Task
-from generator.handout import statement_cells
+from generator.handout import answer_marker, statement_cells
 from generator.kinds import kind_of
 from generator.kinds.base import Kind
 from generator.kinds.function import Function
@@ -80,12 +80,13 @@ class Paper:
 
     def readings(
         self, exercise_id: str, kinds: Mapping[Answer, Kind], capture: Capture
-    ) -> Iterator[dict[str, Given]]:
+    ) -> list[dict[str, Given]]:
         """The exercise's answers as they stood at the end of its section, then of the notebook.
 
         The third reading passes over other exercises' cells, so that a name reused there and
         another corrected at the very end cost nothing together, as they cost nothing apart.
-        The last goes by what the cells are about, for work that is not under its heading.
+        The fourth goes by what the cells are about, for work that is not under its heading.
+        The last is for a name that a later part of the same exercise uses again.
         """
         owners, topics = self.sections.owners, self.sections.topics
         end, last = self.sections.end(exercise_id), self.sections.last_cell
@@ -96,12 +97,15 @@ class Paper:
             (last, {at: other for at, other in others.items() if at <= end or not owners[at]}),
             (last, {at: None for at in others if topics[at] in (exercise_id, None)}),
         )
-        for moment, cells in views:
-            found = {
-                answer.name: self._given(exercise_id, kind, capture, moment, cells)
+        readings = [
+            {
+                answer.name: given
                 for answer, kind in kinds.items()
+                if (given := self._given(exercise_id, kind, capture, moment, cells))
             }
-            yield {name: given for name, given in found.items() if given}
+            for moment, cells in views
+        ]
+        return [*readings, readings[0] | dict(self._as_first_answered(exercise_id, kinds, capture))]
 
     def prose(self, task: Task) -> Given | None:
         """What the student wrote in an exercise's text cells, beyond the handout's own lines."""
@@ -118,6 +122,21 @@ class Paper:
         ]
         text = "\n".join(line for _, line in written)
         return Given(text[:_LONGEST_PROSE], written[0][0]) if written else None
+
+    def _as_first_answered(
+        self, exercise_id: str, kinds: Mapping[Answer, Kind], capture: Capture
+    ) -> Iterator[tuple[str, Given]]:
+        """Each value that was set again, as it stood after the first answer cell to hold it."""
+        cells, marker = self.sections.cells(exercise_id), answer_marker(exercise_id)
+        for answer, kind in kinds.items():
+            setting = [at for at in cells if answer.name in capture.values.get(at, ())]
+            if len(setting) < 2 or answer.called_with or answer.manual or kind.is_guessable:
+                continue
+            answer_cells = (at for at in cells if at >= setting[0] and marker in self.code[at])
+            end = next(answer_cells, setting[0])
+            counted = dict.fromkeys(at for at in setting if at <= end)
+            if given := self._given(exercise_id, kind, capture, end, counted):
+                yield answer.name, given
 
     def _given(
         self,

@@ -33,6 +33,7 @@ FAULTS = {
     "processes": "import subprocess\n[subprocess.Popen(['sleep', '20']) for _ in range(150)]",
     "disk": "with open('big', 'wb') as file:\n    for _ in range(400): file.write(b'x' * 10**6)",
     "daemon": "import os, time\nif not os.fork():\n    os.setsid(); time.sleep(30); os._exit(0)",
+    "japanese": "open('note.txt', 'w').write('日本語'); print('日本語')",
     "pip": "!pip install lmfit\n%pip install numpy",
     "colab": "from google.colab import drive\ndrive.mount('/content/drive')",
     "html": "from IPython.display import HTML\n"
@@ -120,7 +121,9 @@ def test_one_batch_with_every_kind_of_trouble(tmp_path, engine):
     path.write_text("\n".join(lines), encoding="utf-8")
     (root / "inbox" / "whose.ipynb").write_text('{"cells": [], "nbformat": 4}')
 
-    result = fitgrade(root, "grade", "hw1", "inbox", "--engine", engine, TMPDIR=str(scratch))
+    not_utf8 = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    arguments = ("grade", "hw1", "inbox", "--engine", engine)
+    result = fitgrade(root, *arguments, TMPDIR=str(scratch), **not_utf8)
 
     assert result.returncode == 0, result.stderr
     assert {key: (each["status"], each["score"]) for key, each in exported(root).items()} == {
@@ -139,6 +142,7 @@ def test_one_batch_with_every_kind_of_trouble(tmp_path, engine):
         assert needs_a_look in result.stdout
     pages = root / "feedback" / "hw1"
     assert "a path on your own machine" in (pages / "path.html").read_text("utf-8")
+    assert "UnicodeEncodeError" not in (pages / "japanese.html").read_text("utf-8")
     assert "<script" not in (pages / "html.html").read_text("utf-8")
     assert processes_marked(scratch) == []
 

@@ -5,6 +5,7 @@ import json
 import tracemalloc
 import zipfile
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -217,6 +218,19 @@ def test_links_are_not_followed(tmp_path):
     (tmp_path / "in/007/data.csv").symlink_to(tmp_path / "secret")
     (arrival,) = collect([tmp_path / "in"], STUDENTS, "hw1")
     assert (list(arrival.files), len(arrival.left_out)) == (["hw1.ipynb"], 1)
+
+
+def test_a_file_that_may_not_be_read_costs_one_student(tmp_path, monkeypatch):
+    def guarded(path, mode="r", *arguments, open_file=Path.open, **options):
+        if path.name == "locked.csv" and mode == "rb":  # root may read any real file
+            raise PermissionError(13, "Permission denied", str(path))
+        return open_file(path, mode, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", guarded)
+    files = {"007/hw1.ipynb": notebook(), "007/locked.csv": b"1", "012/hw1.ipynb": notebook()}
+    write(tmp_path, files)
+    arrivals = collect([tmp_path], STUDENTS, "hw1")
+    assert [each.problem for each in arrivals] == [problems.NOT_READABLE, None]
 
 
 def test_single_files(tmp_path):

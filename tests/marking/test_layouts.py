@@ -14,6 +14,7 @@ from grader.marking.paper import Paper
 from grader.marking.sections import exercises_named
 from grader.notebooks import read_notebook
 from grader.pages import render_cells
+from tests.bank.student import work_for, worked
 from tests.support import filled, handout, run_and_assess, write_exercise
 
 SOLUTION = """
@@ -166,3 +167,13 @@ def test_a_misplaced_answer_is_explained_and_flagged(warm_engine, tasks, cell, t
     assert told in assessment.marks[0].diagnosis
     assert assessment.marks[4].diagnosis == "No answer was given."
     assert [flag.detail for flag in assessment.flags] == flagged
+
+
+@pytest.mark.parametrize("keeps_markers", [True, False])
+def test_a_name_may_be_used_again_for_a_second_fit(warm_engine, keeps_markers):
+    task = practice_task(Bank().load("rocket-drag"), "1")
+    work = work_for("rocket-drag").replace("power_b, log_a", "power_b, log_a = slope, intercept")
+    cells = worked(task, work)
+    if not keeps_markers:
+        cells = [c | {"source": c["source"].replace("# Answers", "#")} for c in cells]
+    assert run_and_assess(warm_engine, [task], cells).score == 7

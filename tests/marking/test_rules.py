@@ -1,5 +1,7 @@
 """The marking rules, on real notebooks."""
 
+from dataclasses import replace
+
 import pytest
 
 from generator.bank import Bank
@@ -118,6 +120,32 @@ def test_tampering_gains_nothing(mark):
     assert mark(work).score == 0
 
 
+HABITS = {
+    "timed": ["%%time" + COIN],
+    "captured": ["%%capture" + COIN],
+    "timeit": ["%timeit -n 1 -r 1 flips / 2" + COIN],
+    "invalid escape": ['label = "\\sigma"' + COIN],
+    "other alphabets": ["ölçüm = 日本語 = 'Işıl'; print(ölçüm)" + COIN],
+    "rebound builtins": ["sum = max = list = float = len = type = isinstance = 0" + COIN],
+    "star import": ["from numpy import *\nimport warnings; warnings.simplefilter('ignore')" + COIN],
+    "broken cells beside it": ["", "print 'old'", "Now I find z.", "np.float(1)", COIN, "f(", ""],
+    "a widget": ["from ipywidgets import interact\ninteract(lambda n=1: n)", COIN],
+    "reset at the end": [COIN, "%reset -f"],
+    "a conclusion in words": [COIN + "coin_biased = 'Yes.'"],
+}
+
+
+@pytest.mark.parametrize("cells", HABITS.values(), ids=HABITS)
+def test_a_common_habit_costs_nothing(mark, cells):
+    assert verdicts(mark(*cells)) == ALL_CORRECT
+
+
+def test_an_answer_worth_no_points_still_gets_a_verdict(warm_engine, coin):
+    task = replace(coin, exercise=replace(coin.exercise, weights={"z": 0}))
+    assessment = run_and_assess(warm_engine, [task], filled(handout([task]), {"coin-counts": COIN}))
+    assert (verdicts(assessment), assessment.score, assessment.max_score) == (ALL_CORRECT, 4, 4)
+
+
 def test_a_placeholder_erases_nothing(mark):
     assert verdicts(mark(COIN + "z = ...", "p_value = ...")) == ALL_CORRECT
 
@@ -204,6 +232,12 @@ def test_a_value_left_from_an_earlier_exercise_is_missing(warm_engine, twins):
 
 def test_a_free_standing_choice_gets_no_second_guess(warm_engine, twins):
     assert points(warm_engine, twins[:1], {"a": "parity = 'odd'"}, "parity = 'even'") == [0, 0, 0]
+
+
+def test_a_count_that_was_replaced_within_its_section_is_no_further_try(warm_engine, twins):
+    work = {"a": ["dof = 4", "dof = 5"]}
+    assert points(warm_engine, twins[:1], work, "dof = 6")[0] == 0
+    assert points(warm_engine, twins[:1], work, "dof = 4")[0] == 1
 
 
 def test_a_solution_may_fail_on_the_students_values(warm_engine, twins):
