@@ -15,6 +15,11 @@ from grader.spreadsheets import csv_bytes
 
 def load_roster(path: Path) -> list[Student]:
     """The students in the file's order. Columns of the user's own are kept among the aliases."""
+    if not path.exists():
+        raise UserError(
+            f"{path} is missing; git does not keep it. Copy it here, restore a backup, or start "
+            "one with `fitgrade roster FILE`."
+        )
     layout = read_layout(path, export=False)
     if "id" not in layout.columns:
         raise UserError(f"{path} has no id column. Its first line should be: id,name,email")

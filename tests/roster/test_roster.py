@@ -153,3 +153,8 @@ def test_a_name_that_two_students_share_links_to_neither(bring):
 def test_an_id_made_for_a_blank_cell_is_pointed_out(bring):
     assert "line 4: it has no id, so it got late" in bring(CLEAN + ",Late Adder,late@x.edu\n")[1]
     assert "no id" not in bring("name,email\nLate Adder,late@x.edu\n")[1]
+
+
+def test_a_clone_is_told_how_to_get_a_roster(tmp_path):
+    with pytest.raises(UserError, match=r"roster\.csv is missing.*fitgrade roster FILE"):
+        load_roster(tmp_path / "roster.csv")
