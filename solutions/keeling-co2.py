@@ -46,12 +46,6 @@ def order_reversed(coefficients: Array) -> Array:
     return coefficients[::-1]
 
 
-@coefficients.mistake(credit=0.25)
-def scaled_domain(keeling: Table) -> Array:
-    """`Polynomial.fit` works on a rescaled $t$. Call `.convert()` before you read `.coef`."""
-    return np.polynomial.Polynomial.fit(keeling["year"] - ORIGIN, keeling["co2"], 2).coef
-
-
 # A relative tolerance would let any reading near 316 ppm pass for a0.
 @answer(tolerance=standard_errors(0.1, of=lambda parabola: parabola.errors[0]) | decimals(1))
 def a0(coefficients: Array) -> float:

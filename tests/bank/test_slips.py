@@ -14,11 +14,6 @@ SLIPS = {
         {"axis=1": "axis=0"},
         {"field_means": "means_of_columns"},
     ),
-    "an unconverted Polynomial is named": (
-        "keeling-co2",
-        {"parabola.coeffs": "np.polynomial.Polynomial.fit(t, co2, 2).coef[::-1]"},
-        dict.fromkeys(("a0", "a1", "a2"), "scaled_domain"),
-    ),
     "a value without its uncertainty is still carried": (
         "emission-line",
         {', fit.params["mu"].stderr)': ",)"},
