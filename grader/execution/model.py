@@ -69,7 +69,7 @@ class Failure:
 class Repair:
     """Something forgiven. ``detail`` is the path, the line or the module concerned."""
 
-    kind: Literal["path", "install", "colab", "import", "backend", "output"]
+    kind: Literal["path", "install", "colab", "import", "backend", "style", "output"]
     detail: str = ""
 
 

@@ -34,6 +34,7 @@ _REPAIRS = {
     "colab": translatable("%(detail)s works only in Colab, so we skipped it."),
     "import": translatable("%(detail)s could not be imported. The rest of the cell still ran."),
     "backend": translatable("Plots were drawn as still pictures, in place of %(detail)s."),
+    "style": translatable("%(detail)s is not available here, so plots were drawn without it."),
     "output": translatable("Some output is left out, since there was too much of it."),
 }
 _OUTDATED_CODE = {

@@ -26,7 +26,7 @@ def drawn(engine, *cells):
     ("call", "style", "errors"),
     [
         ("plt.plot(x, y); plt.axhline(0); plt.axvline(1); plt.axvspan(0, 1)", "line", None),
-        ("plt.plot(x, y, 'o'); plt.axline((0, 0), slope=1); plt.hlines(0, 0, 3)", "points", None),
+        ("plt.plot(x, y, 'o'); plt.hlines(0, 0, 3)", "points", None),
         ("plt.scatter(x, y, c=y); plt.colorbar()", "points", None),
         ("plt.errorbar(x, y, e, fmt='o', capsize=2)", "points", ERRORS),
         ("plt.errorbar(x, y, e, fmt='none'); plt.scatter(x, y)", "points", ERRORS),
@@ -52,6 +52,13 @@ def test_any_call_gives_the_same_points(fork, call, style, errors):
     assert (series.style, series.x, series.y) == (style, (1, 2, 3), (2, 1, 4))
     assert series.y_error == errors
     assert not later.axes
+
+
+def test_an_endless_line_is_read_where_it_crosses_the_axes(fork):
+    (axes,) = drawn(fork, "plt.plot([0, 9], [0, 30], 'o'); plt.axline((1, 5), slope=2)")[0].axes
+    line = axes.series[1]
+    assert line.x[0] < 0 and line.x[1] > 9
+    assert line.y == pytest.approx([3 + 2 * x for x in line.x])
 
 
 def test_labels_and_scales_are_shared_with_neighbours(fork):

@@ -119,6 +119,16 @@ def test_interactive_backends_become_inline(fork, line):
     assert "image/png" in cell.outputs[-1]["data"]
 
 
+@pytest.mark.parametrize(
+    "line", ["plt.rc('text', usetex=True)", "plt.style.use('seaborn-whitegrid')"]
+)
+def test_a_style_from_elsewhere_is_passed_over(fork, line):
+    source = f"{IMPORTS}\n{line}\nplt.plot([1]); plt.xlabel('$x^2$'); plt.tight_layout()"
+    (cell,) = run(fork, source).cells
+    assert (cell.failure, repairs(cell)) == (None, {"style"})
+    assert "image/png" in cell.outputs[-1]["data"]
+
+
 def test_unseeded_numbers_repeat_for_one_job_and_differ_between_students(fork, bare):
     source = """
         import random, numpy as np

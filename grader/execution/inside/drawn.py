@@ -78,14 +78,16 @@ def _series(axes: Any) -> list[Message]:
         if isinstance(artist, PathCollection):
             if artist.get_offset_transform() == axes.transData:
                 found.append(_new("points", artist.get_offsets()))
+        elif hasattr(artist, "get_slope"):
+            # `axline` has no points of its own, so take those at which it leaves the axes.
+            ends = artist.get_transform().transform(artist.get_xydata())
+            found.append(_new("line", axes.transData.inverted().transform(ends)))
         elif not artist.get_transform().contains_branch(axes.transData):
             continue
         elif isinstance(artist, LineCollection):
             error_bars.append((_segments(artist), False))
         elif hasattr(artist, "get_xydata"):
-            # `axline` keeps its two points in axes coordinates.
-            if not hasattr(artist, "get_slope"):
-                found.append(_line(artist))
+            found.append(_line(artist))
         else:
             found += _outline(artist)
     for segments, is_data in error_bars:

@@ -107,6 +107,32 @@ def _patch_pyplot(pyplot: Any) -> None:
     pyplot.Figure.waitforbuttonpress = lambda *args, **options: None
 
 
+def _without_tex(matplotlib: Any) -> None:
+    """LaTeX may be on the student's machine, but a mark must not depend on its being on ours."""
+    validators = matplotlib.RcParams.validate
+    is_on = validators["text.usetex"]
+
+    def switched_off(value: object) -> bool:
+        if is_on(value):
+            note("style", "text.usetex")
+        return False
+
+    validators["text.usetex"] = switched_off
+
+
+def _skip_unknown_styles(module: Any) -> None:
+    use = module.use
+
+    @functools.wraps(use)
+    def use_if_known(style: Any) -> None:
+        try:
+            use(style)
+        except OSError:
+            note("style", str(style))
+
+    module.use = use_if_known
+
+
 def install(shell: Any) -> None:
     shell.enable_matplotlib = _headless(shell.enable_matplotlib, "inline")
     when_imported(
@@ -114,5 +140,7 @@ def install(shell: Any) -> None:
         lambda module: setattr(module, "select_figure_formats", _show_as_png),
     )
     when_imported("matplotlib", lambda module: setattr(module, "use", _headless(module.use)))
+    when_imported("matplotlib", _without_tex)
+    when_imported("matplotlib.style", _skip_unknown_styles)
     when_imported("matplotlib.figure", _patch_figure)
     when_imported("matplotlib.pyplot", _patch_pyplot)
