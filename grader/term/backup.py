@@ -26,6 +26,8 @@ MOST_GROWTH = 200
 _ALWAYS_ALLOWED = 256 * 2**20
 _LABEL = b"fitgrade backup 1"
 _OWN_PARTS = ("course.toml", "roster.csv", SECRET_FILE, GRADEBOOK_FILE, *MATERIAL)
+_LEFT_OUT = (BACKUPS, "lti")
+"""The LTI key can post grades to the LMS, and a new one serves as well."""
 _NOT_THE_COURSE = (".git", "__pycache__", ".ipynb_checkpoints")
 _PASSING = (".part", ".sqlite-journal", ".sqlite-wal", ".sqlite-shm")
 _DAMAGE = (
@@ -80,7 +82,7 @@ def _course_files(root: Path) -> Iterator[Path]:
     """Links are followed only in the course's own parts: elsewhere they may be a student's."""
     for top in sorted(root.iterdir()):
         is_own = top.name in _OWN_PARTS
-        if top.name != BACKUPS:
+        if top.name not in _LEFT_OUT:
             yield from _files(top, is_own, frozenset())
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import zipfile
 
 import pytest
 
@@ -29,7 +30,8 @@ def test_setup_prints_the_fields_and_keeps_one_private_key(course):
     assert os.name == "nt" or key.stat().st_mode & 0o077 == 0
     assert key.with_name(".gitignore").read_text(encoding="utf-8") == "*\n"
     assert key.read_bytes() == pem
-    assert os.name == "nt" or back_up(course).stat().st_mode & 0o077 == 0
+    with zipfile.ZipFile(back_up(course)) as backup:
+        assert "course.toml" in backup.namelist() and "lti/key.pem" not in backup.namelist()
 
 
 def test_canvas_schools_share_an_issuer_and_not_their_hosts(course):
