@@ -50,7 +50,7 @@ def handout_cells(
         code_cell(data_cell_source(stamp, tasks, language), **_FOLDED),
         markdown_cell(f"# {literal(title)}\n\n**{literal(addressee)}**\n\n{introduction}"),
     ]
-    forms: list[tuple[str, object]] = []
+    forms: list[tuple[str, object, str]] = []
     for task in tasks:
         questions = _Questions(task, language)
         cells += questions.cells()
@@ -74,7 +74,7 @@ class _Questions:
 
     def __init__(self, task: Task, language: str) -> None:
         self.task, self.language = task, language
-        self.forms: list[tuple[str, object]] = []
+        self.forms: list[tuple[str, object, str]] = []
         self._asked: set[str] = set()
         self._truth: Evaluation = task.solve()
 
@@ -99,7 +99,9 @@ class _Questions:
         self._asked.update(names)
         kinds = [kind_of(answers[n], self._truth) for n in names if n not in exercise.dropped]
         variables = [kind for kind in kinds if kind.name != "plot"]
-        self.forms += [(k.answer.name, k.answer.choices or k.name) for k in variables]
+        self.forms += [
+            (k.answer.name, k.answer.choices or k.name, k.rule(self.language)) for k in variables
+        ]
         if not kinds:
             return ""
         lines = [_listed(exercise, kind, self.language) for kind in kinds]
@@ -120,7 +122,7 @@ def points_text(points: float, language: str) -> str:
     return translate("%(n)s points", language, n=format(points, "g"))
 
 
-def _closing_cells(forms: Sequence[tuple[str, object]], language: str) -> list[NotebookCell]:
+def _closing_cells(forms: Sequence[tuple[str, object, str]], language: str) -> list[NotebookCell]:
     heading = translate("Before you hand in", language)
     return [
         markdown_cell(f"{CLOSING_MARKER}\n\n# {heading}\n\n{_handing_in(language)}"),
@@ -137,7 +139,7 @@ def _handing_in(language: str) -> str:
 
 
 @lru_cache(maxsize=16)
-def _self_check(forms: tuple[tuple[str, object], ...], language: str) -> str:
+def _self_check(forms: tuple[tuple[str, object, str], ...], language: str) -> str:
     note = translate("This checks the form of your answers, not whether they are right.", language)
     texts = (
         translate("not answered yet", language),

@@ -112,8 +112,8 @@ class _PracticeGrade(Grade):
         return self.assessment.marks
 
 
-def practice_notebook(bank: Bank, practice: Practice) -> str:
-    """The text of the notebook file."""
+def practice_notebook(bank: Bank, practice: Practice, advice: str = "") -> str:
+    """The text of the notebook file. ``advice`` says how to have it marked, if not by command."""
     language = practice.language
     data, heading, *rest = handout_cells(
         practice.tasks(bank), practice.stamp, practice.title, practice.addressee, language
@@ -123,7 +123,7 @@ def practice_notebook(bank: Bank, practice: Practice) -> str:
         f"language {language}, NumPy {practice.numpy}"
     )
     data["source"] = data["source"].replace(str(practice.stamp), f"{practice.stamp}\n{line}", 1)
-    advice = translate(
+    advice = advice or translate(
         "This notebook is for practice. To have it marked, save it and run `fitgrade check` with "
         "its file name. Add `--solution` for the worked solution.",
         language,

@@ -77,7 +77,11 @@ def notebook() -> Response:
         abort(404)
     limit_rate("practice notebooks", 30, 600)
     practice = Practice((exercise,), language=reader_language())
-    text = practice_notebook(offer, practice)
+    advice = translate(
+        "This notebook is for practice. To have it marked, upload it on the Practice page.",
+        practice.language,
+    )
+    text = practice_notebook(offer, practice, advice)
     return download(f"{exercise}-{practice.seed}.ipynb", text.encode())
 
 

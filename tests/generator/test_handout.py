@@ -72,10 +72,9 @@ def test_the_last_cell_checks_forms_only(tasks, tmp_path):
     check = handout(tasks[3:])[-1]["source"]
     shadowed = "list = len = float = abs = str = print = 3"
     report = run_bare(tmp_path, shadowed, "expected_heads = [1]; sigma_heads = '2'; z = ...", check)
-    assert report.splitlines()[:2] == [
-        "sigma_heads: not in the form asked for",
-        "z: not answered yet",
-    ]
+    malformed, unanswered, *_ = report.splitlines()
+    assert malformed.startswith("sigma_heads: not in the form asked for (a number")
+    assert unanswered == "z: not answered yet"
     answers = "expected_heads = sigma_heads = z = p_value = 5; coin_biased = False"
     assert run_bare(tmp_path, shadowed, answers, check).startswith("Every answer is there")
 
