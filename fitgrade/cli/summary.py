@@ -30,7 +30,7 @@ def attention(assignment: Assignment, seen: Overview) -> Iterator[str]:
     """What needs the instructor's eye, each with its next step."""
     name = assignment.name
     for submission in seen.unclaimed[:MOST_LINES]:
-        yield f"Whose is {submission.source}? {submission.problem}"
+        yield f"Whose is {submission.source}? {submission.why_unclaimed}"
         yield f"    fitgrade assign {name} {submission.id} STUDENT"
     if len(seen.unclaimed) > MOST_LINES:
         yield f"… and more without an owner: `fitgrade assign {name}` lists them all."

@@ -58,7 +58,6 @@ def journal(name: str) -> str:
 @allow("instructor")
 def copies(name: str) -> str:
     found = assignment_named(name)
-    copying.review(found)
     body = copying.copies_body(found)
     return render("staff_body.html", assignment=found, tab="Copies", body=body)
 

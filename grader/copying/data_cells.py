@@ -11,7 +11,6 @@ from generator.stamp import read_stamp
 from generator.variant import Variant
 from grader.copying.model import Finding
 from grader.copying.sheets import Classroom, Sheet, drawn_count
-from grader.grading.running import notebook_of
 from grader.roster.model import id_key
 
 DISTINCTIVE = 8
@@ -52,7 +51,7 @@ def copied_data_cells(classroom: Classroom) -> Iterator[Finding]:
 def _read(classroom: Classroom, sheet: Sheet) -> _Cell:
     assignment = classroom.assignment
     submission = assignment.course.gradebook.submissions.get(sheet.submission)
-    notebook = submission and notebook_of(assignment, submission)
+    notebook = submission and assignment.course.gradebook.submissions.notebook(submission)
     code = [cell.source for cell in notebook.cells if cell.kind == "code"] if notebook else []
     carried, own = carried_data(code), classroom.variants(sheet.student)
     foreign = [

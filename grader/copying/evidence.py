@@ -14,7 +14,31 @@ def find_copies(assignment: Assignment) -> list[Finding]:
     """From the stored marks of every attempt. Nothing is run or stored."""
     classroom = Classroom(assignment)
     by_data_cell = list(copied_data_cells(classroom))
-    return [*by_data_cell, *copied_answers(classroom, {each.submission for each in by_data_cell})]
+    found = [*by_data_cell, *copied_answers(classroom, {each.submission for each in by_data_cell})]
+    return without_victims(found)
+
+
+def without_victims(findings: Sequence[Finding]) -> list[Finding]:
+    """Where two students point at each other over one exercise, the weaker case is dropped.
+
+    A copier's values can pass for their own by luck, and their source then seems to have copied.
+    """
+    by_pair = defaultdict(list)
+    for finding in findings:
+        by_pair[finding.student, finding.other].append(finding)
+    return [
+        finding
+        for finding in findings
+        if not any(_outweighs(each, finding) for each in by_pair[finding.other, finding.student])
+    ]
+
+
+def _outweighs(one: Finding, other: Finding) -> bool:
+    if not (one.matches and other.matches):
+        return bool(other.matches)  # a data cell is the strongest evidence
+    ours, theirs = ({m.key.rpartition(".")[0] for m in each.matches} for each in (one, other))
+    fit, rival_fit = (sum(not m.is_their_answer for m in each.matches) for each in (one, other))
+    return bool(ours & theirs) and fit > rival_fit
 
 
 def find_shared(assignment: Assignment, flagged: Sequence[Finding]) -> list[Finding]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from grader.copying.evidence import find_copies, find_shared
+from grader.copying.evidence import find_shared, review
 from grader.copying.model import TYPED, Finding
 from grader.copying.similarity import Excerpt, SimilarPair, similar_code
 from grader.course import Assignment
@@ -28,14 +28,14 @@ class Copies:
 
 
 def copies(assignment: Assignment) -> Copies:
-    """All the evidence, as plain values. Nothing is run or stored."""
+    """All the evidence, as plain values. The stored flags are brought up to date with it."""
+    findings = review(assignment)
     typed = [
         (grade.student, flag.detail)
         for grade in grades(assignment)
         for flag in grade.flags
         if flag.kind == TYPED
     ]
-    findings = find_copies(assignment)
     return Copies(findings, find_shared(assignment, findings), typed, similar_code(assignment))
 
 

@@ -12,7 +12,6 @@ from grader.course import Assignment
 from grader.generation import current_tasks
 from grader.gradebook.submissions import Submission
 from grader.grades import grades
-from grader.grading.running import notebook_of
 from grader.roster.model import Student
 
 FEWEST_RUNS = 40
@@ -51,7 +50,7 @@ def similar_code(assignment: Assignment) -> list[SimilarPair]:
         return []
 
     def code(index: int) -> list[str]:
-        notebook = notebook_of(assignment, work[index][1])
+        notebook = assignment.course.gradebook.submissions.notebook(work[index][1])
         return own_code(notebook) if notebook else []
 
     given = _handout_runs(assignment, [student for student, _ in work])

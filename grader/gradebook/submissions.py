@@ -9,6 +9,8 @@ from datetime import datetime
 
 from grader.gradebook.database import Database, from_text, to_json, to_text
 from grader.intake.model import Arrival
+from grader.notebooks import read_notebook
+from grader.notebooks.model import Notebook, UnreadableError
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,11 @@ class Submission:
     corrects: int | None
     """For a copy that staff corrected, the original."""
     deduction: float
+    doubt: str | None
+
+    @property
+    def why_unclaimed(self) -> str:
+        return " ".join(filter(None, [self.doubt, self.problem]))
 
     @property
     def sequence(self) -> tuple[datetime, tuple[int, ...], int]:
@@ -72,10 +79,11 @@ class Submissions:
                 )
             added = self.database.one(
                 "INSERT INTO submissions "
-                "VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
+                "VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
                 *(assignment, arrival.student, owner, arrival.source, arrival.notebook),
                 *(to_json(files), arrival.problem, to_text(arrival.submitted_at)),
                 *(to_text(received_at), arrival.late, to_json(arrival.order), corrects, deduction),
+                arrival.doubt,
             )
         return _submission(added)
 
@@ -114,6 +122,15 @@ class Submissions:
     def content(self, submission: Submission, name: str) -> bytes:
         sql = "SELECT content FROM contents WHERE digest = ?"
         return bytes(self.database.one(sql, submission.files[name])[0])
+
+    def notebook(self, submission: Submission) -> Notebook | None:
+        """The stored notebook, if there is one that can be read."""
+        if submission.notebook is None:
+            return None
+        try:
+            return read_notebook(self.content(submission, submission.notebook))
+        except UnreadableError:
+            return None
 
     def assign(self, submission: int, student: str | None, owner: str | None) -> None:
         """Say whose it is. It is then graded afresh, against that student's data."""

@@ -15,7 +15,7 @@ from grader.execution.model import Engine, EngineName, Isolation
 from grader.feedback import write_feedback
 from grader.gradebook.submissions import Submission
 from grader.grading.receiving import receive
-from grader.grading.running import notebook_of, run_and_mark
+from grader.grading.running import run_and_mark
 from grader.intake import collect
 from grader.pages import warm_up
 from grader.roster.model import id_key
@@ -112,6 +112,7 @@ def grade_stored(
 
 def batch_imports(assignment: Assignment, submissions: Sequence[Submission]) -> set[str]:
     """What an even sample of the notebooks imports: what few import is not worth preloading."""
-    sample = (notebook_of(assignment, each) for each in submissions[:: len(submissions) // 60 + 1])
+    stored = assignment.course.gradebook.submissions
+    sample = map(stored.notebook, submissions[:: len(submissions) // 60 + 1])
     cells = (cell for notebook in sample if notebook for cell in notebook.cells)
     return imported_modules({cell.source for cell in cells if cell.kind == "code"})

@@ -75,11 +75,11 @@ class _Ledger:
         latest = self._latest.get(arrival.student)
         if arrival.by_stamp and latest and latest.source != arrival.source:
             # A copy carries its victim's stamp, and must not take the place of their work.
-            problem = (
+            doubt = (
                 f"The name matches no student. The notebook was handed out to {arrival.student}, "
                 "who has handed in already, so it may be a copy."
             )
-            doubted = replace(arrival, student=None, problem=problem, by_stamp=False)
+            doubted = replace(arrival, student=None, doubt=doubt, by_stamp=False)
             return self.enter(doubted, received_at)
         for twin in twins:
             same_place = twin.source == arrival.source

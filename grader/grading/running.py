@@ -18,7 +18,7 @@ from grader.marking.capture import Capture
 from grader.marking.model import Flag
 from grader.marking.paper import Paper
 from grader.notebooks import read_notebook
-from grader.notebooks.model import Notebook, UnreadableError
+from grader.notebooks.model import UnreadableError
 from grader.pages import render_cells
 
 
@@ -63,17 +63,6 @@ def prepare(
     beside = {name: content for name, content in files.items() if name != notebook}
     language = course.language(course.students_by_key.get(student))
     return Prepared(paper, paper.job(beside, assignment.limits), language, flags)
-
-
-def notebook_of(assignment: Assignment, submission: Submission) -> Notebook | None:
-    """The stored notebook, if there is one that can be read."""
-    if submission.notebook is None:
-        return None
-    content = assignment.course.gradebook.submissions.content(submission, submission.notebook)
-    try:
-        return read_notebook(content)
-    except UnreadableError:
-        return None
 
 
 def remark(assignment: Assignment, submission: Submission) -> Outcome | None:

@@ -74,8 +74,7 @@ def _arrivals(
                         arrival, student=student, order=order, by_stamp=student not in named
                     )
                 if not bundle.claim.students:
-                    problem = " ".join(filter(None, [bundle.claim.problem, arrival.problem]))
-                    yield replace(arrival, problem=problem, order=order)
+                    yield replace(arrival, doubt=bundle.claim.problem, order=order)
 
 
 def _roots(paths: Sequence[Path], scanner: Scanner, directory: Directory) -> list[Node]:

@@ -18,7 +18,7 @@ class Arrival:
     files: Mapping[str, bytes] = field(default_factory=dict)
     """Everything handed in, as received, by POSIX path relative to the notebook's folder."""
     problem: str | None = None
-    """Why ``student`` or ``notebook`` is ``None``, in plain words."""
+    """Why ``notebook`` is ``None``, in plain words."""
     submitted_at: datetime | None = None
     """Only when the LMS says so; a time with no zone is in the course's."""
     late: bool = False
@@ -29,3 +29,5 @@ class Arrival:
     """Nothing but the notebook's own stamp says whose it is."""
     left_out: tuple[str, ...] = ()
     """Sources of what was handed in but is not in ``files``: links, unsafe or unreadable files."""
+    doubt: str | None = None
+    """Why ``student`` is ``None``, in plain words."""

@@ -13,7 +13,6 @@ from grader.gradebook.journal import EVERYONE
 from grader.gradebook.submissions import Submission
 from grader.grades import Attempt
 from grader.grading.batch import grade_stored
-from grader.grading.running import notebook_of
 from grader.intake.model import Arrival
 from grader.notebooks import Notebook
 from grader.term.office_hours import prepare_upload
@@ -42,7 +41,7 @@ def correct(
     if not 0 <= deduction <= assignment.max_score:
         raise UserError(f"A deduction is from 0 to {assignment.max_score:g} points.")
     copy = prepare_upload(assignment, student, name, {name: content}).paper
-    before = notebook_of(assignment, original)
+    before = assignment.course.gradebook.submissions.notebook(original)
     if before and _stamps(before) and not _stamps(copy.notebook) <= _stamps(before):
         is_own = not any(map(copy.carried.differs_from, copy.tasks))
         if not is_own:
@@ -75,7 +74,8 @@ def difference(assignment: Assignment, attempt: Attempt) -> list[str]:
     if attempt.submission.corrects is None:
         return []
     before, after = (
-        _lines(notebook_of(assignment, each)) for each in (attempt.original, attempt.submission)
+        _lines(assignment.course.gradebook.submissions.notebook(each))
+        for each in (attempt.original, attempt.submission)
     )
     return list(difflib.unified_diff(before, after, "handed in", "corrected", n=1, lineterm=""))
 

@@ -2,6 +2,8 @@ import pytest
 
 from generator.variant import Variant
 from grader.copying import copies, copies_body, review
+from grader.copying.evidence import without_victims
+from grader.copying.model import Finding, Match
 from grader.course import open_course
 from grader.generation import current_tasks, generate, handout_files
 from grader.gradebook.handouts import Handout
@@ -157,3 +159,14 @@ def test_teammates_are_not_flagged_and_an_old_flag_goes(six):
     teamed = open_course(root).assignment("hw1")
     generate(teamed, teamed.students)
     assert flagged(teamed) == set()
+
+
+def test_of_two_who_point_at_each_other_the_source_is_cleared():
+    def finding(student, other, exercise, fit_their_data):
+        matches = [Match(f"{exercise}.a{n}", 1, 2, 1, n >= fit_their_data) for n in range(3)]
+        return Finding(0, student, other, "", tuple(matches))
+
+    copier, victim = finding("a", "b", "line", 3), finding("b", "a", "line", 0)
+    elsewhere, by_data_cell = finding("b", "a", "coin", 2), Finding(0, "a", "b", "")
+    assert without_victims([victim, copier, elsewhere]) == [copier, elsewhere]
+    assert without_victims([victim, by_data_cell]) == [by_data_cell]

@@ -88,7 +88,7 @@ def gather(request, tmp_path):
 def test_names_come_before_the_stamp(gather, path, owners):
     arrivals = gather({path: notebook("101")})
     assert [arrival.student for arrival in arrivals] == owners
-    assert all(arrival.notebook and (arrival.student or arrival.problem) for arrival in arrivals)
+    assert all(arrival.notebook and (arrival.student or arrival.doubt) for arrival in arrivals)
 
 
 def test_times_and_late_marks(gather):
@@ -263,5 +263,6 @@ def test_any_zip_gives_safe_arrivals(tmp_path_factory, files, place, byte):
     path.write_bytes(content)
     upload = from_upload("any.zip", bytes(content), "007", "hw1")
     for arrival in [upload, *collect([path], STUDENTS, "hw1")]:
-        assert arrival.problem or (arrival.student and arrival.notebook in arrival.files)
+        assert arrival.student or arrival.doubt
+        assert arrival.problem or arrival.notebook in arrival.files
         assert not {"", ".", ".."} & {part for name in arrival.files for part in name.split("/")}

@@ -126,8 +126,8 @@ def test_a_solution_that_does_not_repeat(vetted):
 
 
 def test_starter_code_that_overwrites_an_answer(vetted):
-    report = vetted(statement=STATEMENT + "\n```python\nmean = 0.5\n```\n")
-    assert "line 8: in 6 of 6 variants" in fault(report, "solution")
+    report = vetted(statement=STATEMENT + "\n```python\nis_high = 0.5\n```\n")
+    assert "line 18: in 6 of 6 variants" in fault(report, "solution")
 
 
 def test_starter_code_that_fails(vetted):

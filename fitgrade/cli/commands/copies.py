@@ -34,11 +34,10 @@ def copies(name: str, again: bool, output: Path | None, **engine: Any) -> None:
     """Write a page of copy evidence, for staff to judge. It changes no mark."""
     from generator.files import write_whole
     from grader import copying
-    from grader.copying.rerun import rerun
     from grader.grading.batch import EngineChoice
+    from grader.term.typed_answers import rerun
 
     assignment = open_assignment(name)
-    copying.review(assignment)
     if again:
         with progress_bar("Running on fresh data") as progress:
             done = rerun(assignment, EngineChoice(**engine), progress)

@@ -69,7 +69,7 @@ def assign(name: str, number: int | None, student: str | None, **engine: Any) ->
     if number is None or student is None:
         unclaimed = submissions.of(assignment.name, None)
         for each in unclaimed:
-            say(f"{each.id:>5}  {each.source}: {each.problem}")
+            say(f"{each.id:>5}  {each.source}: {each.why_unclaimed}")
         advice = f"fitgrade assign {assignment.name} NUMBER STUDENT"
         say(f"For each: {advice}" if unclaimed else "Every submission has an owner.")
         return

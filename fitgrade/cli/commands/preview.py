@@ -48,7 +48,7 @@ def preview(
     from grader.course import find_course, open_course
     from grader.generation import current_tasks
     from grader.roster import find_student
-    from grader.worked.preview import preview_page
+    from grader.vetting.preview import preview_page
 
     root, student = find_course(Path.cwd()), None
     if name and wanted:

@@ -51,7 +51,7 @@ def grade_bundle(root: Path, bundle: Path, using: EngineChoice) -> Graded:
 
         seen, unfetched = overview(assignment), read_fetched(fetched).problems
         notes = [
-            *(f"Whose is {each.source}? {each.problem}" for each in seen.unclaimed),
+            *(f"Whose is {each.source}? {each.why_unclaimed}" for each in seen.unclaimed),
             *(f"{', '.join(ids)}: {flag.kind}: {flag.detail}" for flag, ids in seen.flags.items()),
         ]
         faults = len(unfetched) + len(seen.unclaimed) + len(seen.statuses.get("failed", ()))

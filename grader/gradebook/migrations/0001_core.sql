@@ -39,7 +39,8 @@ CREATE TABLE submissions (
     late INTEGER NOT NULL,
     rank TEXT NOT NULL,         -- orders the attempts of one batch
     corrects INTEGER REFERENCES submissions (id),
-    deduction REAL NOT NULL
+    deduction REAL NOT NULL,
+    doubt TEXT                  -- why it came with no student
 );
 CREATE INDEX submissions_by_student ON submissions (assignment, student);
 CREATE INDEX submissions_by_owner ON submissions (assignment, owner);

@@ -30,7 +30,7 @@ def preview_page(task: Task, whose: str, language: str) -> str:
     routes = {step.name: list(_routes(case, step, language)) for step in task.exercise.steps}
     # The data cell, the heading and the closing cells are the same in every handout.
     cells = render_cells(handout(task, language), ())[2:-2]
-    template = templates(__package__, "en").get_template("preview.html")
+    template = templates("grader.worked", "en").get_template("preview.html")
     return template.render(
         exercise=task.exercise,
         whose=whose,

@@ -18,7 +18,7 @@ from grader.execution.model import Engine, Job
 from grader.gradebook.submissions import Submission
 from grader.grades import Attempt, grades
 from grader.grading.batch import EngineChoice, Progress, batch_imports
-from grader.grading.running import notebook_of, prepare
+from grader.grading.running import prepare
 from grader.marking.assessment import assess
 from grader.marking.capture import Capture
 from grader.marking.model import Flag, Mark
@@ -71,7 +71,7 @@ def rerun(
 
 def _doubt(assignment: Assignment, attempt: Attempt) -> _Doubt:
     """A value computed from typed-in data stays the same too, but does not stand in the code."""
-    notebook = notebook_of(assignment, attempt.submission)
+    notebook = assignment.course.gradebook.submissions.notebook(attempt.submission)
     typed = set().union(*map(typed_numbers, own_code(notebook))) if notebook else set()
     exercises = {exercise.id: exercise for exercise in assignment.exercises}
 
