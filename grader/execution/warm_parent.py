@@ -7,6 +7,7 @@ child, so no later child can find them in the memory that it inherits.
 import contextlib
 import gc
 import importlib
+import itertools
 import json
 import os
 import select
@@ -19,12 +20,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from grader.execution.huge_pages import gather_into_huge_pages
 from grader.execution.launching import PACKAGE, font_cache, program
 from grader.execution.model import Limits
 from grader.sandbox import Jail, JailError, Plan, Prisoner
 
 MESSAGE_BYTES = 1 << 17
 _POLL_SECONDS = 0.05
+_LONG_RUN = 12
+"""After this many notebooks, more are likely to come."""
 
 
 def main(descriptor: int, engine: str, fonts: str, modules: list[str]) -> None:
@@ -84,7 +88,7 @@ def _inside(name: str) -> Any:
 def _serve(requests: socket.socket, jail: Jail, child: _Child) -> None:
     """Each prisoner has a line to the grader, which hangs up when it has no more use for it."""
     prisoners: dict[socket.socket, Prisoner] = {}
-    next_poll = 0.0
+    next_poll, started = 0.0, itertools.count()
     while True:
         timeout = _POLL_SECONDS if prisoners else None
         for ready in select.select([*prisoners, requests], [], [], timeout)[0]:
@@ -95,6 +99,8 @@ def _serve(requests: socket.socket, jail: Jail, child: _Child) -> None:
             request, descriptors, _, _ = socket.recv_fds(requests, MESSAGE_BYTES, 2)
             if not request:
                 return
+            if next(started) == _LONG_RUN:
+                gather_into_huge_pages()
             line = socket.socket(fileno=descriptors[1])
             if prisoner := _start(jail, child, json.loads(request), descriptors[0], line):
                 prisoners[line] = prisoner

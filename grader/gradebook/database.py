@@ -58,7 +58,7 @@ class Database:
         if connection is None:
             if not self.path.exists():
                 self.path.touch(mode=0o600)
-            connection = sqlite3.connect(self.path, WAIT_SECONDS, isolation_level=None)
+            connection = sqlite3.connect(self.path, timeout=WAIT_SECONDS, isolation_level=None)
             connection.row_factory = sqlite3.Row
             connection.execute("PRAGMA foreign_keys = ON")
             self._local.connection = connection

@@ -98,7 +98,7 @@ def flags(paper: Paper, capture: Capture) -> Iterator[Flag]:
         place = f"code cell {numbers[position]}"
         if name := _defined_later(paper, position, failure):
             yield Flag("out_of_order", f"{place} uses `{name}`, which a later cell defines")
-        elif failure.name == "SyntaxError" or failure.name == "IndentationError":
+        elif failure.name in ("SyntaxError", "IndentationError", "TabError"):
             yield Flag("syntax_error", f"{place} could not be read as Python")
         elif failure.stop not in ("error", *reported):
             reported.add(failure.stop)

@@ -2,6 +2,7 @@
 
 import keyword
 import re
+from functools import lru_cache
 from html import escape
 
 from markupsafe import Markup
@@ -10,6 +11,7 @@ from grader.pages.text import clip
 
 MAX_LINES = 2_000
 """Longer code is shown without colours."""
+_MAX_CACHED = 10_000
 
 _TOKEN = re.compile(
     "|".join(
@@ -29,6 +31,10 @@ CLASSES = frozenset(f"tok-{kind}" for kind in _TOKEN.groupindex)
 
 def highlight(source: str, failing_line: int | None = None) -> Markup:
     """A ``<pre>`` of Python, with ``failing_line`` (from 1) marked."""
+    return (_cached if len(source) <= _MAX_CACHED else _highlighted)(source, failing_line)
+
+
+def _highlighted(source: str, failing_line: int | None) -> Markup:
     source = source.replace("\r\n", "\n").replace("\r", "\n").rstrip()
     shown = clip(source)
     if failing_line and shown.count("\n") != source.count("\n"):
@@ -40,6 +46,10 @@ def highlight(source: str, failing_line: int | None = None) -> Markup:
         lines[failing_line - 1] = f'<mark class="nb-failing-line">{lines[failing_line - 1]}</mark>'
     body = "\n".join(lines)
     return Markup(f'<pre class="code"><code>{body}</code></pre>')
+
+
+_cached = lru_cache(maxsize=256)(_highlighted)
+"""The handout's own cells come back in every notebook."""
 
 
 def _colour(token: re.Match[str]) -> str:

@@ -71,7 +71,8 @@ def test_only_kept_descriptors_are_inherited(plan):
 
 def check_a_command(plan):
     code = """
-import os, time
+import os, signal, time
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 try:
     print(open("a/b.txt").read(), input(), os.environ["GIVEN"], os.listdir(os.environ["HOME"]))
     for _ in range(6000): time.sleep(0.01)

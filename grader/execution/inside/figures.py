@@ -141,6 +141,7 @@ def install(shell: Any) -> None:
     )
     when_imported("matplotlib", lambda module: setattr(module, "use", _headless(module.use)))
     when_imported("matplotlib", _without_tex)
+    when_imported("matplotlib", lambda module: module.rc("text", hinting="no_hinting"))  # faster
     when_imported("matplotlib.style", _skip_unknown_styles)
     when_imported("matplotlib.figure", _patch_figure)
     when_imported("matplotlib.pyplot", _patch_pyplot)

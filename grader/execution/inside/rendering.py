@@ -6,13 +6,14 @@ with room to spare, and what stays blank is cut off.
 
 import struct
 import zlib
-from collections.abc import Callable
 from io import BytesIO
 from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.layout_engine import PlaceHolderLayoutEngine
+
+from .ticks import quick_ticks
 
 _DPI = 80
 _MAX_PIXELS = 2400
@@ -33,20 +34,18 @@ def render(figure: Any) -> bytes:
     strays: list[bool] = []
     listener = canvas.mpl_connect("draw_event", lambda event: strays.append(_has_strays(event)))
     layout = figure.get_layout_engine()
-    sides = [side for axes in figure.axes for side in (axes.xaxis, axes.yaxis)]
-    for side in sides:
-        side._update_ticks = _once_per_view(side)
     try:
         # What `tight_layout` leaves behind does nothing but cost a second drawing.
         if isinstance(layout, PlaceHolderLayoutEngine):
             figure._layout_engine = None
         padded = figure.bbox_inches.padded(_SPARE_INCHES)
-        canvas.print_figure(_Discard(), format="raw", dpi=dpi, bbox_inches=padded, facecolor="auto")
+        with quick_ticks(figure):
+            canvas.print_figure(
+                _Discard(), format="raw", dpi=dpi, bbox_inches=padded, facecolor="auto"
+            )
     finally:
         figure._layout_engine = layout
         canvas.mpl_disconnect(listener)
-        for side in sides:
-            vars(side).pop("_update_ticks", None)
     pixels = np.asarray(canvas.renderer.buffer_rgba()).view(np.uint32)[:, :, 0]
     # Rounding can leave the outermost pixels off the background.
     pixels = pixels[1:-1, 1:-1]
@@ -57,19 +56,6 @@ def render(figure: Any) -> bytes:
         canvas.print_figure(measured, format="png", dpi=dpi, bbox_inches="tight")
         return measured.getvalue()
     return _png(pixels[_inked(rows), _inked(columns)])
-
-
-def _once_per_view(side: Any) -> Callable[[], Any]:
-    """Matplotlib works out the same ticks up to four times in one drawing."""
-    last: list[Any] = [None, None]
-
-    def update_ticks() -> Any:
-        view = (*side.get_view_interval(), *side.axes.bbox.bounds)
-        if view != last[0]:
-            last[:] = view, type(side)._update_ticks(side)
-        return last[1]
-
-    return update_ticks
 
 
 def _has_strays(event: Any) -> bool:

@@ -25,6 +25,7 @@ globals()["__builtins__"] = dict(vars(builtins))
 CAPTURE_SECONDS = 1.0
 _RESERVE_BYTES = 16_000_000
 _COPIED_TYPES = ("list", "dict", "set", "ndarray", "DataFrame", "Series", "Parameters")
+_UNCHANGING_TYPES = ("bool", "float", "float64", "int", "int64", "str")
 _COPIED_BYTES = 4_000_000
 
 
@@ -203,13 +204,16 @@ class Runtime:
             if value is ...:
                 self._last.pop(key, None)
                 continue
+            last_value, last_text = self._last.get(key, (..., ""))
+            is_rebound = key in self.bound or value is not last_value
+            if not is_rebound and type_name(value) in _UNCHANGING_TYPES:
+                continue
             self._watchdog.start(CAPTURE_SECONDS)
             plain = to_plain(value)
             self._watchdog.stop()
             text = encode(plain)
-            last_value, last_text = self._last.get(key, (..., ""))
             self._last[key] = value, text
-            if key in self.bound or value is not last_value or text != last_text:
+            if is_rebound or text != last_text:
                 fits = len(text) <= room
                 room -= len(text) * fits
                 values[name] = plain if fits else {"other": type_name(value)}

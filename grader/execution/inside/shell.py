@@ -8,6 +8,7 @@ import contextlib
 import getpass
 import io
 import os
+import re
 import select
 import sys
 from pathlib import Path
@@ -25,6 +26,9 @@ from .serving import Answer
 from .wire import Message
 
 _STREAMS = {"stdout": 1, "stderr": 2}
+_ASYNC = re.compile(r"await|async")
+# Whatever could be a magic, a shell line, a call without brackets or a request for help.
+_IPYTHON_SYNTAX = re.compile(r"^\s*[%!,;/]|=\s*[%!]|\?", re.MULTILINE)
 
 
 def _bundle(data: Message, metadata: Message | None) -> Message:
@@ -70,6 +74,10 @@ class Shell(InteractiveShell):
 
     def _showtraceback(self, etype: Any, evalue: Any, stb: Any) -> None:
         self.outputs.add("error", {"ename": etype.__name__, "evalue": evalue, "traceback": stb})
+
+    def should_run_async(self, raw_cell: str, **options: Any) -> bool:
+        """IPython compiles each cell once more to find out."""
+        return bool(_ASYNC.search(raw_cell)) and super().should_run_async(raw_cell, **options)
 
     def enable_gui(self, gui: Any = None) -> None:
         pass
@@ -139,6 +147,13 @@ def _no_input(*args: object, **options: object) -> str:
     )
 
 
+def _skip_tokenising_plain_python(manager: Any) -> None:
+    transform = manager.do_token_transforms
+    manager.do_token_transforms = lambda lines: (
+        transform(lines) if _IPYTHON_SYNTAX.search("".join(lines)) else lines
+    )
+
+
 def new_shell() -> Any:
     config = Config()
     config.HistoryManager.enabled = False
@@ -147,6 +162,7 @@ def new_shell() -> Any:
     )
     builtins.input = getpass.getpass = _no_input
     prepare(shell)
+    _skip_tokenising_plain_python(shell.input_transformer_manager)
     # Help, as from `np.mean?`, goes to a pager that a saved notebook does not show.
     shell.set_hook("show_in_pager", lambda *args, **options: None)
     return shell
