@@ -2,8 +2,9 @@
 
 import json
 import shutil
+import statistics
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -12,8 +13,24 @@ import click
 from benchmarks import peers
 from benchmarks.classes import hand_in, new_course
 from benchmarks.floor import floor
-from benchmarks.timing import FITGRADE, JOBS, cost, median_seconds, run, use_two_cores
+from benchmarks.timing import FITGRADE, JOBS, cost, run, use_two_cores
 from generator.bank import SHIPPED
+
+TURNS = 5
+NEW_MISTAKE = """
+@r2.mistake(credit={share})
+def fixed_value():
+    "A slip that a quarter of the class made."
+    return 12.5
+"""
+NEW_POINTS = """
+@answer(points=1 + {share})
+def power_b(power_law):
+    "The exponent."
+    return power_law[1]
+"""
+EDITS = {"a quarter of the scores change": NEW_MISTAKE, "all scores change": NEW_POINTS}
+Action = Callable[[], object]
 
 
 def row(task: str, ours: float, peer: str, theirs: float) -> None:
@@ -39,11 +56,10 @@ def compare_grading(folder: Path, size: int, with_others: bool) -> None:
     root, notebooks = assignment.course.root, hand_in(assignment)
     key = peers.Key.of(assignment)
     nbgrader = peers.Nbgrader(folder / "nbgrader", notebooks, key)
-    repeats = 3 if size <= 20 else 1
-    copies = _copies(root, repeats)
-    ours = median_seconds(lambda: grade(next(copies)), repeats)
-    task = f"Grade {size}"
-    row(task, ours, "nbgrader", median_seconds(nbgrader.grade, 3 if size == 1 else 1))
+    copies, task = _copies(root), f"Grade {size}"
+    # nbgrader takes minutes over a class, which evens out the drift by itself.
+    their_turns = TURNS if size == 1 else 1
+    ours = in_turns(task, lambda: grade(next(copies)), "nbgrader", nbgrader.grade, their_turns)
     agree(root, "nbgrader", nbgrader.scores())
     if with_others:
         otter = peers.Otter(folder / "otter", notebooks, key)
@@ -57,31 +73,47 @@ def compare_grading(folder: Path, size: int, with_others: bool) -> None:
 def compare_the_rest(folder: Path) -> None:
     assignment = new_course(folder / "ours", 1000)
     root = assignment.course.root
-    copies = _copies(root, 3)
-    generating = median_seconds(lambda: run(next(copies), FITGRADE, "generate", "hw1"))
+    fresh = _copies(shutil.copytree(root, folder / "fresh"))
     notebooks = hand_in(assignment)
     nbgrader = peers.Nbgrader(folder / "nbgrader", notebooks[:1], peers.Key.of(assignment))
-    shared_copy = median_seconds(nbgrader.generate)
-    row("Generate for 1,000", generating, "nbgrader, one shared copy", shared_copy)
-
+    shared_copy = "nbgrader, one shared copy", nbgrader.generate
+    task = "Generate for 1,000"
+    seconds = in_turns(task, lambda: run(next(fresh), FITGRADE, "generate", "hw1"), *shared_copy)
+    row(task, seconds, "nbgrader, the same copy again", cost(nbgrader.generate_again).seconds)
     grade(root)
-    solution = (SHIPPED / "solutions" / "coin-counts.py").read_text(encoding="utf-8")
-    changed = solution.replace("@answer\ndef z(", "@answer(points=2)\ndef z(")
-    (root / "solutions" / "coin-counts.py").write_text(changed, encoding="utf-8")
-    regrading = cost(lambda: run(root, FITGRADE, "regrade", "hw1", "--yes")).seconds
-    row("Re-mark 1,000, rewriting every page", regrading, "nbgrader, one shared copy", shared_copy)
-
+    for task, edit in EDITS.items():
+        edits = (edit.format(share=(turn + 1) / (TURNS + 1)) for turn in range(TURNS))
+        in_turns(f"Re-mark 1,000: {task}", partial(regrade, root, edits), *shared_copy)
     for task, argument in {"`--help`": "--help", "A usage error": "--no-such-option"}.items():
         ours, theirs = (
-            median_seconds(partial(run, root, program, argument, succeeds=False), 5)
+            partial(run, root, program, argument, succeeds=False)
             for program in (FITGRADE, peers.BIN / "nbgrader")
         )
-        row(task, ours, "nbgrader", theirs)
+        in_turns(task, ours, "nbgrader", theirs)
 
 
-def _copies(root: Path, count: int) -> Iterator[Path]:
+def regrade(root: Path, edits: Iterator[str]) -> None:
+    solution = (SHIPPED / "solutions" / "rocket-drag.py").read_text(encoding="utf-8")
+    (root / "solutions" / "rocket-drag.py").write_text(solution + next(edits), encoding="utf-8")
+    said = run(root, FITGRADE, "regrade", "hw1", "--yes")
+    if "ran 0 again" not in said or "would gain" not in said:
+        raise SystemExit(f"That was no re-marking:\n{said}")
+
+
+def in_turns(task: str, ours: Action, peer: str, theirs: Action, their_turns: int = TURNS) -> float:
+    """Medians. Taking turns keeps a machine whose speed drifts from favouring either."""
+    our_times, their_times = [], []
+    for turn in range(TURNS):
+        our_times.append(cost(ours).seconds)
+        if 2 * abs(turn - TURNS // 2) < their_turns:
+            their_times.append(cost(theirs).seconds)
+    row(task, statistics.median(our_times), peer, statistics.median(their_times))
+    return statistics.median(our_times)
+
+
+def _copies(root: Path) -> Iterator[Path]:
     """The course as it is now, several times over, since a second run would skip its work."""
-    copies = [shutil.copytree(root, Path(f"{root}-{n}")) for n in range(1, count)]
+    copies = [shutil.copytree(root, Path(f"{root}-{n}")) for n in range(1, TURNS)]
     return iter([*copies, root])
 
 

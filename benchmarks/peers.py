@@ -100,6 +100,11 @@ class Nbgrader:
             self.generate(course)
 
     def generate(self, course: Path | None = None) -> None:
+        """In a course with no gradebook yet, as fitgrade is timed."""
+        (course or self.courses[0]).joinpath("gradebook.db").unlink(missing_ok=True)
+        self.generate_again(course)
+
+    def generate_again(self, course: Path | None = None) -> None:
         run(course or self.courses[0], BIN / "nbgrader", "generate_assignment", "hw1", "--force")
 
     def grade(self) -> None:

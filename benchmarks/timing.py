@@ -44,13 +44,10 @@ def in_parallel(actions: Sequence[Callable[[], object]]) -> None:
 
 
 def cost(action: Callable[[], object]) -> Cost:
+    os.sync()  # what the last command wrote must not slow this one
     began, busy = time.perf_counter(), _busy_seconds()
     action()
     return Cost(time.perf_counter() - began, _busy_seconds() - busy)
-
-
-def median_seconds(action: Callable[[], object], repeats: int = 3) -> float:
-    return sorted(cost(action).seconds for _ in range(repeats))[repeats // 2]
 
 
 def peak_megabytes(action: Callable[[], object]) -> float:

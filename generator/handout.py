@@ -11,8 +11,8 @@ from generator.errors import AuthorError, UserError, suggest
 from generator.evaluation import Evaluation, Task
 from generator.exercise import Exercise
 from generator.kinds import kind_of
-from generator.kinds.base import Kind
 from generator.language import translate
+from generator.nodes import Answer
 from generator.stamp import Stamp
 
 CLOSING_MARKER = "<!-- fitgrade: hand in -->"
@@ -98,22 +98,20 @@ class _Questions:
                 raise AuthorError(f"`{name}` is not an answer. {suggest(name, answers)}")
         self._asked.update(names)
         kinds = [kind_of(answers[n], self._truth) for n in names if n not in exercise.dropped]
-        variables = [kind for kind in kinds if kind.name != "plot"]
-        self.forms += [
-            (k.answer.name, k.answer.choices or k.name, k.rule(self.language)) for k in variables
-        ]
+        ruled = [(kind, kind.rule(self.language)) for kind in kinds]
+        variables = [(kind, rule) for kind, rule in ruled if kind.name != "plot"]
+        self.forms += [(k.answer.name, k.answer.choices or k.name, rule) for k, rule in variables]
         if not kinds:
             return ""
-        lines = [_listed(exercise, kind, self.language) for kind in kinds]
-        code = [answer_marker(exercise.id), *(f"{kind.answer.name} = ..." for kind in variables)]
+        lines = [_listed(exercise, kind.answer, rule, self.language) for kind, rule in ruled]
+        code = [answer_marker(exercise.id), *(f"{kind.answer.name} = ..." for kind, _ in variables)]
         return "\n".join(["", *lines, "", "```python", *code, "```", ""])
 
 
-def _listed(exercise: Exercise, kind: Kind, language: str) -> str:
-    answer = kind.answer
+def _listed(exercise: Exercise, answer: Answer, rule: str, language: str) -> str:
     points = points_text(exercise.points(answer), language)
     meaning = exercise.text(answer, language)
-    return f"- **`{answer.name}`** ({points}): {meaning} *({kind.rule(language)})*"
+    return f"- **`{answer.name}`** ({points}): {meaning} *({rule})*"
 
 
 def points_text(points: float, language: str) -> str:

@@ -54,10 +54,15 @@ def generate(
                 files.update(handout_files(assignment, student, _tasks(assignment, frozen)))
     release = release_folder(assignment)
     release.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for student, _, _, files in handed:
-        (release / student.id).mkdir(exist_ok=True)
-        for name, content in files.items():
-            (release / student.id / name).write_bytes(content)
+
+    def write(share: Sequence[_Draft]) -> Iterable[None]:
+        for student, _, _, files in share:
+            (folder := release / student.id).mkdir(exist_ok=True)
+            for name, content in files.items():
+                (folder / name).write_bytes(content)
+        return ()
+
+    list(on_all_cores(write, handed, gradebook))
     return [release / student.id / notebook_name(assignment) for student in chosen]
 
 

@@ -1,5 +1,6 @@
 """The ``fitgrade`` command. Commands import what they need when run, so that help is instant."""
 
+import atexit
 import gc
 
 import click
@@ -16,5 +17,7 @@ def load_commands() -> click.Group:
 
 
 def main() -> None:
-    gc.freeze()  # what is imported stays, so the scan as Python ends can pass it over
+    # Modules and a class's marks are many small objects that stay: scanning them is wasted time.
+    gc.set_threshold(50_000, 10, 10)
+    atexit.register(gc.freeze)  # which spares the last scan, as Python ends
     cli(prog_name="fitgrade", terminal_width=78)  # asking the terminal would import shutil

@@ -62,12 +62,15 @@ def feedback_for(
 
 
 def feedback_page(feedback: Feedback) -> str:
-    return _render("feedback.html", feedback)
+    return _render("feedback.html", feedback, body=feedback_body(feedback))
 
 
 def feedback_body(feedback: Feedback) -> Markup:
     """The page's content, for a site that serves ``feedback.css`` and the shared style sheets."""
-    return Markup(_render("feedback_body.html", feedback))
+    groups = groupby(feedback.marks, key=lambda mark: mark.exercise)
+    exercises = [(name, list(marks)) for name, marks in groups]
+    parts = {"exercises": exercises, "verdicts": VERDICTS, "value_text": value_text}
+    return Markup(_render("feedback_body.html", feedback, **parts))
 
 
 def feedback_path(assignment: Assignment, student_id: str) -> Path:
@@ -83,8 +86,8 @@ def write_feedback(assignment: Assignment, of: Iterable[Grade] | None = None) ->
             path.unlink(missing_ok=True)  # the work it was about has gone to another student
             continue
         outline = _outline(assignment, grade, grade.counted, disclosed.to(assignment, grade))
-        run = grade.counted and (grade.counted.submission.id, grade.counted.digest)
-        digest = hashlib.sha256(ascii((outline, run)).encode()).hexdigest()
+        shown = grade.counted and grade.counted.submission.id
+        digest = hashlib.sha256(ascii((outline, shown)).encode()).hexdigest()
         seal = f"<!-- {digest} -->\n"
         if not _begins_with(path, seal):
             page = feedback_page(_with_notebook(assignment, outline, grade.counted))
@@ -197,11 +200,6 @@ def _adjustments(attempt: Attempt, language: str) -> Iterable[Notice]:
         yield Notice("warning", text)
 
 
-def _render(template: str, feedback: Feedback) -> str:
-    groups = groupby(feedback.marks, key=lambda mark: mark.exercise)
-    exercises = [(name, list(marks)) for name, marks in groups]
-    return (
-        templates(__package__, feedback.language)
-        .get_template(template)
-        .render(feedback=feedback, exercises=exercises, verdicts=VERDICTS, value_text=value_text)
-    )
+def _render(name: str, feedback: Feedback, **parts: object) -> str:
+    template = templates(__package__, feedback.language).get_template(name)
+    return template.render(feedback=feedback, **parts)

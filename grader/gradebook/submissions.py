@@ -6,11 +6,14 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from grader.gradebook.database import Database, from_text, to_json, to_text
-from grader.intake.model import Arrival
 from grader.notebooks import read_notebook
 from grader.notebooks.model import Notebook, UnreadableError
+
+if TYPE_CHECKING:
+    from grader.intake.model import Arrival
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ class Submissions:
     def add(
         self,
         assignment: str,
-        arrival: Arrival,
+        arrival: "Arrival",
         owner: str | None,
         received_at: datetime,
         corrects: int | None = None,

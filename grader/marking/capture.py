@@ -3,7 +3,8 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
 
 from generator.plain import DrawnAxes, Plain
 from grader.execution.model import Call, Execution, Failure, Job, Limits, Repair
@@ -43,6 +44,15 @@ class Capture:
             limits=job.limits,
         )
 
+    @cached_property
+    def setting(self) -> Mapping[str, list[int]]:
+        """For each name, the cells that set it."""
+        cells: dict[str, list[int]] = {}
+        for position, values in self.values.items():
+            for name in values:
+                cells.setdefault(name, []).append(position)
+        return cells
+
     def covers(self, job: Job) -> bool:
         """Whether running ``job`` could tell us nothing that this does not."""
         met_a_limit = any(failure.stop in LIMIT_STOPS for failure in self.failures.values())
@@ -55,7 +65,7 @@ class Capture:
         )
 
     def as_plain(self) -> Plain:
-        return vars(self) | {
+        return {each.name: getattr(self, each.name) for each in fields(self)} | {
             "axes": {at: [asdict(each) for each in axes] for at, axes in self.axes.items()},
             "failures": {at: vars(failure) for at, failure in self.failures.items()},
             "repairs": {at: [vars(each) for each in made] for at, made in self.repairs.items()},

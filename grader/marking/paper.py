@@ -129,7 +129,7 @@ class Paper:
         """Each value that was set again, as it stood after the first answer cell to hold it."""
         cells, marker = self.sections.cells(exercise_id), answer_marker(exercise_id)
         for answer, kind in kinds.items():
-            setting = [at for at in cells if answer.name in capture.values.get(at, ())]
+            setting = [at for at in capture.setting.get(answer.name, ()) if at in cells]
             if len(setting) < 2 or answer.called_with or answer.manual or kind.is_guessable:
                 continue
             answer_cells = (at for at in cells if at >= setting[0] and marker in self.code[at])
@@ -150,8 +150,10 @@ class Paper:
         if isinstance(kind, Drawing):
             return self._drawn(exercise_id, kind, capture)
         name = kind.answer.name
-        for position, other in reversed(list(cells.items())):
-            plain = capture.values[position].get(name)
+        for position in reversed(capture.setting.get(name, ())):
+            if position not in cells:
+                continue
+            plain, other = capture.values[position][name], cells[position]
             if _is_blank(plain) or (other and name in self._asked[other]):
                 continue
             if isinstance(kind, Function):

@@ -76,8 +76,6 @@ def _running(notebook: Notebook, starts: Starts) -> Starts:
 
 
 def _holding(notebook: Notebook, texts: Sequence[str]) -> list[int]:
-    return [
-        position
-        for position, cell in enumerate(notebook.cells)
-        if any(text in f"{cell.source}\n" for text in texts) and not is_data_cell(cell.source)
-    ]
+    sources = list(enumerate(f"{cell.source}\n" for cell in notebook.cells))
+    found = {at: source for text in texts for at, source in sources if text in source}
+    return [at for at, source in found.items() if not is_data_cell(source)]

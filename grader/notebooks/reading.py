@@ -33,10 +33,11 @@ def read_notebook(content: bytes) -> Notebook:
         raise UnreadableError(causes.TOO_COMPLEX)
     sources = [_source(cell, old) for cell in saved]
     kernel = _mapping(_mapping(document.get("metadata")).get("kernelspec")).get("name")
+    mended = list(map(_encodable, sources))
     return Notebook(
-        cells=tuple(map(_cell, saved, map(_encodable, sources))),
+        cells=tuple(map(_cell, saved, mended)),
         kernel=_encodable(kernel) if kernel and isinstance(kernel, str) else None,
-        notes=(REPLACED_CHARACTERS,) if any(map(_SURROGATE.search, sources)) else (),
+        notes=(REPLACED_CHARACTERS,) if mended != sources else (),
     )
 
 
@@ -109,4 +110,4 @@ def _mapping(value: object) -> dict[str, Any]:
 
 
 def _encodable(text: str) -> str:
-    return _SURROGATE.sub("\ufffd", text)
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)

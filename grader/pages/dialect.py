@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from mistune import BlockState
 from nbconvert.filters import ansi
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
@@ -38,16 +37,8 @@ class _Renderer(IPythonRenderer):
 
 
 _BLOCKS = MarkdownWithMath(_Renderer(escape=False, exclude_anchor_links=True))
-_LINE_RENDERER = _Renderer(escape=True)
-_LINE = MarkdownWithMath(_LINE_RENDERER)
 
 
 def blocks_to_html(text: str) -> str:
     """Not yet sanitised."""
     return _BLOCKS.render(text)
-
-
-def line_to_html(text: str) -> str:
-    """Not yet sanitised. Tags show as text, and a leading ``1.`` or ``#`` starts nothing."""
-    state = BlockState()
-    return _LINE_RENDERER(_LINE.inline(text, state.env), state)

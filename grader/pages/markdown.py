@@ -7,6 +7,7 @@ from functools import lru_cache
 from markupsafe import Markup, escape
 
 from grader.pages import images
+from grader.pages.lines import line_to_html
 from grader.pages.sanitise import sanitise
 from grader.pages.startup import warm_up
 from grader.pages.text import clip, preformatted, printable
@@ -67,9 +68,6 @@ _cached_block = lru_cache(maxsize=1024)(_block)
 
 @lru_cache(maxsize=1024)
 def _line(text: str) -> Markup:
-    warm_up()
-    from grader.pages.dialect import line_to_html
-
     text = " ".join(printable(text).split())
     try:
         html = sanitise(line_to_html(text))

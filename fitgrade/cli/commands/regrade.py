@@ -1,5 +1,3 @@
-import atexit
-import gc
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -52,7 +50,6 @@ def regrade(
     Work is marked again from the values captured when it ran; only notebooks that need it are run
     again. Marks given by hand stay. Exits with 1 if some work could not be marked again.
     """
-    click.get_current_context().with_resource(_collecting_rarely())
     from grader.grading.batch import EngineChoice
     from grader.term.regrade import apply_regrade, plan_regrade, plan_undo
 
@@ -78,18 +75,6 @@ def regrade(
         say("Nothing was changed. To apply this, add --yes.")
     if plan.faults:
         sys.exit(1)
-
-
-@contextmanager
-def _collecting_rarely() -> Iterator[None]:
-    """A class's marks are many small objects that all stay alive: scanning them is wasted time."""
-    atexit.register(gc.freeze)  # which spares the last scan, as Python ends
-    usual = gc.get_threshold()
-    gc.set_threshold(100_000, 50, 100)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 @contextmanager
