@@ -109,7 +109,11 @@ class Nbgrader:
 
     def grade(self) -> None:
         def one(course: Path) -> None:
-            run(course, BIN / "nbgrader", "autograde", "hw1", "--force")
+            try:
+                run(course, BIN / "nbgrader", "autograde", "hw1", "--force")
+            except SystemExit:  # two kernels that start together can race for a port
+                print("nbgrader failed on a notebook, and was run again for it.", file=sys.stderr)
+                run(course, BIN / "nbgrader", "autograde", "hw1")
             run(course, BIN / "nbgrader", "generate_feedback", "hw1", "--force")
 
         in_parallel([partial(one, course) for course in self.courses])

@@ -49,8 +49,8 @@ def by_size(scratch: Path, sizes: tuple[int, ...]) -> None:
 
 def by_shape(scratch: Path) -> None:
     """CPU for one more submission: the difference between a large and a small class."""
-    print("| Notebook | Its cells | Drawing its figures | All of `grade` | The rest |")
-    print("|---|--:|--:|--:|--:|")
+    print("| Notebook | Its cells | A plain `savefig` | All of `grade` |")
+    print("|---|--:|--:|--:|")
     for number, shape in enumerate(SHAPES):
         cpu = []
         for size in (SMALL, LARGE):
@@ -58,7 +58,7 @@ def by_shape(scratch: Path) -> None:
             notebooks = hand_in(assignment, shape)
             cpu.append(cost(partial(grade, assignment.course.root)).cpu_seconds)
         least, each = floor(notebooks), (cpu[1] - cpu[0]) / (LARGE - SMALL)
-        figures = (least.cells, least.drawing, each, each - least.cells - least.drawing)
+        figures = (least.cells, least.drawing, each)
         print(f"| {shape} | {' | '.join(f'{1000 * s:.0f} ms' for s in figures)} |", flush=True)
 
 
