@@ -1,7 +1,6 @@
 """The engine that callers share between threads."""
 
 import contextlib
-import os
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -48,9 +47,10 @@ def open_engine(
 
 
 def _cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """A container's quota may be a small part of the machine's cores."""
+    from loky import cpu_count
+
+    return int(cpu_count())
 
 
 class SharedEngine:
