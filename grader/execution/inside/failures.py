@@ -32,12 +32,6 @@ def message_of(error: BaseException) -> str:
         return ""
 
 
-def _name(error: BaseException) -> str:
-    """Python 3.13 has a private class for a bracket left open."""
-    name = type_name(error)
-    return "SyntaxError" if isinstance(error, SyntaxError) and name.startswith("_") else name
-
-
 def _stop(error: BaseException) -> str:
     for base in type(error).__mro__:
         if base.__name__ in _STOPS:
@@ -63,7 +57,7 @@ def describe(error: BaseException, namespace: dict[str, Any], blank_lines: int) 
         lines = [error.lineno]
     return {
         "stop": _stop(error),
-        "name": _name(error),
+        "name": type_name(error),
         "message": message_of(error),
         "line": lines[-1] + blank_lines if lines else None,
         "stop_line": lines[0] if places else 0,
@@ -87,4 +81,4 @@ def brief_traceback(
         lines[_MAX_FRAMES // 2 : -_MAX_FRAMES // 2] = ["..."]
     if isinstance(error, SyntaxError) and isinstance(error.text, str):
         lines.append(f"Line {error.lineno}\n    {error.text.strip()[:300]}")
-    return [*lines, f"{_name(error)}: {message_of(error)}"]
+    return [*lines, f"{type_name(error)}: {message_of(error)}"]

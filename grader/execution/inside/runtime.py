@@ -192,6 +192,8 @@ class Runtime:
     def _show_error(self, exc_tuple: Any = None, *args: object, **options: object) -> None:
         self._reserve = b""
         kind, error, trace = exc_tuple or sys.exc_info()
+        if isinstance(error, SyntaxError) and type_name(error) == "_IncompleteInputError":
+            kind, error = SyntaxError, SyntaxError(*error.args)  # a bracket left open, from 3.13
         if error is not None:
             self._error = error
             lines = failures.brief_traceback(self._shell, error, trace, self._folder)
