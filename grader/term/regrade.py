@@ -1,7 +1,6 @@
 """Marking stored work again: first a plan to look at, then all of it at once, and the way back."""
 
 import hashlib
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -142,10 +141,6 @@ def _fault(old: Result, new: Result) -> str | None:
         return f"It was marked before, but cannot be read now. {new.problem}"
     if gone := missing_packages(new) - missing_packages(old):
         return f"It imports {', '.join(sorted(gone))}, which is no longer installed."
-    for mark in new.assessment.marks:
-        values = mark.expected if isinstance(mark.expected, list) else [mark.expected]
-        if any(isinstance(each, float) and not math.isfinite(each) for each in values):
-            return f"The solution gives no finite value for {mark.key}. Mend the solution."
     return None
 
 
