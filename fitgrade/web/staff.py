@@ -5,6 +5,7 @@ from collections import Counter
 from flask import Blueprint, Response, abort, flash, request
 from flask.typing import ResponseReturnValue
 
+from fitgrade.lms.withdrawal import withdraw
 from fitgrade.web.access import STAFF, allow
 from fitgrade.web.rendering import download, go, render
 from fitgrade.web.roll import roll
@@ -111,11 +112,11 @@ def change_release(name: str) -> ResponseReturnValue:
         abort(400)
     try:
         if what == "nothing":
-            releasing.withdraw(decisions)
+            flash(" ".join(["Withdrawn.", *withdraw(decisions)]), "success")
         else:
             anyway = bool(typed("anyway"))
             releasing.release(decisions, feedback_only=what == "feedback", anyway=anyway)
-        flash("Withdrawn." if what == "nothing" else "Released.", "success")
+            flash("Released.", "success")
     except UserError as error:
         flash(str(error).replace("pass --anyway", "tick “Release anyway”"), "error")
     current_site().grades_changed()

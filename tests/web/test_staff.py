@@ -196,3 +196,22 @@ def test_the_roll_follows_every_change_a_teammates_too(open_school):
         piled = [(p.student, p.is_marked) for p in places_of(school.hw1, "square.reason")]
         items = to_mark(school.hw1, ["square.reason"])
         assert piled == [(student, mark.points is not None) for student, _, mark in items]
+
+
+def test_withdrawing_also_takes_the_solutions_off_the_static_site(school):
+    school.hand_in("001", SLIP)
+    instructor = school.staff()
+
+    def site():
+        return {path: path.read_bytes() for path in school.root.glob("lms/hw1/site/*/*")}
+
+    pack = ("handout", "hw1", "--to", "site", "--url", "https://example.edu/hw1")
+    invoke(school.root, *pack)
+    invoke(school.root, *pack, "--feedback")
+    before = site()
+    instructor.post("/staff/hw1/release", what="solutions")
+    invoke(school.root, *pack)
+    assert len(site()) > len(before)
+    instructor.post("/staff/hw1/release", what="nothing")
+    assert "until you copy that folder" in instructor.read("/staff/hw1/release")
+    assert site() == before

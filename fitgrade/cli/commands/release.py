@@ -1,13 +1,8 @@
-from typing import TYPE_CHECKING
-
 import click
 
 from fitgrade.cli.commands._term import open_decisions, why_option
 from fitgrade.cli.console import assignment_argument, counted, near, say, some
 from fitgrade.cli.group import cli
-
-if TYPE_CHECKING:
-    from grader.course import Assignment
 
 
 @cli.command()
@@ -30,10 +25,11 @@ def release(name: str, feedback_only: bool, anyway: bool, undo: bool, why: str) 
     assignment = decisions.assignment
     folder = near(feedback_path(assignment, "any").parent)
     if undo:
-        releasing.withdraw(decisions, feedback_only=feedback_only)
+        from fitgrade.lms.withdrawal import withdraw
+
+        notes = withdraw(decisions, feedback_only=feedback_only)
         say(f"Withdrawn from {folder} and from `fitgrade serve`.")
-        _withdraw_from_outbox(assignment)
-        say("What was sent or uploaded, to an LMS, Gradescope or CI, stays until you replace it.")
+        say("\n".join(notes))
         return
     releasing.release(decisions, feedback_only=feedback_only, anyway=anyway)
     what = "The feedback is" if feedback_only else "Expected values and worked solutions are"
@@ -52,22 +48,3 @@ def release(name: str, feedback_only: bool, anyway: bool, undo: bool, why: str) 
         say(f"Still waiting for a person: {some(pending)}.")
     if seen.stale:
         say(stale_warning(assignment.name, seen.stale))
-
-
-def _withdraw_from_outbox(assignment: "Assignment") -> None:
-    """What was packed while the solutions were out still holds them."""
-    from fitgrade.lms.outbox import LeftOut, outbox
-    from fitgrade.lms.site import write_site
-
-    home = outbox(assignment)
-    for path in sorted(home.glob("*-feedback.zip")):
-        path.unlink()
-        say(f"Deleted {near(path)}. `fitgrade handout` packs it anew.")
-    if (home / "site").is_dir():
-        site = write_site(assignment, LeftOut())
-        say(
-            f"Rewrote {near(site.folder)}. Your web server shows the old pages until you copy "
-            "that folder to it again, deleting what it no longer holds."
-        )
-        if site.new_links:
-            say(f"New links, still to be sent: {some(site.new_links)}.")

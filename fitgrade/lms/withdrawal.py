@@ -1,0 +1,26 @@
+"""Taking back a release, from the pages and from what was packed while it was out."""
+
+from fitgrade.lms.outbox import LeftOut, outbox
+from fitgrade.lms.site import write_site
+from grader.decisions import Decisions
+from grader.term import release
+
+
+def withdraw(decisions: Decisions, *, feedback_only: bool = False) -> list[str]:
+    """Returns what the instructor must know, or still do."""
+    release.withdraw(decisions, feedback_only=feedback_only)
+    assignment, notes = decisions.assignment, []
+    root, home = assignment.course.root, outbox(assignment)
+    for path in sorted(home.glob("*-feedback.zip")):
+        path.unlink()
+        notes.append(f"Deleted {path.relative_to(root)}. `fitgrade handout` packs it anew.")
+    if (home / "site").is_dir():
+        site = write_site(assignment, LeftOut())
+        notes.append(
+            f"Rewrote {site.folder.relative_to(root)}. Your web server shows the old pages until "
+            "you copy that folder to it again, deleting what it no longer holds."
+        )
+        if site.new_links:
+            notes.append(f"New links, still to be sent: {', '.join(site.new_links)}.")
+    beyond = "What was sent or uploaded, to an LMS, Gradescope or CI, stays until you replace it."
+    return [*notes, beyond]
