@@ -10,7 +10,7 @@ from generator.cells import NotebookCell, code_cell, notebook_json
 from generator.handout import answer_marker
 from grader.course import Assignment, open_course
 from grader.course.creation import FIRST_EXERCISES, init_course
-from grader.generation import generate
+from grader.course.generation import generate
 from grader.roster import Student, save_roster
 
 PLOT = """

@@ -21,7 +21,7 @@ from fitgrade.web.app import create_app
 from fitgrade.web.marking import work_ref
 from fitgrade.web.site import Site
 from grader.execution.model import Engine
-from grader.grading.batch import EngineChoice
+from grader.pipeline import EngineChoice
 
 # The tests' helpers have no annotations, so the type checker must not follow them.
 simulate = import_module("tests.copying.simulation").simulate

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.timing import JOBS, in_parallel, run
 from grader.course import Assignment
-from grader.generation import current_tasks
+from grader.course.generation import current_tasks
 
 ENVIRONMENT = Path(__file__).parent / ".peers"
 BIN = ENVIRONMENT / "bin"

@@ -27,8 +27,8 @@ from fitgrade.web.links import last_address, make_link
 from fitgrade.web.people import Person
 from grader.course import Assignment, open_course
 from grader.course.creation import init_course
-from grader.generation import generate
-from grader.grades import grades
+from grader.course.generation import generate
+from grader.policy import grades
 from grader.roster import Student, save_roster
 
 PATIENCE = 120

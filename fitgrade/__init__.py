@@ -31,16 +31,16 @@ if TYPE_CHECKING:
     from generator.tolerance import relative as relative
     from generator.tolerance import significant_figures as significant_figures
     from generator.tolerance import standard_errors as standard_errors
+    from grader.authoring.own_data import own_data as own_data
+    from grader.authoring.vetting import exercises_to_vet as exercises_to_vet
+    from grader.authoring.vetting import vet as vet
     from grader.course import open_course as open_course
     from grader.course.creation import init_course as init_course
-    from grader.exports.formats import export as export
-    from grader.generation import generate as generate
-    from grader.grades import grades as grades
-    from grader.grading.batch import EngineChoice as EngineChoice
-    from grader.grading.batch import grade as grade
-    from grader.own_data import own_data as own_data
-    from grader.vetting import exercises_to_vet as exercises_to_vet
-    from grader.vetting import vet as vet
+    from grader.course.generation import generate as generate
+    from grader.pipeline import EngineChoice as EngineChoice
+    from grader.pipeline import grade as grade
+    from grader.policy import grades as grades
+    from grader.term.exports.formats import export as export
 
 _NAMES = {
     "generator.authoring": "Array Rng Table answer condition data figure given hidden step",
@@ -51,12 +51,12 @@ _NAMES = {
     ),
     "grader.course": "open_course",
     "grader.course.creation": "init_course",
-    "grader.exports.formats": "export",
-    "grader.generation": "generate",
-    "grader.grades": "grades",
-    "grader.grading.batch": "EngineChoice grade",
-    "grader.own_data": "own_data",
-    "grader.vetting": "exercises_to_vet vet",
+    "grader.term.exports.formats": "export",
+    "grader.course.generation": "generate",
+    "grader.policy": "grades",
+    "grader.pipeline": "EngineChoice grade",
+    "grader.authoring.own_data": "own_data",
+    "grader.authoring.vetting": "exercises_to_vet vet",
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
 

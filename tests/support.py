@@ -18,10 +18,10 @@ from generator.stamp import Stamp
 from grader.course import open_course
 from grader.course.creation import init_course
 from grader.execution.model import Limits
+from grader.formats.notebooks import read_notebook
 from grader.marking.assessment import assess
 from grader.marking.capture import Capture
 from grader.marking.paper import Paper
-from grader.notebooks import read_notebook
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from fitgrade.cli.console import counted, some
 from grader.course import Assignment
-from grader.grades.overview import Overview
+from grader.policy.overview import Overview
 
 MOST_LINES = 40
 _WORDS = {

@@ -7,8 +7,8 @@ from generator.errors import UserError
 from generator.files import write_whole
 from grader.course import Assignment, open_course
 from grader.course.creation import init_course
-from grader.generation import generate
-from grader.grading.batch import EngineChoice, Progress, grade
+from grader.course.generation import generate
+from grader.pipeline import EngineChoice, Progress, grade
 from grader.roster import Student, save_roster
 
 __all__ = ["CLASS", "run_demo"]

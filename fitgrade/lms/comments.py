@@ -8,8 +8,8 @@ from generator.language import translate
 from grader.course import Assignment
 from grader.feedback import feedback_for
 from grader.feedback.values import VERDICTS
-from grader.grades import Grade
-from grader.pages.environment import points
+from grader.formats.html.environment import points
+from grader.policy import Grade
 
 _START, _END = "[fitgrade]", "[/fitgrade]"
 _OURS = re.compile(f"{re.escape(_START)}.*?{re.escape(_END)}", re.DOTALL)

@@ -5,7 +5,7 @@ from datetime import datetime
 from generator.errors import UserError
 from grader.course import Assignment
 from grader.feedback import disclosure
-from grader.grades import Grade
+from grader.policy import Grade
 
 NO_SCORE = {
     "pending": "waiting for a person",

@@ -10,18 +10,18 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
 
-from fitgrade.lms import parcels
+from fitgrade.lms import student_files
 from fitgrade.lms.outbox import LeftOut, outbox
 from fitgrade.lms.scores import require_release
 from generator.errors import UserError
 from generator.files import write_whole
 from grader.course import Assignment
+from grader.course.generation import notebook_name
 from grader.feedback import disclosure
-from grader.generation import notebook_name
-from grader.grades import Grade, grades
-from grader.pages import templates
+from grader.formats.html import templates
+from grader.formats.spreadsheets import csv_bytes
+from grader.policy import Grade, grades
 from grader.roster import Student
-from grader.spreadsheets import csv_bytes
 
 _KEY = "[0-9a-f]{32}"
 _NO_INDEX = b'<meta name="robots" content="noindex, nofollow, noarchive">'
@@ -57,7 +57,7 @@ def write_site(
     early: bool = False,
 ) -> Site:
     """Bring the site up to date. ``url`` and ``feedback`` are by default as they last were."""
-    parcels.require_generated(assignment)
+    student_files.require_generated(assignment)
     if feedback:
         require_release(assignment)
     home = outbox(assignment)
@@ -67,8 +67,8 @@ def write_site(
     new = [s for s in assignment.students if s.key not in memory.keys or s in replace]
     memory.keys |= {student.key: secrets.token_hex(16) for student in new}
     notebooks = {
-        parcel.grade.student.key: parcel.files
-        for parcel in parcels.notebooks(assignment, left_out, early)
+        given.grade.student.key: given.files
+        for given in student_files.notebooks(assignment, left_out, early)
     }
     write_whole(home / "keys.json", memory.model_dump_json(indent=1))
 
@@ -77,7 +77,7 @@ def write_site(
     _clear(folder, keep=set(keys.values()))
     shows_feedback, with_feedback = memory.feedback and disclosure(assignment).feedback, 0
     for grade in grades(assignment):
-        pages = parcels.feedback_files(assignment, grade) if shows_feedback else {}
+        pages = student_files.feedback_files(assignment, grade) if shows_feedback else {}
         with_feedback += bool(pages)
         files = notebooks.get(grade.student.key, {})
         pages["index.html"] = _page(assignment, grade, [*files, *pages])
@@ -125,9 +125,9 @@ def _page(assignment: Assignment, grade: Grade, names: Sequence[str]) -> bytes:
         assignment=assignment,
         student=grade.student,
         notebook=notebook if notebook in names else None,
-        feedback=parcels.FEEDBACK if parcels.FEEDBACK in names else None,
-        solution=parcels.SOLUTION if parcels.SOLUTION in names else None,
-        opens=None if parcels.is_open(grade) else parcels.opening_text(grade),
+        feedback=student_files.FEEDBACK if student_files.FEEDBACK in names else None,
+        solution=student_files.SOLUTION if student_files.SOLUTION in names else None,
+        opens=None if student_files.is_open(grade) else student_files.opening_text(grade),
         due=grade.due and f"{grade.due:%Y-%m-%d %H:%M %Z}",
     ).encode(errors="replace")
 

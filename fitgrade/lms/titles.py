@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from grader.spreadsheets import words
+from grader.formats.spreadsheets import words
 
 
 def is_called(title: str, names: Iterable[str]) -> bool:

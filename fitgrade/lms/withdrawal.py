@@ -2,7 +2,7 @@
 
 from fitgrade.lms.outbox import LeftOut, outbox
 from fitgrade.lms.site import write_site
-from grader.decisions import Decisions
+from grader.policy.decisions import Decisions
 from grader.term import release
 
 

@@ -6,17 +6,17 @@ import zipfile
 from collections.abc import Iterable, Mapping
 from functools import partial
 
-from fitgrade.lms import moodle, parcels
+from fitgrade.lms import moodle, student_files
 from fitgrade.lms.comments import comment_lines
 from fitgrade.lms.outbox import LeftOut
-from fitgrade.lms.parcels import Parcel
+from fitgrade.lms.student_files import StudentFiles
 from generator.cells import markdown_cell, notebook_json
 from generator.errors import UserError
 from grader.course import Assignment
-from grader.grades import Grade
+from grader.formats.spreadsheets import words
 from grader.intake.lms import read_lms_name
 from grader.intake.names import Claim, Directory
-from grader.spreadsheets import words
+from grader.policy import Grade
 
 UPLOAD = {
     "canvas": 'On the assignment\'s page in Canvas, choose "Re-Upload Submissions". Each student '
@@ -43,15 +43,15 @@ def feedback_zip(
         "brightspace": partial(_brightspace, directory),
     }[lms]
     packed = []
-    for parcel in (
-        parcels.feedback(assignment, left_out)
+    for given in (
+        student_files.feedback(assignment, left_out)
         if feedback
-        else parcels.notebooks(assignment, left_out, early)
+        else student_files.notebooks(assignment, left_out, early)
     ):
-        if entries := entries_of(parcel):
+        if entries := entries_of(given):
             packed.append(entries)
         else:
-            left_out.add(parcel.grade.student, _NO_PLACE[lms])
+            left_out.add(given.grade.student, _NO_PLACE[lms])
     if not packed:
         raise UserError(f"The zip would be empty, so none was written.{left_out}")
     return zipped(packed), len(packed)
@@ -83,23 +83,23 @@ def _check_possible(assignment: Assignment, lms: str, feedback: bool) -> None:
         moodle.require_participants(assignment)
 
 
-def _moodle(assignment: Assignment, parcel: Parcel) -> dict[str, bytes]:
-    student = parcel.grade.student
+def _moodle(assignment: Assignment, given: StudentFiles) -> dict[str, bytes]:
+    student = given.grade.student
     number = moodle.participant(student, assignment.name)
     if not (number and number.isdecimal()):
         return {}
     # Moodle goes by the number alone. The name is for people, and must hold no underscore.
     name = " ".join(words(f"{student.name} {student.id}"))[:80]
     folder = f"{name}_{number}_assignsubmission_file_"
-    return {f"{folder}/{file}": content for file, content in parcel.files.items()}
+    return {f"{folder}/{file}": content for file, content in given.files.items()}
 
 
-def _canvas(assignment: Assignment, directory: Directory, parcel: Parcel) -> dict[str, bytes]:
+def _canvas(assignment: Assignment, directory: Directory, given: StudentFiles) -> dict[str, bytes]:
     """Canvas shows the file under the name of the student's upload, so it must be a notebook."""
-    name, claim = _as_downloaded(parcel.grade, directory, "canvas")
+    name, claim = _as_downloaded(given.grade, directory, "canvas")
     if not (claim.account and claim.serial and name.lower().endswith(".ipynb")):
         return {}
-    lines = comment_lines(assignment, parcel.grade)
+    lines = comment_lines(assignment, given.grade)
     text = "\n\n".join(re.sub(r"([!-/:-@\[-`{-~])", _entity, line) for line in lines)
     file = f"feedback_{claim.account.split()[1]}_{claim.serial}_{assignment.name}.ipynb"
     return {file: notebook_json([markdown_cell(text)]).encode()}
@@ -109,12 +109,12 @@ def _entity(found: re.Match[str]) -> str:
     return found[0] if found[0] in ".,:;()/%'" else f"&#{ord(found[0])};"
 
 
-def _brightspace(directory: Directory, parcel: Parcel) -> dict[str, bytes]:
-    name, claim = _as_downloaded(parcel.grade, directory, "brightspace")
+def _brightspace(directory: Directory, given: StudentFiles) -> dict[str, bytes]:
+    name, claim = _as_downloaded(given.grade, directory, "brightspace")
     if not claim.account:
         return {}
     prefix = name.removesuffix(claim.filename) if claim.filename else f"{name}/"
-    return {prefix + file: content for file, content in parcel.files.items()}
+    return {prefix + file: content for file, content in given.files.items()}
 
 
 def _as_downloaded(grade: Grade, directory: Directory, lms: str) -> tuple[str, Claim]:

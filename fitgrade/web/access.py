@@ -45,7 +45,7 @@ def admitted(view: object) -> frozenset[str]:
 def sign_in(person: Person) -> None:
     """Start a new session in this browser, for someone whom the caller has identified.
 
-    Then redirect to ``url_for("entrance.home")``, or to an assignment: ``portal.assignment`` or
+    Then redirect to ``url_for("sign_in.home")``, or to an assignment: ``portal.assignment`` or
     ``staff.assignment``, with its ``name``. The cookie is ``SameSite=Lax`` and these pages refuse
     frames, so an LMS must open them in a window of their own.
     """

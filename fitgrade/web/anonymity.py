@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from html import escape, unescape
 
+from grader.formats.spreadsheets import fold, words
 from grader.roster.model import Student
-from grader.spreadsheets import fold, words
 
 HIDDEN = "▒▒▒"
 

@@ -4,7 +4,7 @@ import hmac
 
 from flask import Flask
 
-from fitgrade.web import assets, desk, entrance, portal, practice, staff, student_record
+from fitgrade.web import assets, desk, portal, practice, sign_in, staff, student_record
 from fitgrade.web.address import behind
 from fitgrade.web.errors import install_error_pages
 from fitgrade.web.guards import install_guards
@@ -22,7 +22,7 @@ def create_app(site: Site) -> Flask:
     _set_cookie_rules(app, site)
     install_guards(app)
     install_error_pages(app)
-    for part in (assets, entrance, portal, practice, staff, student_record, desk):
+    for part in (assets, sign_in, portal, practice, staff, student_record, desk):
         app.register_blueprint(part.blueprint)
     queue = UploadQueue(site)
     app.extensions.update(uploads=queue, claims=Claims())

@@ -7,14 +7,15 @@ from flask import Blueprint, Response, request
 from werkzeug import Response as Reply
 
 from fitgrade.web.access import public
-from grader import copying, feedback, pages, report
+from grader import copying, feedback, report
+from grader.formats import html
 
 blueprint = Blueprint("assets", __name__, url_prefix="/assets")
 
 _STATIC = Path(__file__).parent / "static"
 _STYLE_SHEETS = (
-    pages.STATIC / "base.css",
-    pages.STATIC / "notebook.css",
+    html.STATIC / "base.css",
+    html.STATIC / "notebook.css",
     Path(feedback.__file__).parent / "templates" / "feedback.css",
     report.STYLESHEET,
     copying.STYLESHEET,

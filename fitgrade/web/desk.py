@@ -11,8 +11,8 @@ from markupsafe import Markup
 from fitgrade.web.access import STAFF, allow, signed_in
 from fitgrade.web.anonymity import Mask
 from fitgrade.web.marking import Claims, OvertakenError, Piece, Place, piece_at, save_mark
+from fitgrade.web.progress import places_of, works
 from fitgrade.web.rendering import go, render
-from fitgrade.web.roll import places_of, works
 from fitgrade.web.rubric import Remark, Rubric, joined
 from fitgrade.web.site import current_site
 from fitgrade.web.staff_forms import assignment_named, decisions_on, typed, typed_number

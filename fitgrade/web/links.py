@@ -7,9 +7,9 @@ from fitgrade.web.address import Address
 from fitgrade.web.people import Person, Tokens
 from generator.errors import UserError
 from grader.course import Course
-from grader.gradebook.database import Database
+from grader.course.gradebook.database import Database
+from grader.formats.spreadsheets import Value
 from grader.roster import Student, find_student, id_key
-from grader.spreadsheets import Value
 
 
 def make_link(

@@ -9,9 +9,9 @@ from functools import cached_property
 
 from fitgrade.web.people import Person
 from grader.course import Assignment
-from grader.decisions import Decisions
-from grader.grades import Attempt, Grade, grade_of
 from grader.marking.model import Mark
+from grader.policy import Attempt, Grade, grade_of
+from grader.policy.decisions import Decisions
 from grader.roster.model import Student
 from grader.term.sheet_refs import Ref
 

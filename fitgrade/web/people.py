@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 
-from grader.gradebook.database import Database, now, to_text
+from grader.course.gradebook.database import Database, now, to_text
 from grader.roster.model import Student
 
 Role = Literal["student", "ta", "instructor"]

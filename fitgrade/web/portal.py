@@ -5,20 +5,20 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import FileStorage
 
 from fitgrade.web.access import allow, current_student
-from fitgrade.web.arrival import arrived_at
 from fitgrade.web.guards import limit_rate, takes_uploads
 from fitgrade.web.rendering import download, go, reader_language, render, standalone
+from fitgrade.web.request_time import arrived_at
 from fitgrade.web.site import current_site
 from fitgrade.web.standing import Standing, is_set_for
 from fitgrade.web.uploads import ClosedError, UploadQueue, take_upload
 from generator.language import translate
 from grader.course import Assignment
+from grader.course.generation import current_tasks, handout_files, notebook_name, release_folder
 from grader.feedback import feedback_body
-from grader.generation import current_tasks, handout_files, notebook_name, release_folder
-from grader.grades import Attempt
+from grader.feedback.worked import worked_page
 from grader.intake import from_upload
+from grader.policy import Attempt
 from grader.term.office_hours import tasks_of
-from grader.worked import worked_page
 
 blueprint = Blueprint("portal", __name__, url_prefix="/my")
 

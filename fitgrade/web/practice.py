@@ -16,11 +16,11 @@ from fitgrade.web.standing import Standing, is_set_for
 from generator.bank import Bank, statement_path
 from generator.errors import AuthorError, UserError
 from generator.language import LANGUAGES, translate
+from grader.authoring.practice import Practice, check_paper, practice_notebook, practice_paper
 from grader.course import Assignment
+from grader.course.gradebook.database import now
 from grader.execution.model import Limits
 from grader.feedback import disclosure, feedback_body
-from grader.gradebook.database import now
-from grader.practice import Practice, check_paper, practice_notebook, practice_paper
 from grader.roster.model import Student
 
 blueprint = Blueprint("practice", __name__, url_prefix="/practice")

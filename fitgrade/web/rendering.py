@@ -14,7 +14,7 @@ from werkzeug import Response as Reply
 from fitgrade.web.access import current_person, student_of
 from fitgrade.web.site import current_site
 from generator.language import LANGUAGES
-from grader.pages import templates
+from grader.formats.html import templates
 
 
 def reader_language() -> str:

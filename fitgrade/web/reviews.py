@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from fitgrade.web.site import Site
 from grader import copying
-from grader.gradebook.database import now, to_text
+from grader.course.gradebook.database import now, to_text
 
 LULL = timedelta(minutes=5)
 LOOK_EVERY_SECONDS = 60

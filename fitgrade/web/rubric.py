@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from generator.errors import UserError
-from grader.gradebook.database import Database
+from grader.course.gradebook.database import Database
 
 LONGEST_REMARK = 500
 MOST_REMARKS = 50

@@ -12,15 +12,15 @@ from waitress.server import BaseWSGIServer, create_server
 
 from fitgrade.web.address import LOOPBACK, Address
 from fitgrade.web.app import create_app
-from fitgrade.web.arrival import TimedChannel
 from fitgrade.web.guards import MAX_UPLOAD_BYTES
 from fitgrade.web.links import make_link, remember_address
 from fitgrade.web.people import Person
+from fitgrade.web.request_time import TimedChannel
 from fitgrade.web.site import Site
 from generator.errors import UserError
 from grader.course import Course
-from grader.grading.batch import EngineChoice, batch_imports
-from grader.pages import warm_up
+from grader.formats.html import warm_up
+from grader.pipeline import EngineChoice, batch_imports
 
 FIRST_LINK_LIFETIME = timedelta(hours=1)
 """Short, since what a server prints often ends up in a log."""

@@ -15,8 +15,8 @@ from fitgrade.web.workers import Workers
 from generator.errors import UserError
 from grader.course import Assignment, Course, open_course
 from grader.course.folder import GRADEBOOK_FILE
+from grader.course.gradebook.database import Database
 from grader.execution.model import Engine
-from grader.gradebook.database import Database
 
 
 class Site:

@@ -7,21 +7,21 @@ from flask.typing import ResponseReturnValue
 
 from fitgrade.lms.withdrawal import withdraw
 from fitgrade.web.access import STAFF, allow
+from fitgrade.web.progress import class_progress
 from fitgrade.web.rendering import download, go, render
-from fitgrade.web.roll import roll
 from fitgrade.web.site import current_site
 from fitgrade.web.staff_forms import assignment_named, decisions_on, typed
 from generator.errors import UserError
 from grader import copying
 from grader.course import Assignment
-from grader.exports import formats
 from grader.feedback import disclosure
-from grader.grades import grades, is_stale
+from grader.policy import grades, is_stale
 from grader.report import report_body
 from grader.term import regrade as regrading
 from grader.term import release as releasing
 from grader.term.changes import grade_text
 from grader.term.exams import exam_warnings
+from grader.term.exports import formats
 from grader.term.history import history
 
 blueprint = Blueprint("staff", __name__, url_prefix="/staff")
@@ -141,4 +141,4 @@ def _statuses(assignment: Assignment) -> Counter[str] | None:
     """``None`` until it is generated."""
     if not assignment.course.gradebook.handouts.any(assignment.name):
         return None
-    return Counter(each.status for each in roll(assignment))
+    return Counter(each.status for each in class_progress(assignment))

@@ -6,8 +6,8 @@ from fitgrade.web.access import signed_in
 from fitgrade.web.site import current_site
 from generator.errors import UserError
 from grader.course import Assignment
-from grader.decisions import Decisions
-from grader.spreadsheets import parse_number
+from grader.formats.spreadsheets import parse_number
+from grader.policy.decisions import Decisions
 
 
 def assignment_named(name: str) -> Assignment:

@@ -7,12 +7,12 @@ from typing import cast
 
 from generator.language import translatable
 from grader.course import Assignment
-from grader.decisions import Decisions
+from grader.course.gradebook.database import now
+from grader.course.gradebook.journal import EntryKind
 from grader.feedback import Disclosure, Feedback, disclosure, feedback_for
-from grader.gradebook.database import now
-from grader.gradebook.journal import EntryKind
-from grader.grades import Attempt, Grade, grade_of
-from grader.grades.entries import make_up
+from grader.policy import Attempt, Grade, grade_of
+from grader.policy.decisions import Decisions
+from grader.policy.entries import make_up
 from grader.roster.model import Student
 
 IN_TRANSIT = timedelta(minutes=1)

@@ -15,9 +15,9 @@ from fitgrade.web.standing import Standing, grant_attempts
 from fitgrade.web.uploads import refresh_feedback
 from generator.errors import UserError
 from grader.course.settings import parse_moment
-from grader.decisions import Decisions
 from grader.feedback import Disclosure, disclosure, feedback_body, feedback_for
-from grader.grades import Grade
+from grader.policy import Grade
+from grader.policy.decisions import Decisions
 from grader.roster import id_key
 from grader.term.history import history
 from grader.term.office_hours import choose_attempt

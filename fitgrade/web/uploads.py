@@ -10,12 +10,12 @@ from fitgrade.web.site import Site
 from fitgrade.web.standing import Standing, team_of
 from generator.language import translatable
 from grader.course import Assignment
+from grader.course.gradebook.submissions import Submission, file_digests
 from grader.feedback import write_feedback
-from grader.gradebook.submissions import Submission, file_digests
-from grader.grades import grade_of
-from grader.grading.receiving import store
-from grader.grading.running import run_and_mark
 from grader.intake import Arrival
+from grader.pipeline.running import run_and_mark
+from grader.policy import grade_of
+from grader.policy.receiving import store
 from grader.roster.model import Student
 
 _log = logging.getLogger(__name__)

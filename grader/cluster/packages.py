@@ -12,7 +12,7 @@ _COMPARED = """
 numpy scipy pandas matplotlib statsmodels lmfit astropy uncertainties
 iminuit pint scikit-learn seaborn sympy ipython ipykernel dask distributed
 """
-_RUN_ON_WORKERS = ("grader/cluster", "grader/execution", "grader/sandbox")
+_RUN_ON_WORKERS = ("grader/cluster", "grader/execution")
 
 
 def _code_digest() -> str:

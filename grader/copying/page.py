@@ -9,8 +9,8 @@ from grader.copying.evidence import find_shared, review
 from grader.copying.model import TYPED, Finding
 from grader.copying.similarity import Excerpt, SimilarPair, similar_code
 from grader.course import Assignment
-from grader.grades import grades
-from grader.pages import highlight, templates
+from grader.formats.html import highlight, templates
+from grader.policy import grades
 from grader.roster.model import Student
 
 STYLESHEET = Path(__file__).parent / "templates" / "copies.css"

@@ -9,9 +9,9 @@ from generator.handout import handout_cells
 from generator.stamp import Stamp
 from grader.copying.tokens import Runs, lines_holding, own_code, runs
 from grader.course import Assignment
-from grader.generation import current_tasks
-from grader.gradebook.submissions import Submission
-from grader.grades import grades
+from grader.course.generation import current_tasks
+from grader.course.gradebook.submissions import Submission
+from grader.policy import grades
 from grader.roster.model import Student
 
 FEWEST_RUNS = 40

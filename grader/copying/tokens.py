@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from generator.data_cell import is_data_cell
-from grader.notebooks.model import Notebook
+from grader.formats.notebooks.model import Notebook
 
 RUN = 12
 """Tokens in one run: about a line."""

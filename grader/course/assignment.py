@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 from generator.errors import UserError, suggest
 from generator.exercise import Exercise
+from grader.course.gradebook.database import now
 from grader.course.settings import AssignmentSettings
 from grader.execution.model import Limits
-from grader.gradebook.database import now
 from grader.roster.model import Student, id_key
 
 if TYPE_CHECKING:

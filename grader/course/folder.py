@@ -11,8 +11,8 @@ from pathlib import Path
 from generator.bank import Bank
 from generator.errors import UserError, suggest
 from grader.course.assignment import Assignment
+from grader.course.gradebook import Gradebook
 from grader.course.settings import AssignmentSettings, CourseSettings, read_settings
-from grader.gradebook import Gradebook
 from grader.roster import load_roster
 from grader.roster.ids import near_key
 from grader.roster.model import Student

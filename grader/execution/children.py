@@ -15,7 +15,7 @@ from typing import IO
 
 from grader.execution import launching
 from grader.execution.model import EngineError, EngineName, Failure, Limits
-from grader.sandbox import Breach, Jail, JailError, Plan
+from grader.execution.sandbox import Breach, Jail, JailError, Plan
 
 START_SECONDS = 300
 _CLOSE_SECONDS = 5

@@ -12,7 +12,7 @@ from generator.errors import UserError
 from grader.execution.children import Spawner, WarmParent
 from grader.execution.model import Engine, EngineError, EngineName, Execution, Isolation, Job
 from grader.execution.preloading import preloadable, shadows_a_package
-from grader.sandbox import Plan
+from grader.execution.sandbox import Plan
 
 _TRIES = 3
 
@@ -41,7 +41,7 @@ def open_engine(
     starter = WarmParent(name, modules) if can_fork() else Spawner(modules)
     with contextlib.closing(starter):
         # Imported and run only now, so that it overlaps the warm parent's start.
-        from grader.sandbox.planning import plan_confinement
+        from grader.execution.sandbox.planning import plan_confinement
 
         yield SharedEngine(name, starter, plan_confinement(isolation, hidden), jobs or _cores())
 

@@ -21,9 +21,9 @@ from grader.execution.model import (
     Limits,
 )
 from grader.execution.preloading import imported_modules
-from grader.notebooks import read_notebook
-from grader.notebooks.model import Notebook, UnreadableError
-from grader.notebooks.reading import MAX_BYTES
+from grader.formats.notebooks import read_notebook
+from grader.formats.notebooks.model import Notebook, UnreadableError
+from grader.formats.notebooks.reading import MAX_BYTES
 
 MAX_FILES = 1000
 MAX_FILE_BYTES = 100 * 2**20

@@ -4,7 +4,7 @@ import contextlib
 import re
 from pathlib import Path
 
-from grader.sandbox import libc
+from grader.execution.sandbox import libc
 
 _HUGE_PAGE = 2 << 20
 _MADV_COLLAPSE = 25

@@ -23,7 +23,7 @@ from typing import Any
 from grader.execution.huge_pages import gather_into_huge_pages
 from grader.execution.launching import PACKAGE, font_cache, program
 from grader.execution.model import Limits
-from grader.sandbox import Jail, JailError, Plan, Prisoner
+from grader.execution.sandbox import Jail, JailError, Plan, Prisoner
 
 MESSAGE_BYTES = 1 << 17
 _POLL_SECONDS = 0.05

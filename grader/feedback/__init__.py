@@ -1,6 +1,5 @@
 """What a student is shown of their grade."""
 
-from grader.feedback.disclosure import Disclosure, disclosure
 from grader.feedback.page import (
     Feedback,
     feedback_body,
@@ -9,6 +8,7 @@ from grader.feedback.page import (
     feedback_path,
     write_feedback,
 )
+from grader.policy.disclosure import Disclosure, disclosure
 
 __all__ = [
     "Disclosure",

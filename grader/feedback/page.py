@@ -11,11 +11,11 @@ from markupsafe import Markup
 from generator.files import write_whole
 from generator.language import translate
 from grader.course import Assignment
-from grader.feedback.disclosure import Disclosure, disclosure
 from grader.feedback.values import VERDICTS, value_text
-from grader.grades import Attempt, Grade, grades
+from grader.formats.html import templates
 from grader.marking.model import Assessment, Mark, Notice
-from grader.pages import templates
+from grader.policy import Attempt, Grade, grades
+from grader.policy.disclosure import Disclosure, disclosure
 
 
 @dataclass(frozen=True)

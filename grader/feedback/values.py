@@ -2,7 +2,7 @@
 
 from generator.language import translatable
 from generator.plain import Plain
-from grader.pages.environment import number
+from grader.formats.html.environment import number
 
 VERDICTS = {
     "correct": translatable("Correct"),

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from generator.stamp import Stamp, read_stamp
+from grader.formats.notebooks import UnreadableError, read_notebook
 from grader.intake.names import Directory
-from grader.notebooks import UnreadableError, read_notebook
 
 _BLANK = re.compile(r"(\w+) *= *(\.\.\.|None|Ellipsis) *(#.*)?")
 _ASSIGNED = re.compile(r"(\w+)(?=[\w, ]*=(?!=))")

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from datetime import datetime
 
+from grader.formats.spreadsheets import fold, parse_time
 from grader.intake.names import Claim, Directory
-from grader.spreadsheets import fold, parse_time
 
 _MOODLE = re.compile(r"(.*?)(?:_(\d+))?_assignsubmission_[a-z]+(?:_(.*)|\.zip)?")
 _BLACKBOARD = re.compile(r"(.+?)_attempt_(\d{4}(?:-\d\d){5})(?:_(.+)|\.txt)?")

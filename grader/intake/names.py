@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from grader.formats.spreadsheets import fold, words
 from grader.intake.tree import NOTEBOOK_SUFFIX
 from grader.roster.ids import near_key
 from grader.roster.model import Student, id_key
 from grader.roster.search import describe
-from grader.spreadsheets import fold, words
 
 COPY_MARK = re.compile(r" ?\((\d{1,3})\)")
 _LOGINS = ("username", "github", "student_id")

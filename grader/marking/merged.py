@@ -9,8 +9,8 @@ from itertools import pairwise
 
 from generator.data_cell import is_only_data
 from generator.evaluation import Task
+from grader.formats.notebooks.model import Cell, Notebook
 from grader.marking.sections import exercises_named
-from grader.notebooks.model import Cell, Notebook
 
 _LONGEST_CELL = 200_000
 _MAGIC = re.compile(r"^(?:%(?!%)|!).*", re.MULTILINE)

@@ -16,10 +16,10 @@ from generator.kinds.plot import Drawing, Plot
 from generator.nodes import Answer
 from generator.plain import Plain
 from grader.execution.model import Call, Job, Limits
+from grader.formats.notebooks.model import Notebook
 from grader.marking.capture import Capture, call_key
 from grader.marking.merged import unmerged
 from grader.marking.sections import Sections, find_sections
-from grader.notebooks.model import Notebook
 
 _LONGEST_PROSE = 20_000
 

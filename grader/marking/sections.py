@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from generator.data_cell import is_data_cell
 from generator.evaluation import Task
 from generator.handout import CLOSING_MARKER, answer_marker, section_marker
-from grader.notebooks.model import Notebook
+from grader.formats.notebooks.model import Notebook
 
 Starts = Mapping[int, str | None]
 

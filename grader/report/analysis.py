@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from generator.exercise import Exercise
 from generator.nodes import Answer
 from grader.course import Assignment
-from grader.grades.overview import overview
+from grader.policy.overview import overview
 from grader.report.doubts import doubts
 from grader.report.model import Bin, Item, NamedMistake, Pattern, Report
 from grader.report.patterns import patterns

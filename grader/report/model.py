@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from grader.grades.overview import Overview
+from grader.policy.overview import Overview
 
 Relation = Literal[
     "rounding", "sign", "swap", "constant", "factor", "offset", "complement", "power"

@@ -8,10 +8,10 @@ from pathlib import Path
 from markupsafe import Markup
 
 from grader.course import Assignment
+from grader.course.gradebook.database import now
 from grader.feedback.values import VERDICTS
-from grader.gradebook.database import now
-from grader.pages import templates
-from grader.pages.environment import number
+from grader.formats.html import templates
+from grader.formats.html.environment import number
 from grader.report.analysis import report
 from grader.report.model import Pattern, Report
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from grader.copying.digits import one_number
 from grader.course import Assignment
-from grader.grades import grades
+from grader.policy import grades
 
 
 @dataclass(frozen=True, slots=True)

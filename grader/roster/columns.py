@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.spreadsheets import Row, Table, fold, read_table
+from grader.formats.spreadsheets import Row, Table, fold, read_table
 
 # Folded titles, the surest first. A bare "No" is often just the row's number.
 _TITLES = {

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from generator.errors import UserError
+from grader.formats.spreadsheets import csv_bytes
 from grader.roster.columns import read_layout
 from grader.roster.ids import id_fault
 from grader.roster.model import Student
 from grader.roster.rows import read_student, student_rows
-from grader.spreadsheets import csv_bytes
 
 
 def load_roster(path: Path) -> list[Student]:

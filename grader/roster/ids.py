@@ -2,7 +2,7 @@
 
 import re
 
-from grader.spreadsheets import fold, words
+from grader.formats.spreadsheets import fold, words
 
 _RESERVED = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\..*)?", re.IGNORECASE)
 _MAX_BYTES = 120

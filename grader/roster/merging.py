@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from grader.formats.spreadsheets import words
 from grader.roster.ids import id_fault, name_key, near_key
 from grader.roster.model import Student, id_key
 from grader.roster.search import describe
-from grader.spreadsheets import words
 
 
 @dataclass

@@ -6,8 +6,8 @@ from datetime import datetime
 from pathlib import Path
 
 from generator.errors import UserError
+from grader.formats.spreadsheets import Row, fold
 from grader.roster.columns import participant_number, read_layout
-from grader.spreadsheets import Row, fold
 
 
 def read_moodle_times(path: Path) -> Mapping[str, datetime]:

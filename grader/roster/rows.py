@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from generator.errors import UserError
 from generator.language import LANGUAGES
+from grader.formats.spreadsheets import Row, fold
 from grader.roster.columns import EMAIL, Layout, participant_number
 from grader.roster.model import Student
-from grader.spreadsheets import Row, fold
 
 _ALIASES = ("username", "github", "canvas_id")
 _LANGUAGE_NAMES = {"english": "en", "ingilizce": "en", "turkish": "tr", "turkce": "tr"}

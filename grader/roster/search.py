@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from generator.errors import UserError
+from grader.formats.spreadsheets import fold, words
 from grader.roster.ids import name_key, near_key
 from grader.roster.model import Student, id_key
-from grader.spreadsheets import fold, words
 
 _MAX_LISTED = 8
 

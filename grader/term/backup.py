@@ -14,7 +14,7 @@ from generator.errors import UserError
 from generator.files import write_whole
 from grader.course import Course
 from grader.course.folder import GRADEBOOK_FILE, SECRET_FILE
-from grader.gradebook.database import WAIT_SECONDS, Database, now
+from grader.course.gradebook.database import WAIT_SECONDS, Database, now
 from grader.term.folders import new_file, new_folder
 from grader.term.new_term import MATERIAL
 

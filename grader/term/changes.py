@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from generator.plain import Plain
 from grader.course import Assignment
-from grader.gradebook.results import Result
-from grader.grades import Attempt, Grade, grade_of
+from grader.course.gradebook.results import Result
 from grader.marking.model import Mark
+from grader.policy import Attempt, Grade, grade_of
 
 
 @dataclass(frozen=True)

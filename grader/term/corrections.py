@@ -5,16 +5,16 @@ import difflib
 from generator.errors import UserError
 from generator.stamp import Stamp, read_stamp
 from grader.course import Assignment
-from grader.decisions import Decisions
+from grader.course.gradebook.database import now
+from grader.course.gradebook.journal import EVERYONE
+from grader.course.gradebook.submissions import Submission
 from grader.execution.model import Engine
 from grader.feedback import write_feedback
-from grader.gradebook.database import now
-from grader.gradebook.journal import EVERYONE
-from grader.gradebook.submissions import Submission
-from grader.grades import Attempt
-from grader.grading.batch import grade_stored
+from grader.formats.notebooks import Notebook
 from grader.intake.model import Arrival
-from grader.notebooks import Notebook
+from grader.pipeline import grade_stored
+from grader.policy import Attempt
+from grader.policy.decisions import Decisions
 from grader.term.office_hours import prepare_upload
 
 

@@ -2,7 +2,7 @@
 
 from generator.bank import SHIPPED
 from grader.course import Assignment
-from grader.gradebook.journal import EVERYONE
+from grader.course.gradebook.journal import EVERYONE
 
 
 def exam_warnings(assignment: Assignment) -> list[str]:

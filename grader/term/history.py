@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from grader.course import Assignment
-from grader.gradebook.journal import EVERYONE, Entry
+from grader.course.gradebook.journal import EVERYONE, Entry
 from grader.roster.model import Student
 
 

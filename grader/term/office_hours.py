@@ -10,14 +10,14 @@ from generator.errors import UserError
 from generator.evaluation import Task
 from generator.nodes import Answer
 from grader.course import Assignment
+from grader.course.generation import current_tasks
 from grader.execution.model import Engine
-from grader.generation import current_tasks
-from grader.grades import Attempt, Grade
-from grader.grading.running import Prepared, prepare
+from grader.formats.notebooks import MAX_BYTES, UnreadableError
 from grader.marking.assessment import assess
 from grader.marking.capture import Capture
 from grader.marking.model import Assessment
-from grader.notebooks import MAX_BYTES, UnreadableError
+from grader.pipeline.running import Prepared, prepare
+from grader.policy import Attempt, Grade
 from grader.roster.model import Student
 
 

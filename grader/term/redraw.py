@@ -5,9 +5,9 @@ from datetime import datetime
 from pathlib import Path
 
 from generator.errors import UserError
-from grader.decisions import Decisions
+from grader.course.generation import freeze_tasks, generate
 from grader.feedback import write_feedback
-from grader.generation import freeze_tasks, generate
+from grader.policy.decisions import Decisions
 from grader.roster.model import Student
 from grader.term.release import hold_back_solutions
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from generator.errors import UserError
 from grader.copying import review
 from grader.course import Assignment
-from grader.decisions import Decisions
+from grader.course.gradebook.journal import EVERYONE
+from grader.course.gradebook.results import Result, Run
 from grader.execution.model import Engine
 from grader.feedback import feedback_path
-from grader.gradebook.journal import EVERYONE
-from grader.gradebook.results import Result, Run
-from grader.grading.batch import EngineChoice, Progress
 from grader.marking.model import Mark
+from grader.pipeline import EngineChoice, Progress
+from grader.policy.decisions import Decisions
 from grader.term.changes import Change, changes_between
 from grader.term.release import refresh_pages
 from grader.term.remarking import fresh_outcomes, missing_packages

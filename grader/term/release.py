@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from generator.errors import UserError
-from grader.cores import on_all_cores
 from grader.course import Assignment
-from grader.decisions import Decisions
+from grader.course.cores import on_all_cores
 from grader.feedback import disclosure, feedback_path, write_feedback
-from grader.grades import Grade, grade_of, grades
+from grader.policy import Grade, grade_of, grades
+from grader.policy.decisions import Decisions
 from grader.roster.model import Student
 from grader.roster.search import describe
 
@@ -64,7 +64,7 @@ def refresh_pages(assignment: Assignment) -> None:
 
 
 def _write_solutions(assignment: Assignment, students: Iterable[Student]) -> None:
-    from grader.worked import write_worked
+    from grader.feedback.worked import write_worked
 
     for student in students:
         if grade_of(assignment, student).open_until:
@@ -74,7 +74,7 @@ def _write_solutions(assignment: Assignment, students: Iterable[Student]) -> Non
 
 
 def hold_back_solutions(assignment: Assignment, students: Iterable[Student]) -> None:
-    from grader.worked import worked_path
+    from grader.feedback.worked import worked_path
 
     for student in students:
         worked_path(assignment, student.id).unlink(missing_ok=True)

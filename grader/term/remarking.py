@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from importlib.machinery import PathFinder
 
-from grader.cores import on_all_cores
 from grader.course import Assignment
+from grader.course.cores import on_all_cores
+from grader.course.gradebook.results import Result
+from grader.course.gradebook.submissions import Submission
 from grader.execution.model import Engine
-from grader.gradebook.results import Result
-from grader.gradebook.submissions import Submission
-from grader.grading.batch import EngineChoice, batch_imports
-from grader.grading.running import Outcome, remark, run_and_mark
-from grader.pages import warm_up
+from grader.formats.html import warm_up
+from grader.pipeline import EngineChoice, batch_imports
+from grader.pipeline.running import Outcome, remark, run_and_mark
 
 
 def fresh_outcomes(

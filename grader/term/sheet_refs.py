@@ -4,9 +4,9 @@ import hashlib
 import re
 from dataclasses import astuple, dataclass
 
-from grader.grades import Attempt
+from grader.formats.spreadsheets.text import clean
 from grader.marking.model import Mark
-from grader.spreadsheets.text import clean
+from grader.policy import Attempt
 
 _REF = re.compile(r"r(\d{1,15})" + "-([0-9a-f]{6})" * 4)
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from grader.decisions import LONGEST_COMMENT, Decisions
 from grader.feedback import write_feedback
-from grader.grades import Attempt, Grade, grades
+from grader.formats.spreadsheets import Row, Table, fold, parse_number, read_table
 from grader.marking.model import Mark
+from grader.policy import Attempt, Grade, grades
+from grader.policy.decisions import LONGEST_COMMENT, Decisions
 from grader.roster.ids import name_key, near_key
-from grader.spreadsheets import Row, Table, fold, parse_number, read_table
 from grader.term.sheet_refs import Ref, comment_digest, points_digest
 
 _COLUMNS = ("id", "name", "answer", "points", "comment", "marker", "ref")

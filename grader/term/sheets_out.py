@@ -7,12 +7,12 @@ from typing import Literal
 
 from generator.errors import UserError
 from grader.course import Assignment
-from grader.decisions import find_mark
 from grader.feedback.values import value_text
-from grader.grades import Attempt, grades
+from grader.formats.spreadsheets import Value, csv_bytes, fold
 from grader.marking.model import Mark
+from grader.policy import Attempt, grades
+from grader.policy.decisions import find_mark
 from grader.roster.model import Student
-from grader.spreadsheets import Value, csv_bytes, fold
 from grader.term.folders import new_file, refuse_existing
 from grader.term.sheet_refs import Ref
 

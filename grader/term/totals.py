@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from grader.course import Assignment, Course
 from grader.feedback import disclosure
-from grader.grades import Grade, grades, is_stale
+from grader.formats.spreadsheets import Value
+from grader.policy import Grade, grades, is_stale
 from grader.roster.model import Student
-from grader.spreadsheets import Value
 
 
 @dataclass(frozen=True)

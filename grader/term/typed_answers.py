@@ -14,15 +14,15 @@ from grader.copying.model import TYPED
 from grader.copying.sheets import practice_values
 from grader.copying.tokens import own_code, typed_numbers
 from grader.course import Assignment
+from grader.course.gradebook.submissions import Submission
 from grader.execution.model import Engine, Job
-from grader.gradebook.submissions import Submission
-from grader.grades import Attempt, grades
-from grader.grading.batch import EngineChoice, Progress, batch_imports
-from grader.grading.running import prepare
 from grader.marking.assessment import assess
 from grader.marking.capture import Capture
 from grader.marking.model import Flag, Mark
 from grader.marking.paper import Paper
+from grader.pipeline import EngineChoice, Progress, batch_imports
+from grader.pipeline.running import prepare
+from grader.policy import Attempt, grades
 
 BATCH = 32
 

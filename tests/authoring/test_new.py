@@ -8,9 +8,9 @@ from generator.bank import Bank
 from generator.cells import code_cell, markdown_cell, notebook_json
 from generator.drawing import practice_task
 from generator.handout import statement_cells
+from grader.authoring.drafts import notebook_draft, write_draft
+from grader.authoring.vetting import vet_one
 from grader.course.creation import init_course
-from grader.drafts import notebook_draft, write_draft
-from grader.vetting import vet_one
 from tests.support import invoke
 
 

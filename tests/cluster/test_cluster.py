@@ -21,9 +21,9 @@ import dask
 from generator.errors import UserError
 from grader.cluster import Cluster, Order, connection, crew, open_cluster
 from grader.course import open_course
+from grader.course.generation import generate
 from grader.execution.model import EngineError, Job
-from grader.generation import generate
-from grader.grades import grades
+from grader.policy import grades
 from tests.cluster.loopback import Loopback, certify, overheard, tls_options, until
 from tests.grading.test_bad_days import state
 from tests.support import COIN, hand_in, invoke, make_course
@@ -33,7 +33,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 STUDENTS = 12
 PAUSE = "import subprocess; subprocess.run(['sleep', '0.5'])"
 NO_SANDBOX = """
-from grader.sandbox import planning
+from grader.execution.sandbox import planning
 gaps = {"tcp": planning.GAPS["tcp"]}
 planning.examine = lambda *_: planning.Examination(planning.Plan("full"), gaps)
 """

@@ -12,16 +12,16 @@ from generator.errors import AuthorError
 from generator.evaluation import Task
 from generator.variant import Variant
 from grader.course.creation import FIRST_EXERCISES
+from grader.course.generation import current_tasks, freeze_tasks, handout_files
+from grader.course.gradebook.database import now
+from grader.course.gradebook.results import Result, Run
 from grader.execution.model import CellRun, Execution
-from grader.generation import current_tasks, freeze_tasks, handout_files
-from grader.gradebook.database import now
-from grader.gradebook.results import Result, Run
-from grader.grades import grade_of
-from grader.grading.receiving import store
-from grader.grading.running import prepare
 from grader.intake.model import Arrival
 from grader.marking.assessment import assess
 from grader.marking.capture import Capture
+from grader.pipeline.running import prepare
+from grader.policy import grade_of
+from grader.policy.receiving import store
 from tests.support import filled, make_course
 
 RIGHT = {name: Bank().load(name) for name in FIRST_EXERCISES}

@@ -5,9 +5,9 @@ from grader.copying import copies, copies_body, review
 from grader.copying.evidence import without_victims
 from grader.copying.model import Finding, Match
 from grader.course import open_course
-from grader.generation import current_tasks, generate, handout_files
-from grader.gradebook.handouts import Handout
-from grader.grades import grades
+from grader.course.generation import current_tasks, generate, handout_files
+from grader.course.gradebook.handouts import Handout
+from grader.policy import grades
 from grader.report import report_body
 from tests.copying.simulation import (
     changing,

@@ -6,10 +6,10 @@ import pytest
 
 from grader.copying import copies_body
 from grader.course import open_course
+from grader.course.generation import current_tasks, generate
 from grader.feedback import write_feedback
-from grader.generation import current_tasks, generate
-from grader.grades import grades
-from grader.grading.batch import EngineChoice, grade
+from grader.pipeline import EngineChoice, grade
+from grader.policy import grades
 from tests.support import COIN, hand_in, invoke, make_course, write_exercise
 
 SOLUTION = """

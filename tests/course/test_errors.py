@@ -7,8 +7,8 @@ import pytest
 
 from generator.errors import UserError
 from grader.course import open_course
-from grader.generation import generate
-from grader.gradebook import Gradebook, database
+from grader.course.generation import generate
+from grader.course.gradebook import Gradebook, database
 from tests.support import invoke, make_course
 
 

@@ -8,9 +8,9 @@ import pytest
 
 from generator.cells import code_cell, notebook_json
 from grader.course import open_course
-from grader.generation import generate
-from grader.grades import grades
-from grader.spreadsheets import xlsx_bytes
+from grader.course.generation import generate
+from grader.formats.spreadsheets import xlsx_bytes
+from grader.policy import grades
 from tests.docs.manual import SHELLS, blocks, follow
 from tests.support import COIN, hand_in, invoke, write_exercise
 

@@ -13,7 +13,7 @@ from generator.errors import UserError
 from generator.handout import handout_cells
 from generator.stamp import Stamp
 from grader.course.creation import FIRST_EXERCISES
-from grader.pages import render_markdown
+from grader.formats.html import render_markdown
 from tests.generator.test_drawing import SAMPLE
 from tests.support import handout, write_exercise
 

@@ -5,11 +5,11 @@ import shutil
 import pytest
 
 from grader.course import open_course
-from grader.generation import generate
-from grader.grades import grades
-from grader.grading.batch import grade_stored
-from grader.grading.receiving import assign, receive
+from grader.course.generation import generate
 from grader.intake import collect
+from grader.pipeline import grade_stored
+from grader.policy import grades
+from grader.policy.receiving import assign, receive
 from tests.support import COIN, hand_in, make_course, write_exercise
 
 HALF = COIN.replace("import math", "raise KeyError")

@@ -17,7 +17,7 @@ import psutil
 import pytest
 
 from generator.bank import SHIPPED
-from grader.generation import generate
+from grader.course.generation import generate
 from tests.support import COIN, fitgrade, hand_in, make_course
 
 LOAD = "flips, heads = np.loadtxt({!r}, delimiter=',', skiprows=1)"

@@ -7,8 +7,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 from grader.course import open_course
-from grader.decisions import Decisions
 from grader.feedback import write_feedback
+from grader.policy.decisions import Decisions
 from tests.support import fitgrade, invoke
 
 

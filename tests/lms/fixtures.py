@@ -4,7 +4,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from grader.grading.batch import EngineChoice
+from grader.pipeline import EngineChoice
 
 
 @pytest.fixture

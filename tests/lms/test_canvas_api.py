@@ -7,7 +7,7 @@ import requests
 
 from fitgrade.lms.canvas import client
 from grader.course import open_course
-from grader.grades import grades
+from grader.policy import grades
 from tests.lms import classroom
 from tests.lms.canvas_server import DROP_AFTER, DROP_BEFORE, STALL, TOKEN, serving
 from tests.lms.classroom import (

@@ -3,7 +3,7 @@
 import pytest
 
 from fitgrade.lms.titles import is_called
-from grader.spreadsheets import xlsx_bytes
+from grader.formats.spreadsheets import xlsx_bytes
 from tests.lms.classroom import (
     ADA,
     CLASS,

@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.rush import Server
 from fitgrade.web.lti import outbox
-from grader.gradebook.database import now
+from grader.course.gradebook.database import now
 from tests.lti.campus import fields_of
 from tests.web.sites import RIGHT, SLIP, text_of
 

@@ -7,13 +7,13 @@ import pytest
 from generator.bank import Bank
 from generator.cells import code_cell, markdown_cell, notebook_json
 from generator.drawing import practice_task
+from grader.feedback.notebook import render_cells
+from grader.formats.notebooks import read_notebook
 from grader.marking import merged
 from grader.marking.assessment import assess
 from grader.marking.capture import Capture
 from grader.marking.paper import Paper
 from grader.marking.sections import exercises_named
-from grader.notebooks import read_notebook
-from grader.pages import render_cells
 from tests.bank.student import work_for, worked
 from tests.support import filled, handout, run_and_assess, write_exercise
 

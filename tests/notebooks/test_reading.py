@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from generator.language import translate
+from grader.formats.notebooks import MAX_BYTES, Cell, UnreadableError, causes, read_notebook
 from grader.intake import problems
-from grader.notebooks import MAX_BYTES, Cell, UnreadableError, causes, read_notebook
 
 CODE = {"cell_type": "code", "id": "a", "source": ["ç = 1\n", "y = 2"], "execution_count": 3}
 TEXT = json.dumps({"cells": [CODE, CODE]}, indent=1, ensure_ascii=False)

@@ -5,9 +5,10 @@ import pytest
 from bs4 import BeautifulSoup
 
 from grader.execution.model import CellRun, Failure
-from grader.notebooks.model import Cell, Notebook
-from grader.pages import highlight, render_cells, render_inline, render_markdown, templates
-from grader.pages.maths import render_formula
+from grader.feedback.notebook import render_cells
+from grader.formats.html import highlight, render_inline, render_markdown, templates
+from grader.formats.html.maths import render_formula
+from grader.formats.notebooks.model import Cell, Notebook
 
 PNG = "iVBORw0KGgo="
 
@@ -30,7 +31,7 @@ def stream(text):
 
 
 def test_importing_is_cheap():
-    check = "import sys, grader.pages; assert 'nbconvert' not in sys.modules"
+    check = "import sys, grader.formats.html; assert 'nbconvert' not in sys.modules"
     subprocess.run([sys.executable, "-c", check], check=True)
 
 
@@ -119,6 +120,6 @@ def test_templates():
         '{% extends "offline.html" %}{% block body %}{{ _("a %(b)s", b="<i>") }} {{ 20.0|points }} '
         "{{ 18.5|points }} {{ 0.000012345678|number }} {{ 1234567.8|number }}{% endblock %}"
     )
-    page = parse(templates("grader.pages", "tr").from_string(source).render())
+    page = parse(templates("grader.formats.html", "tr").from_string(source).render())
     assert page.html["lang"] == "tr"
     assert page.body.text.strip() == "a <i> 20 18.5 1.23457e-5 1234568"

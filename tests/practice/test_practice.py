@@ -8,9 +8,9 @@ import pytest
 from generator.bank import Bank
 from generator.cells import notebook_json
 from generator.errors import UserError
-from grader.generation import generate
-from grader.grading.batch import EngineChoice
-from grader.practice import Practice, check_practice, practice_notebook
+from grader.authoring.practice import Practice, check_practice, practice_notebook
+from grader.course.generation import generate
+from grader.pipeline import EngineChoice
 from tests.support import COIN, filled, invoke, make_course, released_cells
 
 READ = "import pandas as pd\nflips, heads = pd.read_csv('coin.csv').iloc[0]\n"

@@ -7,8 +7,8 @@ from scipy.stats import pearsonr
 
 from generator.bank import SHIPPED
 from grader.course import open_course
-from grader.decisions import Decisions
-from grader.grades import grades
+from grader.policy import grades
+from grader.policy.decisions import Decisions
 from grader.report import describe, report, report_body
 from grader.report.analysis import histogram
 from grader.report.patterns import patterns

@@ -10,9 +10,9 @@ import types
 from pathlib import Path
 
 from generator.errors import UserError
-from grader.sandbox import Jail, libc, planning, privileges, seccomp
-from grader.sandbox.planning import plan_confinement
-from grader.sandbox.selftest import what_gets_through
+from grader.execution.sandbox import Jail, libc, planning, privileges, seccomp
+from grader.execution.sandbox.planning import plan_confinement
+from grader.execution.sandbox.selftest import what_gets_through
 
 CALLS = {"landlock": "landlock_create_ruleset", "namespaces": "unshare", "seccomp": "seccomp"}
 BEYOND_DOCKER = (2, 19, 21)  # CAP_DAC_READ_SEARCH, CAP_SYS_PTRACE, CAP_SYS_ADMIN

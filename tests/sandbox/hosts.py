@@ -14,8 +14,8 @@ from pathlib import Path
 
 import pytest
 
-from grader.sandbox import landlock
-from grader.sandbox.paths import open_to_others
+from grader.execution.sandbox import landlock
+from grader.execution.sandbox.paths import open_to_others
 
 REPOSITORY = Path(__file__).parents[2]
 ORDINARY_USER = 64_123
@@ -107,8 +107,7 @@ class World:
         subprocess.run([python, "-m", "venv", "--without-pip", environment], check=True)
         self.python = environment / "bin" / "python"
         (self.packages,) = environment.glob("lib/*/site-packages")
-        for name in ("grader/sandbox", "grader/execution"):
-            shutil.copytree(REPOSITORY / name, self.packages / name)
+        shutil.copytree(REPOSITORY / "grader/execution", self.packages / "grader/execution")
         for name in ("grader", "generator"):
             (self.packages / name).mkdir(exist_ok=True)
             for module in (REPOSITORY / name).glob("*.py"):

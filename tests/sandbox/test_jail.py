@@ -15,8 +15,8 @@ from click.testing import CliRunner
 from fitgrade.cli.commands.doctor import doctor
 from generator.errors import UserError
 from grader.execution.model import Limits
-from grader.sandbox import Jail, JailError, Plan, jail, seatbelt
-from grader.sandbox.planning import plan_confinement
+from grader.execution.sandbox import Jail, JailError, Plan, jail, seatbelt
+from grader.execution.sandbox.planning import plan_confinement
 from tests.sandbox.hosts import HOSTS, linux_only, world_for
 
 pytestmark = linux_only
@@ -131,8 +131,8 @@ def test_jobs_cannot_reach_each_other(changes):
 HOLDER = """
 import sys
 from grader.execution.model import Limits
-from grader.sandbox import Jail
-from grader.sandbox.planning import plan_confinement
+from grader.execution.sandbox import Jail
+from grader.execution.sandbox.planning import plan_confinement
 from driver import lose
 lose(sys.argv[1:])
 jail = Jail(plan_confinement("full"))
@@ -220,7 +220,7 @@ def test_doctor_shows_each_guarantee():
 def test_doctor_names_what_fails():
     code = """
 import driver; driver.lose(["landlock", "namespaces"])
-from grader.sandbox import planning, report
+from grader.execution.sandbox import planning, report
 print(report.describe(planning.examine()))"""
     with world_for(HOSTS["user"]) as world, world.popen("-c", code) as process:
         output = process.communicate()[0]

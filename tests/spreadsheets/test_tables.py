@@ -5,7 +5,7 @@ import pytest
 import xlsxwriter
 
 from generator.errors import UserError
-from grader.spreadsheets import csv_bytes, parse_number, parse_time, read_table, xlsx_bytes
+from grader.formats.spreadsheets import csv_bytes, parse_number, parse_time, read_table, xlsx_bytes
 
 
 def table(tmp_path, content):

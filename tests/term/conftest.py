@@ -2,7 +2,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from grader.grading.batch import EngineChoice
+from grader.pipeline import EngineChoice
 from tests.term.lab import Lab
 
 

@@ -4,14 +4,14 @@ from datetime import datetime
 
 from generator.cells import notebook_json
 from grader.course import open_course
-from grader.decisions import Decisions
+from grader.course.generation import current_tasks, generate
+from grader.course.gradebook.database import now
 from grader.feedback import feedback_path, write_feedback
-from grader.generation import current_tasks, generate
-from grader.gradebook.database import now
-from grader.grades import grade_of
-from grader.grading.batch import grade_stored
-from grader.grading.receiving import store
 from grader.intake.model import Arrival
+from grader.pipeline import grade_stored
+from grader.policy import grade_of
+from grader.policy.decisions import Decisions
+from grader.policy.receiving import store
 from tests.support import filled, invoke, make_course, released_cells, write_exercise
 
 SOLUTION = '''

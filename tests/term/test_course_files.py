@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from grader.course import open_course
-from grader.spreadsheets import read_table
+from grader.formats.spreadsheets import read_table
 from grader.term import backup
 from tests.support import invoke
 from tests.term.lab import RIGHT, SLIP

@@ -4,10 +4,10 @@ from dataclasses import replace
 import pytest
 
 from generator.errors import UserError
-from grader import cores
-from grader.gradebook.results import Results
-from grader.grades import is_stale
-from grader.grading.receiving import assign
+from grader.course import cores
+from grader.course.gradebook.results import Results
+from grader.policy import is_stale
+from grader.policy.receiving import assign
 from grader.term import remarking
 from grader.term.regrade import apply_regrade, plan_regrade
 from tests.term.lab import POOR, RIGHT, SLIP

@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from grader.spreadsheets import read_table, xlsx_bytes
+from grader.formats.spreadsheets import read_table, xlsx_bytes
 from tests.term.lab import RIGHT
 
 TEXTS = {"001": '=HYPERLINK("x")', "002": "Two,\nlines; so.", "007": "Çünkü kare."}

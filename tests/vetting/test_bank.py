@@ -2,7 +2,7 @@ import pytest
 
 from generator.bank import Bank
 from generator.language import LANGUAGES
-from grader.vetting import exercises_to_vet, vet_one
+from grader.authoring.vetting import exercises_to_vet, vet_one
 from tests.support import invoke, make_course, write_exercise
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from generator.bank import Bank
-from grader.vetting import vet_one
+from grader.authoring.vetting import vet_one
 
 SOLUTION = '''\
 import numpy as np

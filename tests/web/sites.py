@@ -12,9 +12,9 @@ from fitgrade.web.links import make_link
 from fitgrade.web.people import Person
 from fitgrade.web.site import Site
 from generator.cells import notebook_json
-from grader.decisions import Decisions
-from grader.generation import generate
-from grader.grades import grade_of
+from grader.course.generation import generate
+from grader.policy import grade_of
+from grader.policy.decisions import Decisions
 from tests.support import filled, make_course, released_cells, write_exercise
 
 SOLUTION = '''

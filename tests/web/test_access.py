@@ -16,7 +16,7 @@ from generator.errors import UserError
 from tests.support import invoke
 from tests.web.sites import RIGHT, ROSTER, SLIP, Visitor, text_of
 
-PUBLIC = {"assets", "entrance", "lti"}
+PUBLIC = {"assets", "sign_in", "lti"}
 FOR_STUDENTS = {"portal", "practice"}
 FOR_A_TA = {
     *("staff.home", "staff.assignment", "staff.students", "staff.journal"),
@@ -48,7 +48,7 @@ def test_every_route_as_nobody_another_student_and_a_ta(open_school):
     journal, urls = school.site.course.gradebook.journal, school.app.url_map.bind("localhost")
     walked = set()
     for rule in school.app.url_map.iter_rules():
-        if rule.endpoint == "entrance.leave":
+        if rule.endpoint == "sign_in.leave":
             continue
         part = rule.endpoint.partition(".")[0]
         is_public = admitted(school.app.view_functions[rule.endpoint]) == ANYONE

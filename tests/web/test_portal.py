@@ -11,9 +11,9 @@ import pytest
 from fitgrade.web import reviews
 from generator.bank import Bank
 from generator.cells import notebook_json
+from grader.authoring.practice import Practice, practice_notebook
+from grader.course.gradebook.database import now
 from grader.execution.model import EngineError
-from grader.gradebook.database import now
-from grader.practice import Practice, practice_notebook
 from grader.term.redraw import MakeUp, redraw
 from tests.support import filled, invoke
 from tests.web.sites import RIGHT, ROSTER, SLIP, cells_of, text_of

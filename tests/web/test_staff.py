@@ -6,9 +6,9 @@ import pytest
 from bs4 import BeautifulSoup
 
 from fitgrade.web.anonymity import Mask
-from fitgrade.web.roll import places_of, roll
-from grader.generation import generate
-from grader.grades import grades
+from fitgrade.web.progress import class_progress, places_of
+from grader.course.generation import generate
+from grader.policy import grades
 from grader.roster import Student
 from grader.term.sheets_out import to_mark
 from tests.support import invoke, write_exercise
@@ -192,7 +192,9 @@ def test_the_roll_follows_every_change_a_teammates_too(open_school):
         lambda: school.decisions.total(school.grade("002"), 5),
     ):
         change()
-        assert [each.status for each in roll(school.hw1)] == [g.status for g in grades(school.hw1)]
+        assert [each.status for each in class_progress(school.hw1)] == [
+            g.status for g in grades(school.hw1)
+        ]
         piled = [(p.student, p.is_marked) for p in places_of(school.hw1, "square.reason")]
         items = to_mark(school.hw1, ["square.reason"])
         assert piled == [(student, mark.points is not None) for student, _, mark in items]

@@ -6,9 +6,9 @@ from bs4 import BeautifulSoup
 
 from generator.drawing import practice_task
 from generator.errors import UserError
+from grader.course.generation import generate
 from grader.feedback import Disclosure
-from grader.generation import generate
-from grader.worked import worked_page, write_worked
+from grader.feedback.worked import worked_page, write_worked
 from tests.support import invoke, make_course, write_exercise
 
 SOLUTION = '''
@@ -86,7 +86,9 @@ def test_pages_wait_for_the_release_and_hold_each_students_numbers(tmp_path, mon
     with pytest.raises(UserError, match="not released"):
         write_worked(assignment)
     assert not (tmp_path / "feedback").exists()
-    monkeypatch.setattr("grader.worked.page.disclosure", lambda _: Disclosure(solutions=True))
+    monkeypatch.setattr(
+        "grader.feedback.worked.page.disclosure", lambda _: Disclosure(solutions=True)
+    )
     paths = write_worked(assignment)
     assert [path.name for path in paths] == ["001.solution.html", "002.solution.html"]
     for path in paths:

@@ -12,8 +12,8 @@ from generator.errors import UserError
 
 if TYPE_CHECKING:
     from grader.course import Assignment
-    from grader.decisions import Decisions
-    from grader.grades import Grade
+    from grader.policy import Grade
+    from grader.policy.decisions import Decisions
 
 why_option = click.option("--why", default="", metavar="TEXT", help="The reason, for the record.")
 attempt_option = click.option(
@@ -25,7 +25,7 @@ attempt_option = click.option(
 
 
 def open_decisions(name: str, why: str) -> "Decisions":
-    from grader.decisions import Decisions
+    from grader.policy.decisions import Decisions
 
     assignment = open_assignment(name)
     assignment.exercises  # noqa: B018 - nothing is recorded under a solution that cannot load
@@ -34,7 +34,7 @@ def open_decisions(name: str, why: str) -> "Decisions":
 
 def find_grade(assignment: "Assignment", text: str, *, of_anyone: bool = False) -> "Grade":
     """``of_anyone`` admits those who have left, or for whom the assignment is not set."""
-    from grader.grades import grade_of
+    from grader.policy import grade_of
     from grader.roster import find_student
 
     student = find_student(assignment.course.students, text)
@@ -48,7 +48,7 @@ def find_grade(assignment: "Assignment", text: str, *, of_anyone: bool = False) 
 def changing(assignment: "Assignment", student: str) -> Iterator["Grade"]:
     """Yields the grade as it stands. Afterwards the pages are updated and the change is printed."""
     from grader.feedback import write_feedback
-    from grader.grades import grade_of
+    from grader.policy import grade_of
     from grader.term.changes import grade_text
 
     before = find_grade(assignment, student)
@@ -69,7 +69,7 @@ def addressee(grade: "Grade") -> str:
 
 def read_moment(text: str, *, day_ends: bool = True) -> datetime:
     from grader.course.settings import parse_moment
-    from grader.spreadsheets import parse_time
+    from grader.formats.spreadsheets import parse_time
 
     try:
         return parse_moment(text, day_ends)
@@ -81,7 +81,7 @@ def read_moment(text: str, *, day_ends: bool = True) -> datetime:
 
 
 def read_points(text: str) -> float:
-    from grader.spreadsheets import parse_number
+    from grader.formats.spreadsheets import parse_number
 
     try:
         return parse_number(text)

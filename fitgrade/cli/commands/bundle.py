@@ -51,7 +51,7 @@ def bundle(name: str, output: Path | None) -> None:
     """
     from fitgrade.lms.ci.setup import BUNDLES
     from generator.files import write_whole
-    from grader.bundle import bundle_bytes
+    from grader.term.bundle import bundle_bytes
 
     assignment = open_assignment(name)
     output = output or assignment.course.root / BUNDLES / f"{assignment.name}.zip"
@@ -110,7 +110,8 @@ def pull(name: str, pattern: str, **engine: Any) -> None:
 
     from fitgrade.cli.commands.grade import print_summary
     from fitgrade.lms.ci import backdating, fetching
-    from grader.grading import batch, receiving
+    from grader import pipeline
+    from grader.policy import receiving
 
     assignment = open_assignment(name)
     with tempfile.TemporaryDirectory() as folder:
@@ -118,7 +119,7 @@ def pull(name: str, pattern: str, **engine: Any) -> None:
         received = receiving.receive(assignment, fetching.arrivals(assignment, Path(folder)))
     backdating.flag_backdated(assignment)
     with progress_bar("Grading") as progress:
-        batch.grade(assignment, using=batch.EngineChoice(**engine), progress=progress)
+        pipeline.grade(assignment, using=pipeline.EngineChoice(**engine), progress=progress)
     say(f"Took in {counted(len(received), 'new submission')}.")
     print_summary(assignment)
     _fail_on(fetched.problems, "Not fetched")
@@ -131,7 +132,7 @@ def fetch(pattern: str | None) -> None:
     from fitgrade.lms.ci import fetching
     from fitgrade.lms.ci.setup import FETCHED
     from generator.files import write_whole
-    from grader.bundle import open_bundle
+    from grader.term.bundle import open_bundle
 
     if not pattern:
         say("FITGRADE_REPOSITORIES is not set, so only handed-in/ will be graded.")
@@ -159,7 +160,7 @@ def grade(summary: Path | None, **engine: Any) -> None:
     """
     from fitgrade.lms.ci.grading import grade_bundle
     from fitgrade.lms.ci.summary import within_limit
-    from grader.grading.batch import EngineChoice
+    from grader.pipeline import EngineChoice
 
     root, bundles = _bundles()
     graded = [grade_bundle(root, path, EngineChoice(**engine)) for path in bundles]

@@ -84,7 +84,7 @@ def push(name: str, dry: bool, overwrite: tuple[str, ...]) -> None:
     """Send the final grades, each with a comment and the feedback page."""
     from fitgrade.cli.summary import stale_warning
     from fitgrade.lms.canvas import pushing
-    from grader.grades.overview import overview
+    from grader.policy.overview import overview
     from grader.roster import find_student
 
     assignment = open_assignment(name)

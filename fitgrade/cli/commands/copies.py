@@ -34,7 +34,7 @@ def copies(name: str, again: bool, output: Path | None, **engine: Any) -> None:
     """Write a page of copy evidence, for staff to judge. It changes no mark."""
     from generator.files import write_whole
     from grader import copying
-    from grader.grading.batch import EngineChoice
+    from grader.pipeline import EngineChoice
     from grader.term.typed_answers import rerun
 
     assignment = open_assignment(name)

@@ -63,7 +63,7 @@ def totals(output: Path | None, missing_as_zero: bool, decimal_comma: bool) -> N
     """Write each student's total over the assignments handed out. Only a final one is given."""
     from generator.files import write_whole
     from grader.course import open_course
-    from grader.spreadsheets import csv_bytes, xlsx_bytes
+    from grader.formats.spreadsheets import csv_bytes, xlsx_bytes
     from grader.term.totals import handed_out, term_totals, total_rows
 
     suffix = output.suffix.lower() if output else ".csv"

@@ -24,9 +24,9 @@ from generator.language import LANGUAGES
 def demo(folder: Path, lang: str) -> None:
     """See it all at once: hand out an assignment to an invented class, and grade their work."""
     from fitgrade.demo import CLASS, run_demo
+    from grader.course.generation import notebook_name, release_folder
     from grader.feedback import feedback_path
-    from grader.generation import notebook_name, release_folder
-    from grader.grades import grades
+    from grader.policy import grades
 
     with progress_bar("Grading") as progress:
         assignment = run_demo(folder, lang, progress)

@@ -20,8 +20,8 @@ def doctor(isolation: str) -> None:
     processes of its own making. Exits with 1 if `fitgrade grade` would refuse to run.
     """
     from generator.errors import UserError
-    from grader.sandbox.planning import examine
-    from grader.sandbox.report import describe
+    from grader.execution.sandbox.planning import examine
+    from grader.execution.sandbox.report import describe
 
     examination = examine("container" if isolation == "container" else "full")
     click.echo(describe(examination))

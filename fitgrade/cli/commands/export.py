@@ -63,7 +63,7 @@ def export(
 ) -> None:
     """Write out the grades, or fill them into an LMS's file. Only a final grade has a score."""
     from fitgrade.cli.summary import stale_warning
-    from grader.grades import grades, is_stale
+    from grader.policy import grades, is_stale
 
     if to not in _LMS and (template or any(filling.values())):
         raise click.UsageError(f"Say which LMS the template is from: --to {'|'.join(_LMS)}.")
@@ -95,8 +95,8 @@ def _format(to: str | None, output: Path | None) -> str:
 
 def _write(assignment: "Assignment", to: str, output: Path | None, decimal_comma: bool) -> None:
     from generator.files import write_whole
-    from grader.exports import formats
-    from grader.grades import grades
+    from grader.policy import grades
+    from grader.term.exports import formats
 
     everyone = list(grades(assignment))
     content = formats.export(assignment, to, of=everyone, decimal_comma=decimal_comma)

@@ -13,7 +13,7 @@ def generate(name: str, wanted: tuple[str, ...]) -> None:
     A student's data are drawn once and then frozen. Run this again after mending a statement or
     adding students: nobody's data change.
     """
-    from grader import generation
+    from grader.course import generation
     from grader.roster import find_student
     from grader.term.exams import exam_warnings
 

@@ -43,12 +43,12 @@ def grade(name: str, paths: tuple[Path, ...], assigned: dict[str, str], **engine
     What was graded before is skipped, so an interrupted run resumes. With no PATH, it grades
     what is stored and still waits.
     """
-    from grader.grading import batch
+    from grader import pipeline
 
     assignment = open_assignment(name)
     with progress_bar("Grading") as progress:
-        using = batch.EngineChoice(**engine)
-        done = batch.grade(assignment, paths, assigned=assigned, using=using, progress=progress)
+        using = pipeline.EngineChoice(**engine)
+        done = pipeline.grade(assignment, paths, assigned=assigned, using=using, progress=progress)
     say(f"Took in {counted(done.received, 'new submission')} and graded {done.processed}.")
     print_summary(assignment)
 
@@ -61,7 +61,8 @@ def grade(name: str, paths: tuple[Path, ...], assigned: dict[str, str], **engine
 def assign(name: str, number: int | None, student: str | None, **engine: Any) -> None:
     """Give submission NUMBER to STUDENT, and grade it. Alone, list those with no owner."""
     from generator.errors import UserError
-    from grader.grading import batch, receiving
+    from grader import pipeline
+    from grader.policy import receiving
     from grader.roster import find_student
 
     assignment = open_assignment(name)
@@ -77,14 +78,14 @@ def assign(name: str, number: int | None, student: str | None, **engine: Any) ->
     if submission is None or submission.assignment != assignment.name:
         raise UserError(f"{name} has no submission {number}. `fitgrade assign {name}` lists them.")
     receiving.assign(assignment, submission, find_student(assignment.students, student).key)
-    batch.grade(assignment, using=batch.EngineChoice(**engine))
+    pipeline.grade(assignment, using=pipeline.EngineChoice(**engine))
     print_summary(assignment)
 
 
 def print_summary(assignment: "Assignment") -> None:
     from fitgrade.cli.summary import attention, headline
     from grader.feedback import feedback_path
-    from grader.grades.overview import overview
+    from grader.policy.overview import overview
 
     seen = overview(assignment)
     say(headline(assignment, seen))

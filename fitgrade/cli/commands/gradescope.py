@@ -68,12 +68,12 @@ def gradescope_import(name: str, path: Path, **engine: Any) -> None:
     """Take Gradescope's export of submissions into the gradebook, and grade it here."""
     from fitgrade.cli.commands.grade import print_summary
     from fitgrade.lms.gradescope.importing import differences, import_export
-    from grader.grading import batch
+    from grader import pipeline
 
     assignment = open_assignment(name)
     imported = import_export(assignment, path)
     with progress_bar("Grading") as progress:
-        batch.grade(assignment, using=batch.EngineChoice(**engine), progress=progress)
+        pipeline.grade(assignment, using=pipeline.EngineChoice(**engine), progress=progress)
     say(f"Took in {counted(imported.received, 'new submission')}.")
     print_summary(assignment)
     if lines := list(differences(assignment, imported)):

@@ -70,8 +70,8 @@ def _write_table(
 ) -> None:
     from fitgrade.web.links import link_rows, without_link
     from generator.files import write_whole
+    from grader.formats.spreadsheets import csv_bytes, xlsx_bytes
     from grader.roster import find_student
-    from grader.spreadsheets import csv_bytes, xlsx_bytes
 
     students = [find_student(course.students, text) for text in who] or without_link(course)
     if left := [each.id for each in students if not each.active]:

@@ -19,10 +19,10 @@ from fitgrade.cli.group import cli
 @engine_options
 def new(exercise_id: str, source: str | None, **engine: Any) -> None:
     """Start an exercise of your own in this course. No file is overwritten."""
-    from grader import drafts
+    from grader.authoring import drafts
+    from grader.authoring.vetting import languages_read
     from grader.course import open_course
-    from grader.grading.batch import EngineChoice
-    from grader.vetting import languages_read
+    from grader.pipeline import EngineChoice
 
     course = open_course()
     drafts.check_free(course.root, exercise_id, source)

@@ -22,8 +22,8 @@ from fitgrade.cli.group import cli
 if TYPE_CHECKING:
     from generator.evaluation import Task
     from grader.course import Assignment
-    from grader.grades import Attempt, Grade
     from grader.marking.model import Assessment
+    from grader.policy import Attempt, Grade
 
 FIRST_ROWS = 12
 _notebook = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -52,7 +52,7 @@ def show(
     STUDENT is an id, an e-mail, or part of a name. It shows what is not yet released.
     """
     from grader.feedback import Disclosure, feedback_for, feedback_page
-    from grader.grading.batch import EngineChoice
+    from grader.pipeline import EngineChoice
     from grader.term import office_hours
     from grader.term.folders import new_file
 
@@ -112,8 +112,8 @@ def correct(
     With no NOTEBOOK, it writes theirs out for you to edit. The original and the difference are
     kept, and the copy takes the original's time and place.
     """
-    from grader.grades import grade_of
-    from grader.grading.batch import EngineChoice
+    from grader.pipeline import EngineChoice
+    from grader.policy import grade_of
     from grader.term import corrections
     from grader.term.office_hours import choose_attempt, read_upload
 
@@ -158,7 +158,7 @@ def _write_out(
 
 
 def _print_standing(assignment: "Assignment", grade: "Grade", chosen: "Attempt | None") -> None:
-    from grader.grades import is_stale
+    from grader.policy import is_stale
     from grader.term.changes import grade_text
     from grader.term.corrections import difference
 

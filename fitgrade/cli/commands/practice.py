@@ -29,7 +29,7 @@ def practice(ids: tuple[str, ...], seed: str | None, lang: str, output: Path | N
     `fitgrade exercises` lists the ids, and `fitgrade check` marks the notebook.
     """
     from generator.errors import UserError
-    from grader.practice import Practice, practice_notebook
+    from grader.authoring.practice import Practice, practice_notebook
 
     chosen = Practice(ids, seed, lang) if seed else Practice(ids, language=lang)
     text = practice_notebook(_bank(), chosen)
@@ -56,9 +56,9 @@ def check(notebook: Path, solution: bool, junit: Path | None, **engine: Any) -> 
     """
     from generator.errors import UserError
     from generator.files import write_whole
+    from grader.authoring.practice import check_paper, practice_paper
     from grader.feedback import feedback_page
-    from grader.grading.batch import EngineChoice
-    from grader.practice import check_paper, practice_paper
+    from grader.pipeline import EngineChoice
 
     bank = _bank()
     modules = {path.name: path.read_bytes() for path in notebook.parent.glob("*.py")}

@@ -45,10 +45,10 @@ def preview(
     from generator.drawing import practice_task
     from generator.errors import UserError, suggest
     from generator.files import write_whole
+    from grader.authoring.vetting.preview import preview_page
     from grader.course import find_course, open_course
-    from grader.generation import current_tasks
+    from grader.course.generation import current_tasks
     from grader.roster import find_student
-    from grader.vetting.preview import preview_page
 
     root, student = find_course(Path.cwd()), None
     if name and wanted:

@@ -50,7 +50,7 @@ def regrade(
     Work is marked again from the values captured when it ran; only notebooks that need it are run
     again. Marks given by hand stay. Exits with 1 if some work could not be marked again.
     """
-    from grader.grading.batch import EngineChoice
+    from grader.pipeline import EngineChoice
     from grader.term.regrade import apply_regrade, plan_regrade, plan_undo
 
     if undo and (rerun or keep_higher):

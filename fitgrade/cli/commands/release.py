@@ -18,7 +18,7 @@ def release(name: str, feedback_only: bool, anyway: bool, undo: bool, why: str) 
     """
     from fitgrade.cli.summary import stale_warning
     from grader.feedback import feedback_path
-    from grader.grades.overview import overview
+    from grader.policy.overview import overview
     from grader.term import release as releasing
 
     decisions = open_decisions(name, why)

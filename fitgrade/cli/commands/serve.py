@@ -32,7 +32,7 @@ def serve(port: int, host: str, url: str | None, **engine: Any) -> None:
 
     from fitgrade.web import server
     from grader.course import open_course
-    from grader.grading.batch import EngineChoice
+    from grader.pipeline import EngineChoice
 
     instructor = os.environ.get("FITGRADE_USER") or getpass.getuser()
     server.serve(open_course(), host, port, url, EngineChoice(**engine), instructor, _announce)

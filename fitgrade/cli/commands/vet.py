@@ -25,8 +25,8 @@ def vet(ids: tuple[str, ...], variants: int, **engine: Any) -> None:
     With no ID: this course's own exercises and those that it assigns, or outside a course every
     shipped one. Exits with 1 if any is unfair.
     """
-    from grader.grading.batch import EngineChoice
-    from grader.vetting import exercises_to_vet, vet_exercises
+    from grader.authoring.vetting import exercises_to_vet, vet_exercises
+    from grader.pipeline import EngineChoice
 
     chosen = list(dict.fromkeys(ids)) or exercises_to_vet()
     if not chosen:

@@ -1,6 +1,6 @@
 """Each student's own notebook, as a comment on their submission."""
 
-from fitgrade.lms import parcels
+from fitgrade.lms import student_files
 from fitgrade.lms.canvas.api import RemoteAssignment
 from fitgrade.lms.canvas.notes import NOTEBOOK, Tag, comment_form, last_tag
 from fitgrade.lms.canvas.run import Run, by_student
@@ -18,11 +18,11 @@ def hand_out(assignment: Assignment, remote: RemoteAssignment, run: Run) -> None
         )
     submissions = remote.submissions("submission_comments")
     listed, users = by_student(assignment, submissions, run), {s.user_id for s in submissions}
-    for parcel in parcels.notebooks(assignment, run.left_out):
-        student = parcel.grade.student
+    for given in student_files.notebooks(assignment, run.left_out):
+        student = given.grade.student
         if (submission := listed.get(student.key)) is None:
             continue
-        tag = Tag.of(NOTEBOOK, "", parcel.files)
+        tag = Tag.of(NOTEBOOK, "", given.files)
         if last_tag(submission, users, notebook=True) == tag:
             run.unchanged += 1
             continue
@@ -32,6 +32,6 @@ def hand_out(assignment: Assignment, remote: RemoteAssignment, run: Run) -> None
         )
         with run.attending(student):
             if not run.dry:
-                form = comment_form(remote, submission, text, parcel.files, tag)
+                form = comment_form(remote, submission, text, given.files, tag)
                 remote.update(submission.user_id, form)
             run.done.append(student.id)

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from fitgrade.lms.canvas.api import RemoteAssignment, Submission, Version
 from fitgrade.lms.canvas.run import Run, by_student
-from fitgrade.lms.parcels import require_generated
+from fitgrade.lms.student_files import require_generated
 from fitgrade.lms.zips import zipped
 from grader.course import Assignment
-from grader.grading.receiving import receive
 from grader.intake import Arrival, from_upload, problems
 from grader.intake.bundles import CANVAS_RENAMING
 from grader.intake.tree import NOTEBOOK_SUFFIX
+from grader.policy.receiving import receive
 from grader.roster import Student
 
 

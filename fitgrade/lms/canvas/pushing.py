@@ -12,7 +12,6 @@ from fitgrade.lms.canvas.client import Form
 from fitgrade.lms.canvas.notes import Tag, comment_form, last_tag
 from fitgrade.lms.canvas.run import Run, by_student
 from fitgrade.lms.comments import comment_lines
-from fitgrade.lms.parcels import feedback_files, require_generated
 from fitgrade.lms.scores import (
     HANDED_IN_AGAIN,
     NO_SCORE,
@@ -21,9 +20,10 @@ from fitgrade.lms.scores import (
     scaled,
     score_text,
 )
+from fitgrade.lms.student_files import feedback_files, require_generated
 from generator.errors import UserError
 from grader.course import Assignment
-from grader.grades import Grade, grades
+from grader.policy import Grade, grades
 
 EXCUSED = "EX"
 _ROUNDING = 0.0051

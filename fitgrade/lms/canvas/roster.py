@@ -7,8 +7,8 @@ from pathlib import Path
 from fitgrade.lms.canvas.api import RemoteCourse
 from generator.errors import UserError
 from grader.course import Course
+from grader.formats.spreadsheets import csv_bytes
 from grader.roster.importing import Import, import_roster
-from grader.spreadsheets import csv_bytes
 
 # A whole name under "First name" is taken as it stands, whatever commas it holds.
 _HEADER = ("First name", "ID", "SIS User ID", "SIS Login ID", "Email")

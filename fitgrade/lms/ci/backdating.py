@@ -3,8 +3,8 @@
 import re
 
 from grader.course import Assignment
-from grader.grades import grades
 from grader.marking.model import Flag
+from grader.policy import grades
 
 _PULLED = re.compile(r"[0-9a-f]{12}\.zip")
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from fitgrade.lms.ci.git import OUR_EMAIL, GitError, Repository, cloned, repositories
 from generator.files import write_whole
 from grader.course import Assignment
-from grader.gradebook.database import now
-from grader.grades import grade_of
+from grader.course.gradebook.database import now
 from grader.intake import Arrival, from_upload
 from grader.intake.problems import MAX_SUBMISSION_BYTES, NO_NOTEBOOK
+from grader.policy import grade_of
 
 _INDEX = "index.json"
 _AT_ONCE = 4

@@ -9,14 +9,14 @@ from fitgrade.lms.ci.fetching import arrivals, read_fetched
 from fitgrade.lms.ci.setup import FETCHED, HANDED_IN, REPORTS
 from fitgrade.lms.ci.summary import summary_lines
 from generator.files import write_whole
-from grader.bundle import open_bundle
-from grader.exports.formats import export
 from grader.feedback import feedback_path, write_feedback
-from grader.grades import grades
-from grader.grades.overview import overview
-from grader.grading.batch import EngineChoice, batch_imports, grade_stored
-from grader.grading.receiving import receive
 from grader.intake import collect
+from grader.pipeline import EngineChoice, batch_imports, grade_stored
+from grader.policy import grades
+from grader.policy.overview import overview
+from grader.policy.receiving import receive
+from grader.term.bundle import open_bundle
+from grader.term.exports.formats import export
 
 _FILES = {"junit.xml": "junit", "grades.csv": "csv", "grades.json": "json"}
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from fitgrade.lms.ci.git import GitError, Repository, cloned, repositories
 from grader.course import Assignment
+from grader.course.generation import generate
+from grader.course.gradebook.database import now
 from grader.feedback import feedback_path, write_feedback
-from grader.generation import generate
-from grader.gradebook.database import now
-from grader.grades import grade_of
+from grader.policy import grade_of
 
 FEEDBACK_BRANCH = "refs/heads/feedback"
 

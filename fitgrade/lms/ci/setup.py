@@ -7,8 +7,8 @@ from pathlib import Path
 from generator.bank import SHIPPED
 from generator.errors import UserError
 from generator.files import write_whole
-from grader.bundle.product import PYTHON, product_files
 from grader.course import Course, find_course
+from grader.term.bundle.product import PYTHON, product_files
 
 BUNDLES = Path("ci/bundles")
 HANDED_IN = Path("handed-in")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from grader.grades import Grade
+from grader.policy import Grade
 
 MOST_BYTES = 1_000_000
 """GitHub drops a summary of over 1 MiB."""

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from fitgrade.lms.titles import is_called
 from generator.errors import UserError
 from grader.course import Assignment
+from grader.formats.spreadsheets import Row, Table, fold, parse_number
 from grader.roster.moodle import modified_columns
-from grader.spreadsheets import Row, Table, fold, parse_number
 
 _CANVAS = re.compile(r"(.+) \((\d+)\)")
 _BLACKBOARD = re.compile(r"(.+?) *(?:\[([^\[\]]*)\])? *\| *(\d+)")

@@ -25,10 +25,10 @@ from fitgrade.lms.scores import (
 from generator.errors import UserError
 from grader.course import Assignment
 from grader.feedback import disclosure
-from grader.grades import Grade, grades
+from grader.formats.spreadsheets import Row, Table, fold, inert
+from grader.policy import Grade, grades
 from grader.roster import read_moodle_times
 from grader.roster.columns import Layout, read_layout
-from grader.spreadsheets import Row, Table, fold, inert
 
 _EXPORTS = {
     "canvas": "Grades, Export",

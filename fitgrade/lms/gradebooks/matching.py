@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from fitgrade.lms import moodle
 from generator.errors import UserError
 from grader.course import Assignment
+from grader.formats.spreadsheets import Row, words
 from grader.roster import Student, id_key
 from grader.roster.columns import Layout
 from grader.roster.ids import near_key
 from grader.roster.merging import identifiers
 from grader.roster.rows import read_student, student_rows
 from grader.roster.search import describe
-from grader.spreadsheets import Row, words
 
 
 def match_rows(

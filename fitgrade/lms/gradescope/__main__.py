@@ -8,7 +8,7 @@ from pathlib import Path
 from fitgrade.lms.gradescope.autograder import rehearse, run
 from fitgrade.lms.gradescope.container import Layout
 from generator.errors import UserError
-from grader.sandbox.paths import hidden_paths, open_to_others
+from grader.execution.sandbox.paths import hidden_paths, open_to_others
 
 
 def main() -> None:

@@ -15,18 +15,18 @@ from fitgrade.lms.gradescope.uploads import read_upload
 from generator.files import write_whole
 from generator.language import translate
 from generator.plain import Plain
-from grader.bundle import open_bundle
 from grader.course import Assignment
-from grader.decisions import Decisions
 from grader.execution.model import Job
 from grader.feedback import Disclosure, disclosure, feedback_for
-from grader.grades import Grade, grade_of
-from grader.grading.batch import EngineChoice, batch_imports, grade_stored
-from grader.grading.receiving import store
 from grader.intake import Arrival
 from grader.intake.choice import examine
 from grader.intake.tree import Scanner
+from grader.pipeline import EngineChoice, batch_imports, grade_stored
+from grader.policy import Grade, grade_of
+from grader.policy.decisions import Decisions
+from grader.policy.receiving import store
 from grader.roster.model import Student, id_key
+from grader.term.bundle import open_bundle
 
 
 def run(layout: Layout) -> None:

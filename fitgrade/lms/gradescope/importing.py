@@ -19,11 +19,11 @@ from fitgrade.lms.gradescope.uploads import read_upload
 from generator.errors import UserError
 from generator.language import translatable
 from grader.course import Assignment
-from grader.grades import grades
-from grader.grading.receiving import receive
 from grader.intake import Arrival
 from grader.intake.problems import RefusedError
 from grader.intake.tree import Node, Scanner
+from grader.policy import grades
+from grader.policy.receiving import receive
 
 _INDEX = "submission_metadata.yml"
 _ADVICE = "Give what Export Submissions makes on Gradescope's Review Grades page."

@@ -6,10 +6,10 @@ from pathlib import Path
 from fitgrade.lms.gradescope.container import Container
 from fitgrade.lms.gradescope.results import UNFINISHED
 from generator.language import translate
-from grader.bundle import bundle_bytes
-from grader.bundle.product import PYTHON, product_files
-from grader.bundle.zips import zip_bytes
 from grader.course import Assignment
+from grader.term.bundle import bundle_bytes
+from grader.term.bundle.product import PYTHON, product_files
+from grader.term.bundle.zips import zip_bytes
 
 
 def autograder_zip(assignment: Assignment, container: Container) -> bytes:

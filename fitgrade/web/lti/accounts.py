@@ -7,11 +7,11 @@ from fitgrade.web.lti.contexts import Context
 from fitgrade.web.lti.members import Member
 from generator.errors import UserError
 from grader.course import Course
-from grader.gradebook.database import Database
+from grader.course.gradebook.database import Database
+from grader.formats.spreadsheets import words
 from grader.roster import Student, id_key
 from grader.roster.merging import identifiers
 from grader.roster.search import describe
-from grader.spreadsheets import words
 
 UNKNOWN = "no id of theirs is in roster.csv"
 TEST_STUDENT = "this is the LMS's test student"

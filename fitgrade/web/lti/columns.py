@@ -10,7 +10,7 @@ from fitgrade.web.lti.contexts import Context
 from fitgrade.web.lti.services import Services
 from fitgrade.web.lti.transport import ServiceError
 from fitgrade.web.lti.vocabulary import COLUMNS_SCOPE, text
-from grader.gradebook.database import Database, from_text, now, to_text
+from grader.course.gradebook.database import Database, from_text, now, to_text
 
 RESOURCE_PREFIX = "fitgrade:"
 LIST_EVERY = timedelta(minutes=5)

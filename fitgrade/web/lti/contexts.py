@@ -12,7 +12,7 @@ from fitgrade.web.lti.launches import Launch
 from fitgrade.web.lti.platforms import Platform, platforms
 from fitgrade.web.lti.vocabulary import GRADES_CLAIM, MEMBERS_CLAIM, line, part, text
 from generator.errors import UserError
-from grader.gradebook.database import Database, now, to_text
+from grader.course.gradebook.database import Database, now, to_text
 
 CODE_LIFETIME = timedelta(days=1)
 _PLACE = "platform = ? AND deployment = ? AND context = ?"

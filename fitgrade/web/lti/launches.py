@@ -25,7 +25,7 @@ from fitgrade.web.lti.vocabulary import (
     text,
 )
 from fitgrade.web.site import Site
-from grader.gradebook.database import Database, now, to_text
+from grader.course.gradebook.database import Database, now, to_text
 
 LOGIN_LIFETIME = timedelta(minutes=10)
 CLOCK_SKEW_SECONDS = 60

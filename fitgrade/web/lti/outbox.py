@@ -16,7 +16,7 @@ from fitgrade.web.lti.services import Services
 from fitgrade.web.lti.transport import ServiceError, UnavailableError
 from fitgrade.web.lti.vocabulary import SCORE_SCOPE
 from grader.course import Assignment
-from grader.gradebook.database import Database, from_text, now, to_text
+from grader.course.gradebook.database import Database, from_text, now, to_text
 
 FIRST_WAIT_SECONDS = 15
 LONGEST_WAIT_SECONDS = 3600

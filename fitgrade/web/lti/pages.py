@@ -144,7 +144,7 @@ def _enter(checked: Launch, context: Context) -> ResponseReturnValue:
     sign_in(Person.of(student) if student else Person(member.role, member.label))
     site.workers.wake()
     if assignment is None or (student and not is_set_for(assignment, student)):
-        return go("entrance.home")
+        return go("sign_in.home")
     return go("portal.assignment" if student else "staff.assignment", name=assignment.name)
 
 

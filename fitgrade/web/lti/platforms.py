@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from fitgrade.web.lti.transport import origin
 from generator.errors import UserError
-from grader.gradebook.database import Database, to_json
+from grader.course.gradebook.database import Database, to_json
 
 
 @dataclass(frozen=True)

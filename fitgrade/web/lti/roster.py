@@ -12,12 +12,12 @@ from fitgrade.web.lti.services import Services
 from fitgrade.web.lti.transport import ServiceError
 from fitgrade.web.lti.vocabulary import MEMBERS_SCOPE, items, part, text
 from grader.course import Course
+from grader.formats.spreadsheets import csv_bytes
 from grader.roster import Student, id_key
 from grader.roster.ids import name_key
 from grader.roster.importing import import_roster
 from grader.roster.merging import identifiers
 from grader.roster.search import describe
-from grader.spreadsheets import csv_bytes
 
 _CONTAINER = "application/vnd.ims.lti-nrps.v2.membershipcontainer+json"
 

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 from fitgrade.lms.scores import NO_SCORE
 from fitgrade.web.standing import Standing
 from grader.course import Assignment
-from grader.gradebook.database import now, to_json
-from grader.grades import Grade
+from grader.course.gradebook.database import now, to_json
+from grader.policy import Grade
 
 MEDIA_TYPE = "application/vnd.ims.lis.v1.score+json"
 _CANVAS_OPTIONS = "https://canvas.instructure.com/lti/submission"

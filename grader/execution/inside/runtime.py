@@ -14,7 +14,7 @@ import unicodedata
 from pathlib import Path
 from typing import Any
 
-from . import elsewhere, failures, figures, hooks, paths
+from . import colab_and_installs, failures, figures, hooks, paths
 from .rewriting import RUNTIME, Rewriter
 from .values import to_plain, type_name
 from .watchdog import Watchdog
@@ -33,7 +33,7 @@ def prepare(shell: Any) -> None:
     """Patch the process, before any job and before the scientific libraries are imported."""
     hooks.install()
     paths.install()
-    elsewhere.install()
+    colab_and_installs.install()
     figures.install(shell)
     sys.breakpointhook = lambda *args, **options: None
     fill = shell.init_user_ns
@@ -109,7 +109,7 @@ class Runtime:
         hooks.students_folders.append(self._folder)
         paths.use_files(self._folder, job["files"])
         if job["colab"]:
-            elsewhere.provide_colab(self._folder, job["files"])
+            colab_and_installs.provide_colab(self._folder, job["files"])
         random.seed(job["seed"])
         hooks.when_imported("numpy.random", lambda module: _seed_numpy(module, job["seed"]))
 
@@ -123,7 +123,7 @@ class Runtime:
         with contextlib.suppress(MemoryError):
             self._reserve = self._reserve or bytes(_RESERVE_BYTES)
         self._watchdog.start(self._seconds)
-        return elsewhere.without_installs(paths.mend_literals(source))
+        return colab_and_installs.without_installs(paths.mend_literals(source))
 
     def finish(self, cell: Message, failed: bool) -> Message:
         """Everything about the cell but its outputs."""

@@ -10,11 +10,11 @@ from fitgrade.lms.ci.git import GitError, Repository, repositories
 from fitgrade.lms.ci.sending import send_notebooks
 from fitgrade.lms.ci.summary import as_text, within_limit
 from generator.errors import UserError
-from grader.bundle import bundle_bytes, open_bundle
 from grader.course import open_course
-from grader.decisions import Decisions
-from grader.generation import current_tasks, generate
-from grader.grades import grade_of
+from grader.course.generation import current_tasks, generate
+from grader.policy import grade_of
+from grader.policy.decisions import Decisions
+from grader.term.bundle import bundle_bytes, open_bundle
 from tests.lms.ci.hosting import commit, git, push
 from tests.lms.gradescope.container import notebook
 from tests.support import COIN, invoke, make_course

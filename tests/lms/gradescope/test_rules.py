@@ -12,14 +12,14 @@ from fitgrade.lms.gradescope.container import Container, Layout
 from fitgrade.lms.gradescope.metadata import Earlier
 from fitgrade.lms.gradescope.people import Account, identify
 from fitgrade.lms.gradescope.results import Standing, standing
-from grader.bundle import bundle_bytes
 from grader.course import open_course
-from grader.decisions import Decisions
+from grader.course.generation import current_tasks, generate
 from grader.execution.model import Limits
-from grader.generation import current_tasks, generate
-from grader.grades import grades
-from grader.grading.batch import EngineChoice
+from grader.pipeline import EngineChoice
+from grader.policy import grades
+from grader.policy.decisions import Decisions
 from grader.roster.model import Student
+from grader.term.bundle import bundle_bytes
 from tests.lms.gradescope.container import LATE, Autograder, earlier, notebook, user
 from tests.support import COIN, invoke, make_course, write_exercise
 

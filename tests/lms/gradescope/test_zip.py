@@ -14,10 +14,10 @@ import psutil
 import pytest
 
 from fitgrade.demo import run_demo
-from grader.bundle import open_bundle
 from grader.course import open_course
-from grader.generation import current_tasks, handout_files
-from grader.grades import grades
+from grader.course.generation import current_tasks, handout_files
+from grader.policy import grades
+from grader.term.bundle import open_bundle
 from tests.lms.gradescope.container import (
     LATE,
     Autograder,

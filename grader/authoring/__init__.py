@@ -1,0 +1,1 @@
+"""Writing exercises: drafts, an instructor's own data, vetting, previews and practice."""

@@ -1,0 +1,22 @@
+"""Proving that an exercise is fair, over many variants and through the real grader."""
+
+from grader.authoring.vetting.model import Finding, Report
+from grader.authoring.vetting.session import (
+    VARIANTS,
+    exercises_to_vet,
+    languages_read,
+    vet,
+    vet_exercises,
+    vet_one,
+)
+
+__all__ = [
+    "VARIANTS",
+    "Finding",
+    "Report",
+    "exercises_to_vet",
+    "languages_read",
+    "vet",
+    "vet_exercises",
+    "vet_one",
+]

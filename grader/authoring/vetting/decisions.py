@@ -1,0 +1,70 @@
+"""Whether decisions are clear in each variant, and go both ways across a class."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
+
+from generator.kinds.words import Decision
+from generator.nodes import Answer, Step
+from grader.authoring.vetting.cases import Case, seen_in
+from grader.authoring.vetting.model import Finding
+from grader.authoring.vetting.spread import is_shared
+
+MOST_ONE_WAY = 0.85
+
+
+def one_sided_findings(cases: Sequence[Case]) -> Iterator[Finding]:
+    exercise = cases[0].exercise
+    for answer in _decisions(cases[0]):
+        if not answer.points or is_shared(exercise, answer):
+            continue
+        value, count = Counter(case.right[answer.name] for case in cases).most_common(1)[0]
+        if not exercise.upstream[answer.name]:
+            text = f"{answer.name} rests on no data, so it is {value!r} for every student."
+            yield Finding("one-sided", answer.place, text, is_fault=False)
+        elif count > MOST_ONE_WAY * len(cases):
+            yield Finding(
+                "one-sided",
+                answer.place,
+                f"{answer.name} is {value!r} in {count / len(cases):.0%} of variants, so it can be "
+                "guessed. Let the recipe draw both outcomes, as with `rng.choice([0, effect])`.",
+            )
+
+
+def borderline_findings(cases: Sequence[Case]) -> Iterator[Finding]:
+    """Screening moves the answers that a decision uses. This moves the ungraded steps."""
+    exercise = cases[0].exercise
+    for answer in _decisions(cases[0]):
+        for name in answer.needs:
+            if type(exercise.parts[name]) is not Step:
+                continue
+            if seeds := [case.seed for case in cases if _turns(case, answer, name)]:
+                yield Finding(
+                    "borderline",
+                    answer.place,
+                    f"{answer.name} changes when {name} moves by {answer.margin:.0%}, "
+                    f"{seen_in(seeds, len(cases))}. Make the statistic an @answer that it takes, "
+                    "or add a @condition that keeps it from the threshold.",
+                )
+
+
+def _decisions(case: Case) -> list[Answer]:
+    return [answer for answer, kind in case.kinds.items() if isinstance(kind, Decision)]
+
+
+def _turns(case: Case, decision: Answer, name: str) -> bool:
+    factors = (1 - decision.margin, 1 + decision.margin)
+    moved = (each for factor in factors for each in _moved(case.truth[name], factor))
+    right = case.truth[decision.name]
+    return any(case.truth.supposing({name: each})[decision.name] != right for each in moved)
+
+
+def _moved(value: Any, factor: float) -> Iterator[Any]:
+    """A number, or a result such as `stats.Anova` with each of its numbers in turn, scaled."""
+    if isinstance(value, float):
+        yield value * factor
+    elif is_dataclass(value) and not isinstance(value, type):
+        for field in fields(value):
+            if field.init and isinstance(number := getattr(value, field.name), float):
+                yield replace(value, **{field.name: number * factor})

@@ -1,0 +1,130 @@
+"""Putting an exercise through every check."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from generator.bank import SHIPPED, Bank
+from generator.errors import AuthorError, UserError, blame
+from generator.exercise import Exercise
+from generator.language import LANGUAGES
+from grader.authoring.vetting import decisions, recipe, spread, students
+from grader.authoring.vetting.cases import Case, draw_case
+from grader.authoring.vetting.model import Finding, Report
+from grader.authoring.vetting.running import run_findings
+from grader.authoring.vetting.wording import wording_findings
+from grader.course import Course, find_course, open_course
+from grader.execution.model import Engine
+from grader.feedback.worked.working import work_through
+from grader.pipeline import EngineChoice
+
+VARIANTS = 50
+ENOUGH = 200
+"""A fault that rests on a share of the variants is reported only if it stands with this many."""
+
+_BY_SHARE: tuple[Callable[[Sequence[Case]], Iterator[Finding]], ...] = (
+    recipe.redraw_findings,
+    students.method_findings,
+    students.mistake_findings,
+    spread.guess_findings,
+    decisions.one_sided_findings,
+    spread.classmate_findings,
+)
+
+
+def vet(
+    exercise_id: str,
+    course: str | Path = ".",
+    *,
+    variants: int = VARIANTS,
+    using: EngineChoice = EngineChoice(),  # noqa: B008
+) -> Report:
+    """Vet one exercise, as seen from the course that is or holds the path ``course``."""
+    (report,) = vet_exercises([exercise_id], course, variants=variants, using=using)
+    return report
+
+
+def exercises_to_vet(course: str | Path = ".") -> list[str]:
+    """A course's own exercises and those that it assigns; outside a course, the shipped ones."""
+    if find_course(Path(course)) is None:
+        return Bank().ids()
+    opened = open_course(course)
+    own = (each for each in opened.bank.ids() if opened.bank.solution(each).parents[1] != SHIPPED)
+    assignments = map(opened.assignment, opened.assignment_names())
+    return sorted({*own, *(each for one in assignments for each in one.settings.exercises)})
+
+
+def vet_exercises(
+    ids: Sequence[str],
+    course: str | Path = ".",
+    *,
+    variants: int = VARIANTS,
+    using: EngineChoice = EngineChoice(),  # noqa: B008
+) -> Iterator[Report]:
+    """Each exercise's report as it is ready, from one engine."""
+    if variants < 1:
+        raise UserError("Vet at least one variant.")
+    root = find_course(Path(course))
+    bank = Bank(root)
+    shipped = {each: bank.solution(each).parents[1] == SHIPPED for each in ids}
+    read = languages_read(open_course(root)) if root else set()
+    preload = ("numpy", "pandas", "matplotlib.pyplot", "scipy.stats")
+    with using.open([root] if root else [], preload) as engine:
+        for each in ids:
+            yield vet_one(bank, each, engine, variants, LANGUAGES if shipped[each] else read)
+
+
+def vet_one(
+    bank: Bank, exercise_id: str, engine: Engine, variants: int, languages: Collection[str] = ()
+) -> Report:
+    """A fault that stops the checks is a finding like any other."""
+    findings: list[Finding] = []
+    cases: list[Case] = []
+    try:
+        exercise = bank.load(exercise_id)
+        cases = [draw_case(exercise, str(seed)) for seed in range(1, variants + 1)]
+        for finding in _findings(exercise, cases, engine, languages):
+            findings.append(finding)  # one by one, so that an error keeps the earlier ones
+    except AuthorError as error:
+        findings.append(Finding("error", "", str(error)))
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        # Such as a returned function that fails, or a value that its kind cannot use.
+        findings.append(Finding("error", "", str(blame(error, bank.solution(exercise_id)))))
+    draws = sum(1 + len(case.objections) for case in cases)
+    return Report(exercise_id, tuple(dict.fromkeys(findings)), len(cases), draws)
+
+
+def _findings(
+    exercise: Exercise, cases: Sequence[Case], engine: Engine, languages: Collection[str]
+) -> Iterator[Finding]:
+    yield from recipe.repeatability_findings(cases[0])
+    yield from wording_findings(cases[0], languages)
+    yield from spread.shared_notes(exercise)
+    with ThreadPoolExecutor(engine.jobs, "fitgrade-vet") as pool:
+        from_runs = run_findings(cases, engine, pool)
+        yield from students.rounding_findings(cases)
+        yield from decisions.borderline_findings(cases)
+        more = list(cases)
+        for check in _BY_SHARE:
+            yield from _confirmed(check, more, len(cases))
+        yield from from_runs
+    for case in cases[::VARIANTS]:
+        work_through(case.task, "en")  # raises if a figure of the worked solution fails
+
+
+def _confirmed(
+    check: Callable[[Sequence[Case]], Iterator[Finding]], cases: list[Case], size: int
+) -> list[Finding]:
+    """Few variants can look unfair by chance, so a suspicion draws more of them, into ``cases``."""
+    while True:
+        findings = list(check(cases[:size]))
+        if size >= ENOUGH or not any(finding.is_fault for finding in findings):
+            return findings
+        size = min(2 * size, ENOUGH)
+        seeds = range(len(cases) + 1, size + 1)
+        cases += [draw_case(cases[0].exercise, str(seed)) for seed in seeds]
+
+
+def languages_read(course: Course) -> set[str]:
+    students = course.students if (course.root / "roster.csv").is_file() else ()
+    return {course.language(None), *map(course.language, students)}

@@ -1,0 +1,106 @@
+"""What running and marking each submission gave."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from generator.plain import Plain
+from generator.variant import Variant
+from grader.course.gradebook.database import Database, to_json
+from grader.marking.capture import Capture
+from grader.marking.model import Assessment, Flag
+
+
+@dataclass(frozen=True)
+class Result:
+    status: Literal["graded", "unreadable", "failed"]
+    problem: str = ""
+    digest: str = ""
+    """The `Assignment.digest` under which it was marked."""
+    assessment: Assessment = field(default_factory=Assessment)
+
+
+@dataclass(frozen=True)
+class Run:
+    capture: Capture
+    cells_html: Sequence[str]
+    """The executed notebook, one sanitised fragment for each cell."""
+
+
+@dataclass(frozen=True)
+class Results:
+    database: Database
+
+    def store(self, submission: int, result: Result, run: Run | None = None) -> None:
+        """Without ``run``, the stored one stays."""
+        with self.database.transaction():
+            if run:
+                self.database.execute(
+                    "INSERT OR REPLACE INTO runs VALUES (?, ?, ?)",
+                    *(submission, to_json(run.capture.as_plain()), to_json(run.cells_html)),
+                )
+            self.database.execute(
+                "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?)",
+                *(submission, result.status, result.problem, result.digest),
+                to_json(result.assessment.as_plain()),
+            )
+
+    def get(self, submission: int) -> Result | None:
+        sql = "SELECT status, problem, digest, assessment FROM results WHERE submission = ?"
+        row = self.database.one(sql, submission)
+        if row is None:
+            return None
+        return Result(row[0], row[1], row[2], Assessment.from_plain(json.loads(row[3])))
+
+    def fingerprints(self, assignment: str) -> dict[int, int]:
+        """By submission, a number that changes with its result. It holds within one process."""
+        rows = self.database.execute(
+            "SELECT id, student, status, digest, assessment FROM submissions "
+            "JOIN results ON submission = id WHERE assignment = ?",
+            assignment,
+        )
+        return {row[0]: hash(tuple(row)) for row in rows}
+
+    def capture(self, submission: int) -> Capture | None:
+        row = self.database.one("SELECT capture FROM runs WHERE submission = ?", submission)
+        return Capture.from_plain(json.loads(row[0])) if row else None
+
+    def cells_html(self, submission: int) -> list[str]:
+        row = self.database.one("SELECT cells_html FROM runs WHERE submission = ?", submission)
+        return list(json.loads(row[0])) if row else []
+
+    def graded(self, assignment: str) -> Iterator[tuple[int, str, str | None, Plain]]:
+        """Each graded submission's id, student, owner and plain assessment."""
+        rows = self.database.execute(
+            "SELECT id, student, owner, assessment FROM submissions "
+            "JOIN results ON submission = id "
+            "WHERE assignment = ? AND status = 'graded' AND student IS NOT NULL",
+            assignment,
+        )
+        return ((row[0], row[1], row[2], json.loads(row[3])) for row in rows)
+
+    def data_handed_out(self, assignment: str) -> Iterator[tuple[str, str, Variant]]:
+        """Each owner's data for each exercise, those since replaced included."""
+        sql = "SELECT owner, exercise, frozen FROM variants WHERE assignment = ?"
+        rows = self.database.execute(sql, assignment)
+        return ((row[0], row[1], Variant(**json.loads(row[2]))) for row in rows)
+
+    def evidence(self, submission: int) -> list[Flag]:
+        sql = "SELECT kind, detail, other FROM evidence WHERE submission = ? ORDER BY rowid"
+        return [Flag(*row) for row in self.database.execute(sql, submission)]
+
+    def replace_evidence(
+        self, assignment: str, kind: str, flags: Mapping[int, Iterable[Flag]]
+    ) -> None:
+        """All of an assignment's evidence of one kind, by submission."""
+        with self.database.transaction():
+            self.database.execute(
+                "DELETE FROM evidence WHERE kind = ? AND submission IN "
+                "(SELECT id FROM submissions WHERE assignment = ?)",
+                *(kind, assignment),
+            )
+            for submission, found in flags.items():
+                for flag in found:
+                    sql = "INSERT INTO evidence VALUES (?, ?, ?, ?)"
+                    self.database.execute(sql, submission, kind, flag.detail, flag.other)

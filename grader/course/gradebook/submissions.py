@@ -1,0 +1,163 @@
+"""Every submission, as it was received."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from grader.course.gradebook.database import Database, from_text, to_json, to_text
+from grader.formats.notebooks import read_notebook
+from grader.formats.notebooks.model import Notebook, UnreadableError
+
+if TYPE_CHECKING:
+    from grader.intake.model import Arrival
+
+
+@dataclass(frozen=True)
+class Submission:
+    id: int
+    assignment: str
+    student: str | None
+    owner: str | None
+    source: str
+    notebook: str | None
+    files: Mapping[str, str]
+    """Each file's digest, by name."""
+    problem: str | None
+    submitted_at: datetime | None
+    received_at: datetime
+    late: bool
+    rank: tuple[int, ...]
+    corrects: int | None
+    """For a copy that staff corrected, the original."""
+    deduction: float
+    doubt: str | None
+
+    @property
+    def why_unclaimed(self) -> str:
+        return " ".join(filter(None, [self.doubt, self.problem]))
+
+    @property
+    def sequence(self) -> tuple[datetime, tuple[int, ...], int]:
+        """Sorts attempts, oldest first."""
+        return self.submitted_at or self.received_at, self.rank, self.id
+
+    @property
+    def serial(self) -> int:
+        """The LMS's number for the upload, which grows with time; 0 or less if it gave none."""
+        return self.rank[0] if self.rank else 0
+
+
+def oldest_first(submissions: Iterable[Submission]) -> list[Submission]:
+    """Numbered uploads keep the LMS's order, whichever download was graded first."""
+    ordered = sorted(submissions, key=lambda each: each.sequence)
+    places = [at for at, each in enumerate(ordered) if each.serial > 0 and not each.submitted_at]
+    numbered = sorted((ordered[at] for at in places), key=lambda each: each.serial)
+    for at, submission in zip(places, numbered, strict=True):
+        ordered[at] = submission
+    return ordered
+
+
+@dataclass(frozen=True)
+class Submissions:
+    database: Database
+
+    def add(
+        self,
+        assignment: str,
+        arrival: "Arrival",
+        owner: str | None,
+        received_at: datetime,
+        corrects: int | None = None,
+        deduction: float = 0,
+    ) -> Submission:
+        files = file_digests(arrival.files)
+        with self.database.transaction():
+            for name, content in arrival.files.items():
+                self.database.execute(
+                    "INSERT OR IGNORE INTO contents VALUES (?, ?)", files[name], content
+                )
+            added = self.database.one(
+                "INSERT INTO submissions "
+                "VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
+                *(assignment, arrival.student, owner, arrival.source, arrival.notebook),
+                *(to_json(files), arrival.problem, to_text(arrival.submitted_at)),
+                *(to_text(received_at), arrival.late, to_json(arrival.order), corrects, deduction),
+                arrival.doubt,
+            )
+        return _submission(added)
+
+    def get(self, submission: int) -> Submission | None:
+        return next(iter(self._where("id = ?", submission)), None)
+
+    def of(
+        self, assignment: str, student: str | None, owner: str | None = None
+    ) -> list[Submission]:
+        """A student's and, given its ``owner``, their team's, oldest first.
+
+        For the student ``None``: those that nobody has claimed.
+        """
+        own = self._where("assignment = ? AND student IS ?", assignment, student)
+        shared = self._where("assignment = ? AND owner = ?", assignment, owner) if owner else []
+        return oldest_first({s.id: s for s in own + shared}.values())
+
+    def any(self, assignment: str) -> bool:
+        sql = "SELECT 1 FROM submissions WHERE assignment = ? LIMIT 1"
+        return self.database.one(sql, assignment) is not None
+
+    def all(self, assignment: str) -> list[Submission]:
+        return self._where("assignment = ? ORDER BY id", assignment)
+
+    def ungraded(self, assignment: str) -> list[Submission]:
+        """Those with an owner and no result yet, and those that failed through our fault."""
+        return self._where(
+            "assignment = ? AND student IS NOT NULL AND NOT EXISTS (SELECT 1 FROM results "
+            "WHERE submission = submissions.id AND status != 'failed') ORDER BY id",
+            assignment,
+        )
+
+    def files(self, submission: Submission) -> dict[str, bytes]:
+        return {name: self.content(submission, name) for name in submission.files}
+
+    def content(self, submission: Submission, name: str) -> bytes:
+        sql = "SELECT content FROM contents WHERE digest = ?"
+        return bytes(self.database.one(sql, submission.files[name])[0])
+
+    def notebook(self, submission: Submission) -> Notebook | None:
+        """The stored notebook, if there is one that can be read."""
+        if submission.notebook is None:
+            return None
+        try:
+            return read_notebook(self.content(submission, submission.notebook))
+        except UnreadableError:
+            return None
+
+    def assign(self, submission: int, student: str | None, owner: str | None) -> None:
+        """Say whose it is. It is then graded afresh, against that student's data."""
+        with self.database.transaction():
+            sql = "UPDATE submissions SET student = ?, owner = ? WHERE id = ?"
+            self.database.execute(sql, student, owner, submission)
+            for table in ("results", "runs", "evidence"):
+                self.database.execute(f"DELETE FROM {table} WHERE submission = ?", submission)
+
+    def _where(self, condition: str, *parameters: object) -> list[Submission]:
+        rows = self.database.execute(f"SELECT * FROM submissions WHERE {condition}", *parameters)
+        return [_submission(row) for row in rows]
+
+
+def file_digests(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: hashlib.sha256(content).hexdigest() for name, content in sorted(files.items())}
+
+
+def _submission(row: sqlite3.Row) -> Submission:
+    decoded = {
+        "files": json.loads(row["files"]),
+        "submitted_at": from_text(row["submitted_at"]),
+        "received_at": from_text(row["received_at"]),
+        "late": bool(row["late"]),
+        "rank": tuple(json.loads(row["rank"])),
+    }
+    return Submission(**(dict(row) | decoded))

@@ -1,6 +1,0 @@
-"""Starting an exercise of one's own: from a draft, from another exercise, or from a notebook."""
-
-from grader.drafts.files import Draft, blank_draft, check_free, copied_draft, write_draft
-from grader.drafts.notebook import notebook_draft
-
-__all__ = ["Draft", "blank_draft", "check_free", "copied_draft", "notebook_draft", "write_draft"]

@@ -1,0 +1,103 @@
+"""A process that outlives a killed jail just long enough to clear up after it."""
+
+import contextlib
+import gc
+import os
+import select
+import socket
+import struct
+import time
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from grader.execution.sandbox import requests, scratch, usage
+from grader.execution.sandbox.model import Plan
+from grader.execution.sandbox.prisoner import kill_group
+
+_NOTE = struct.Struct("i")
+_DESCRIPTORS = 1 << 20
+
+
+class Warden:
+    def __init__(self, plan: Plan, folder: Path, lock: int) -> None:
+        self._line, theirs = socket.socketpair()
+        self.pid = os.fork()
+        if self.pid == 0:
+            try:
+                gc.disable()  # An inherited object must not close a descriptor now reused.
+                os.setsid()
+                close_all_but([theirs.fileno(), lock])
+                _watch(theirs, plan, folder)
+            finally:
+                os._exit(0)
+        theirs.close()
+
+    def admit(self, leader: int, listeners: Sequence[int] = ()) -> None:
+        if listeners:
+            socket.send_fds(self._line, [_NOTE.pack(leader)], listeners)
+        else:
+            self._line.sendall(_NOTE.pack(leader))
+
+    def release(self, leader: int) -> None:
+        with contextlib.suppress(OSError):
+            self._line.sendall(_NOTE.pack(-leader))
+
+    def dismiss(self) -> None:
+        with contextlib.suppress(OSError):
+            self._line.shutdown(socket.SHUT_WR)
+            os.waitpid(self.pid, 0)
+        self._line.close()
+
+
+def close_all_but(kept: Collection[int]) -> None:
+    """Close every other descriptor, leaving the three standard ones on the null device."""
+    null = os.open(os.devnull, os.O_RDWR)
+    for fd in {0, 1, 2}.difference(kept):
+        os.dup2(null, fd)
+    first = 3
+    for fd in sorted(fd for fd in {*kept, _DESCRIPTORS} if fd >= first):
+        if fd > first:
+            os.closerange(first, fd)
+        first = fd + 1
+
+
+def _watch(line: socket.socket, plan: Plan, folder: Path) -> None:
+    leaders: set[int] = set()
+    try:
+        _serve(line, leaders, plan, folder)
+    finally:
+        if leaders and not plan.seccomp:
+            with contextlib.suppress(ImportError):
+                usage.kill_family(None, folder)
+        for leader in leaders:
+            kill_group(leader)
+        # A killed process may finish one last write.
+        for pause in (0.1 if leaders else 0, 0.5, 2):
+            time.sleep(pause)
+            with contextlib.suppress(OSError):
+                scratch.remove(folder)
+                break
+
+
+def _serve(line: socket.socket, leaders: set[int], plan: Plan, folder: Path) -> None:
+    """Follow which jobs are running, and answer their filters, until the line closes."""
+    listeners: dict[int, int] = {}
+    poller = select.poll()
+    poller.register(line, select.POLLIN)
+    while True:
+        for fd, event in poller.poll():
+            if fd == line.fileno():
+                note, received, _, _ = socket.recv_fds(line, _NOTE.size, 1)
+                if not note:
+                    return
+                (leader,) = _NOTE.unpack(note)
+                leaders.add(leader) if leader > 0 else leaders.discard(-leader)
+                for listener in received:
+                    listeners[listener] = leader
+                    poller.register(listener, select.POLLIN)
+            elif event & select.POLLIN:
+                requests.answer(fd, plan, listeners[fd], folder / str(listeners[fd]))
+            else:
+                poller.unregister(fd)
+                del listeners[fd]
+                os.close(fd)

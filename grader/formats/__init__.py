@@ -1,0 +1,1 @@
+"""The kinds of file that people bring and get: notebooks, spreadsheets and HTML."""

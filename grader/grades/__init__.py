@@ -1,6 +1,0 @@
-"""Grades, worked out afresh from the stored marks, the journal and today's policy."""
-
-from grader.grades.model import Attempt, Grade
-from grader.grades.standing import grade_of, grades, is_stale
-
-__all__ = ["Attempt", "Grade", "grade_of", "grades", "is_stale"]

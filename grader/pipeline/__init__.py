@@ -1,0 +1,78 @@
+"""Grading a class: take in, run, mark, store, and write the feedback."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from generator.errors import UserError
+from grader.copying import review
+from grader.course import Assignment
+from grader.course.gradebook.submissions import Submission
+from grader.execution.model import Engine
+from grader.feedback import write_feedback
+from grader.formats.html import warm_up
+from grader.intake import collect
+from grader.pipeline.engines import EngineChoice, batch_imports
+from grader.pipeline.running import run_and_mark
+from grader.policy.receiving import receive
+from grader.roster.model import id_key
+
+__all__ = ["EngineChoice", "Progress", "batch_imports", "grade", "grade_stored"]
+
+Progress = Callable[[int, int], None]
+"""Told how many are done, and of how many."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    received: int
+    """Submissions that were new."""
+    processed: int
+    """Those that were run or marked: the new ones, and any left from an interrupted run."""
+
+
+def grade(
+    assignment: Assignment,
+    paths: Sequence[str | Path] = (),
+    *,
+    assigned: Mapping[str, str] = {},
+    using: EngineChoice = EngineChoice(),  # noqa: B008 - it is frozen
+    progress: Progress | None = None,
+) -> Batch:
+    """Grade the folders, zips and notebooks in ``paths``, and whatever still waits.
+
+    ``assigned`` gives the student's id for files whose names do not tell.
+    """
+    course, places = assignment.course, [Path(path) for path in paths]
+    teams = assignment.settings.teams
+    students = list(map(assignment.in_their_team, course.students))
+    arrivals = collect(places, students, assignment.name, assigned, teams=teams)
+    if not course.gradebook.handouts.any(assignment.name):
+        raise UserError(
+            f"{assignment.name} has not been handed out from {course.root}, so there are no data "
+            f"to mark against. Run `fitgrade generate {assignment.name}`, or restore the gradebook."
+        )
+    received = receive(assignment, arrivals, by_hand=set(map(id_key, assigned.values())))
+    waiting = course.gradebook.submissions.ungraded(assignment.name)
+    if waiting:
+        with using.open([course.root, *places], batch_imports(assignment, waiting)) as engine:
+            grade_stored(assignment, waiting, engine, progress)
+    write_feedback(assignment)
+    review(assignment)
+    return Batch(len(received), len(waiting))
+
+
+def grade_stored(
+    assignment: Assignment,
+    submissions: Sequence[Submission],
+    engine: Engine,
+    progress: Progress | None = None,
+) -> None:
+    """Each result is stored as it comes, so an interrupted run loses nothing."""
+    assignment.exercises  # noqa: B018 - a solution that cannot load is one message, not one each
+    warm_up()
+    for done, outcome in enumerate(run_and_mark(assignment, submissions, engine), start=1):
+        results = assignment.course.gradebook.results
+        results.store(outcome.submission.id, outcome.result, outcome.run)
+        if progress:
+            progress(done, len(submissions))

@@ -1,0 +1,53 @@
+"""Choosing where a batch of notebooks runs, and what is imported for it beforehand."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from generator.bank import SHIPPED
+from generator.errors import UserError
+from grader.cluster import Cluster, Order, open_cluster
+from grader.course import Assignment
+from grader.course.gradebook.submissions import Submission
+from grader.execution import imported_modules, open_engine
+from grader.execution.model import Engine, EngineName, Isolation
+
+
+@dataclass(frozen=True)
+class EngineChoice:
+    engine: EngineName | None = None
+    isolation: Isolation = "full"
+    jobs: int | None = None
+    cluster: Cluster | None = None
+    """Where notebooks run, if not on this machine."""
+
+    def __post_init__(self) -> None:
+        if self.cluster and self.isolation != "full":
+            raise UserError(
+                "Notebooks are always confined on a cluster, or one could take its worker's key. "
+                "Leave out --isolation or --cluster."
+            )
+
+    def open(
+        self, hidden: Sequence[Path] = (), preload: Iterable[str] = ()
+    ) -> AbstractContextManager[Engine]:
+        if self.cluster:
+            folders = tuple(str(path.resolve()) for path in hidden)
+            order = Order(self.engine, folders, tuple(preload))
+            return open_cluster(self.cluster, order, self.jobs)
+        return open_engine(
+            self.engine,
+            isolation=self.isolation,
+            jobs=self.jobs,
+            hidden=[SHIPPED / "solutions", *hidden],
+            preload=preload,
+        )
+
+
+def batch_imports(assignment: Assignment, submissions: Sequence[Submission]) -> set[str]:
+    """What an even sample of the notebooks imports: what few import is not worth preloading."""
+    stored = assignment.course.gradebook.submissions
+    sample = map(stored.notebook, submissions[:: len(submissions) // 60 + 1])
+    cells = (cell for notebook in sample if notebook for cell in notebook.cells)
+    return imported_modules({cell.source for cell in cells if cell.kind == "code"})

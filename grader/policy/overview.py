@@ -1,0 +1,46 @@
+"""An assignment in a few figures, and what in it needs the instructor's eye."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from grader.course import Assignment
+from grader.course.gradebook.submissions import Submission
+from grader.marking.model import Flag
+from grader.policy.standing import grades, is_stale
+
+
+@dataclass(frozen=True)
+class Overview:
+    statuses: dict[str, list[str]]
+    """The ids of the students with each status."""
+    scores: list[float]
+    max_score: float
+    flags: dict[Flag, list[str]]
+    """The ids of the students with each flag."""
+    stale: int
+    """How many students' marks predate today's solutions."""
+    unclaimed: list[Submission]
+    outsiders: Counter[str]
+    """Submissions by students who have left, or for whom the assignment is not set."""
+
+
+def overview(assignment: Assignment) -> Overview:
+    statuses: defaultdict[str, list[str]] = defaultdict(list)
+    flags, scores, stale = defaultdict(list), [], 0
+    for grade in grades(assignment):
+        statuses[grade.status].append(grade.student.id)
+        scores += [] if grade.score is None else [grade.score]
+        stale += is_stale(assignment, grade)
+        for flag in grade.flags:
+            flags[flag].append(grade.student.id)
+    submissions = assignment.course.gradebook.submissions.all(assignment.name)
+    listed = {student.key for student in assignment.students}
+    return Overview(
+        statuses=dict(statuses),
+        scores=scores,
+        max_score=assignment.max_score,
+        flags=dict(flags),
+        stale=stale,
+        unclaimed=[each for each in submissions if each.student is None],
+        outsiders=Counter(s.student for s in submissions if s.student and s.student not in listed),
+    )

@@ -1,0 +1,158 @@
+"""One assignment as a zip: settings, roster, solutions and frozen data.
+
+It opens as a course with no secret, so nothing can be drawn from it. It holds no submission, no
+mark and no comment.
+"""
+
+import io
+import json
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+from tzlocal import get_localzone_name
+
+from generator.bank import statement_path
+from generator.errors import UserError
+from generator.language import LANGUAGES
+from grader.course import Assignment, open_course
+from grader.course.generation import current_tasks
+from grader.roster import save_roster
+from grader.term.bundle.zips import zip_bytes
+
+_LABEL = b"fitgrade bundle 1"
+_FROZEN = "frozen.jsonl"
+_MOST_BYTES = 4 * 2**30
+_ROWS = {
+    "variants": "SELECT * FROM variants WHERE assignment = ? ORDER BY owner, draw, exercise",
+    "handouts": "SELECT * FROM handouts WHERE assignment = ? ORDER BY id",
+    # Who decided, and why, stays at home.
+    "journal": "SELECT id, assignment, student, kind, subject, value, '', '', at FROM journal "
+    "WHERE assignment = ? AND kind IN ('extension', 'release', 'redraw') ORDER BY id",
+}
+_LOGINS = ("username", "github", "student_id", "canvas_id")
+
+
+def bundle_bytes(assignment: Assignment) -> bytes:
+    """It is opened once here, so that a fault shows now and not when students hand in."""
+    _check_handed_out(assignment)
+    files = {
+        "course.toml": _settings(assignment),
+        "roster.csv": _roster(assignment),
+        f"assignments/{assignment.name}.toml": assignment.path.read_bytes(),
+        **{name: path.read_bytes() for name, path in _material(assignment)},
+        _FROZEN: "".join(_frozen_lines(assignment)).encode(),
+    }
+    content = zip_bytes(files, _LABEL)
+    with _opened(io.BytesIO(content), assignment.name) as copy:
+        try:
+            for task in current_tasks(copy, copy.students[0]):
+                task.solve()
+        except UserError as error:
+            raise UserError(
+                f"{assignment.name} does not work away from this course. A solution may use only "
+                f"files in solutions/ and exercises/. {error}"
+            ) from None
+    return content
+
+
+@contextmanager
+def open_bundle(path: Path) -> Iterator[Assignment]:
+    """The assignment, in a private course folder that lasts as long as the block."""
+    with path.open("rb") as file, _opened(file, str(path)) as assignment:
+        yield assignment
+
+
+@contextmanager
+def _opened(file: BinaryIO, name: str) -> Iterator[Assignment]:
+    with tempfile.TemporaryDirectory(prefix="fitgrade-bundle-") as folder:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                size = sum(entry.file_size for entry in archive.infolist())
+                if archive.comment != _LABEL or size > _MOST_BYTES:
+                    raise zipfile.BadZipFile("not of this version, or over 4 GB")
+                archive.extractall(folder, [each for each in archive.namelist() if each != _FROZEN])
+                course = open_course(folder)
+                with course.gradebook.transaction(), archive.open(_FROZEN) as lines:
+                    for table, *row in map(json.loads, lines):
+                        if table in _ROWS:
+                            sql = f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})"
+                            course.gradebook.database.execute(sql, *row)
+        except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+            raise UserError(
+                f"{name} is no bundle, or is damaged ({error}). Write it with `fitgrade bundle`."
+            ) from None
+        try:
+            yield course.assignment(course.assignment_names()[0])
+        finally:
+            course.gradebook.database.close()
+
+
+def _check_handed_out(assignment: Assignment) -> None:
+    advice = f"Run `fitgrade generate {assignment.name}` first."
+    if not (assignment.course.gradebook.handouts.any(assignment.name) and assignment.students):
+        raise UserError(f"{assignment.name} has not been handed out to anyone. {advice}")
+    for student in assignment.students:
+        try:
+            tasks = current_tasks(assignment, student)
+        except UserError as error:
+            raise UserError(f"{student.id}: {error}") from None
+        for task in tasks:
+            if not task.variant.names.issuperset(each.name for each in task.exercise.draws):
+                raise UserError(f"{task.exercise.id} draws data that are not frozen yet. {advice}")
+
+
+def _settings(assignment: Assignment) -> bytes:
+    """A time that names no zone must mean the same on the other machine."""
+    course = assignment.course
+    settings = course.settings.model_dump(mode="json", include={"language", "timezone"})
+    settings["timezone"] = settings["timezone"] or get_localzone_name() or "UTC"
+    settings["title"] = course.title
+    lines = (
+        f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items()
+    )
+    return "".join(lines).encode()
+
+
+def _roster(assignment: Assignment) -> bytes:
+    """Without the instructor's own columns, which may hold marks or notes."""
+    kept = (*_LOGINS, f"moodle:{assignment.name}")
+    students = [
+        replace(student, aliases={k: v for k, v in student.aliases.items() if k in kept})
+        for student in assignment.course.students
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        save_roster(Path(folder, "roster.csv"), students)
+        return Path(folder, "roster.csv").read_bytes()
+
+
+def _material(assignment: Assignment) -> Iterator[tuple[str, Path]]:
+    """Its exercises, and the course's files that are no exercise: tables that a solution reads."""
+    course = assignment.course
+    for exercise in assignment.exercises:
+        yield f"solutions/{exercise.id}.py", exercise.solution
+        for root in course.bank.roots:
+            paths = (statement_path(root, exercise.id, language) for language in LANGUAGES)
+            if found := [path for path in paths if path.is_file()]:
+                yield from ((f"exercises/{path.name}", path) for path in found)
+                break
+    for folder, exercises in (("solutions", "[!_]*.py"), ("exercises", "*.md")):
+        others = set((course.root / folder).glob(exercises))
+        for path in sorted((course.root / folder).rglob("*")):
+            name = path.relative_to(course.root)
+            is_debris = any(part.startswith((".", "__pycache__")) for part in name.parts)
+            if path.is_file() and path not in others and not is_debris:
+                yield name.as_posix(), path
+
+
+def _frozen_lines(assignment: Assignment) -> Iterator[str]:
+    gradebook = assignment.course.gradebook
+    with gradebook.transaction():
+        for table, sql in _ROWS.items():
+            for row in gradebook.database.execute(sql, assignment.name):
+                yield json.dumps([table, *row]) + "\n"

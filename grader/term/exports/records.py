@@ -1,0 +1,57 @@
+"""Grades as JSON."""
+
+import json
+import math
+from collections.abc import Iterable
+
+from generator.plain import Plain
+from grader.policy import Grade
+
+_ANSWER_FIELDS = (
+    "exercise",
+    "name",
+    "verdict",
+    "points",
+    "max_points",
+    "submitted",
+    "expected",
+    "mistake",
+    "diagnosis",
+    "overridden",
+    "comment",
+)
+
+
+def grades_json(assignment: str, grades: Iterable[Grade]) -> bytes:
+    students = ",\n".join(json.dumps(_finite(record(each)), ensure_ascii=False) for each in grades)
+    text = f'{{"assignment": {json.dumps(assignment)}, "students": [\n{students}\n]}}\n'
+    return text.encode(errors="replace")
+
+
+def record(grade: Grade) -> dict[str, Plain]:
+    counted = grade.counted
+    return {
+        "id": grade.student.id,
+        "name": grade.student.name,
+        "status": grade.status,
+        "score": grade.score,
+        "max_score": grade.max_score,
+        "score_so_far": grade.score_so_far,
+        "attempts": len(grade.attempts),
+        "submitted_at": counted.submitted_at.isoformat()
+        if counted and counted.submitted_at
+        else None,
+        "late_penalty": counted.penalty if counted else 0,
+        "comment": grade.comment,
+        "flags": [vars(flag) for flag in grade.flags],
+        "answers": [{name: getattr(mark, name) for name in _ANSWER_FIELDS} for mark in grade.marks],
+    }
+
+
+def _finite(plain: Plain) -> Plain:
+    """JSON has no NaN or infinity, so they are written as text."""
+    if isinstance(plain, float) and not math.isfinite(plain):
+        return str(plain)
+    if isinstance(plain, dict):
+        return {name: _finite(item) for name, item in plain.items()}
+    return [_finite(item) for item in plain] if isinstance(plain, list) else plain

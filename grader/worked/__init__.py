@@ -1,5 +1,0 @@
-"""Worked solutions: each student's own numbers and plots, step by step."""
-
-from grader.worked.page import worked_page, worked_path, write_worked
-
-__all__ = ["worked_page", "worked_path", "write_worked"]
