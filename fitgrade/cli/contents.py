@@ -39,6 +39,7 @@ SECTIONS = {
         "extend": ("deadlines", "Give a student more time."),
         "excuse": ("deadlines", "Leave an assignment out of a student's total."),
         "handed-in": ("deadlines", "Say when an attempt was handed in."),
+        "choose": ("deadlines", "Say which of a student's attempts counts."),
         "redraw": ("deadlines", "Give a student new data, or a make-up exam."),
         "history": ("mark", "List who changed which grade, when and why."),
     },

@@ -46,7 +46,10 @@ def attention(assignment: Assignment, seen: Overview) -> Iterator[str]:
     others = [(flag, ids) for flag, ids in seen.flags.items() if flag.kind != "missing_package"]
     others.sort(key=lambda item: item[0].kind not in ("failed", "unreadable"))
     for flag, ids in others[:MOST_LINES]:
-        yield f"{some(ids)}: {flag.kind.replace('_', ' ')}: {flag.detail}"
+        who = (
+            f"{counted(len(ids), 'student')} ({some(ids)})" if flag.kind == "no_time" else some(ids)
+        )
+        yield f"{who}: {flag.kind.replace('_', ' ')}: {flag.detail}"
     if len(others) > MOST_LINES:
         yield f"… and {len(others) - MOST_LINES} more: see `fitgrade report {name}`."
     if pending := seen.statuses.get("pending"):

@@ -5,11 +5,10 @@ import re
 from collections.abc import Sequence
 
 from generator.language import translate
-from grader.course import Assignment
 from grader.feedback import feedback_for
 from grader.feedback.values import VERDICTS
 from grader.formats.html.environment import points
-from grader.policy import Grade
+from grader.policy import Standing
 
 _START, _END = "[fitgrade]", "[/fitgrade]"
 _OURS = re.compile(f"{re.escape(_START)}.*?{re.escape(_END)}", re.DOTALL)
@@ -17,11 +16,11 @@ _LOOKS_LIKE_OURS = re.compile(r"\[(?=/?fitgrade)")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-def comment_lines(assignment: Assignment, grade: Grade) -> list[str]:
+def comment_lines(standing: Standing) -> list[str]:
     """What the feedback page says, without the notebook or the answers that are simply right."""
-    feedback = feedback_for(assignment, grade)
+    feedback = feedback_for(standing)
     language, lines = feedback.language, []
-    if feedback.score is not None and grade.status != "excused":
+    if feedback.score is not None and standing.grade.status != "excused":
         score, most = points(feedback.score), points(feedback.max_score)
         lines.append(translate("Score: %(score)s of %(most)s", language, score=score, most=most))
     lines += [*feedback.details, *(notice.text for notice in feedback.notices)]

@@ -1,8 +1,13 @@
-"""Moodle's participant numbers, and what the teacher must do in Moodle."""
+"""Moodle's participant numbers and dates, and what the teacher must do in Moodle."""
+
+from collections.abc import Mapping
 
 from generator.errors import UserError
 from grader.course import Assignment
 from grader.roster import Student
+from grader.roster.moodle import Dates
+from grader.roster.search import describe
+from grader.term.deciding import deciding
 
 SETTINGS = """\
 In the Moodle assignment's settings:
@@ -18,6 +23,28 @@ Upload in this order, or Moodle takes the worksheet for an old one and skips it:
   1. "Upload grading worksheet". If its dates are not in English, tick "Allow updating records
      that have been modified more recently in Moodle than in the spreadsheet".
   2. "Upload multiple feedback files in a zip", from `fitgrade handout --to moodle --feedback`."""
+
+
+ZERO = "0.00001"
+"""Recent Moodles pass over a grade of 0, however it is spelt. They keep this, and show 0.00."""
+
+
+def take_on(assignment: Assignment, dates: Mapping[str, Dates], *, times: bool) -> list[str]:
+    """Record a worksheet's deadlines and, if asked, its times. Returns what to tell the staff."""
+    theirs = [
+        (student, own)
+        for student in assignment.course.students
+        if (own := dates.get(participant(student, assignment.name) or ""))
+    ]
+    handed_in = [(student, own.handed_in) for student, own in theirs if times and own.handed_in]
+    with deciding(assignment, "Moodle") as decisions:
+        for student, own in theirs:
+            decisions.note_lms_deadline(student, own.due)
+        extended = [student for student, _ in theirs if student.key in decisions.concerned]
+        for student, moment in handed_in:
+            decisions.note_lms_time(student, moment)
+    notes = [f"Submission times recorded for {assignment.name}: {len(handed_in)}."] * times
+    return notes + [f"Later deadlines taken from Moodle: {describe(extended)}."] * bool(extended)
 
 
 def participant(student: Student, assignment: str) -> str | None:

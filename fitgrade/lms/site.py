@@ -12,15 +12,14 @@ from pydantic import BaseModel, Field, ValidationError
 
 from fitgrade.lms import student_files
 from fitgrade.lms.outbox import LeftOut, outbox
-from fitgrade.lms.scores import require_release
 from generator.errors import UserError
 from generator.files import write_whole
 from grader.course import Assignment
-from grader.course.generation import notebook_name
-from grader.feedback import disclosure
+from grader.course.generation import notebook_name, require_handed_out
 from grader.formats.html import templates
 from grader.formats.spreadsheets import csv_bytes
-from grader.policy import Grade, grades
+from grader.policy import Standing, released, standings
+from grader.policy.disclosure import require_feedback_released
 from grader.roster import Student
 
 _KEY = "[0-9a-f]{32}"
@@ -37,7 +36,7 @@ class _Memory(BaseModel):
 
 
 @dataclass(frozen=True)
-class Site:
+class WrittenSite:
     folder: Path
     table: Path
     url: str
@@ -55,11 +54,11 @@ def write_site(
     feedback: bool | None = None,
     replace: Sequence[Student] = (),
     early: bool = False,
-) -> Site:
+) -> WrittenSite:
     """Bring the site up to date. ``url`` and ``feedback`` are by default as they last were."""
-    student_files.require_generated(assignment)
+    require_handed_out(assignment)
     if feedback:
-        require_release(assignment)
+        require_feedback_released(assignment)
     home = outbox(assignment)
     memory = _recall(home / "keys.json")
     memory.url = memory.url if url is None else _checked(url)
@@ -67,7 +66,7 @@ def write_site(
     new = [s for s in assignment.students if s.key not in memory.keys or s in replace]
     memory.keys |= {student.key: secrets.token_hex(16) for student in new}
     notebooks = {
-        given.grade.student.key: given.files
+        given.standing.student.key: given.files
         for given in student_files.notebooks(assignment, left_out, early)
     }
     write_whole(home / "keys.json", memory.model_dump_json(indent=1))
@@ -75,17 +74,17 @@ def write_site(
     folder = home / "site"
     keys = {student.key: memory.keys[student.key] for student in assignment.students}
     _clear(folder, keep=set(keys.values()))
-    shows_feedback, with_feedback = memory.feedback and disclosure(assignment).feedback, 0
-    for grade in grades(assignment):
-        pages = student_files.feedback_files(assignment, grade) if shows_feedback else {}
+    shows_feedback, with_feedback = memory.feedback and released(assignment).feedback, 0
+    for standing in standings(assignment):
+        pages = student_files.feedback_files(standing) if shows_feedback else {}
         with_feedback += bool(pages)
-        files = notebooks.get(grade.student.key, {})
-        pages["index.html"] = _page(assignment, grade, [*files, *pages])
+        files = notebooks.get(standing.student.key, {})
+        pages["index.html"] = _page(standing, [*files, *pages])
         unlisted = {
             name: page.replace(b"</head>", _NO_INDEX + b"\n</head>", 1)
             for name, page in pages.items()
         }
-        _fill(folder / keys[grade.student.key], files | unlisted)
+        _fill(folder / keys[standing.student.key], files | unlisted)
 
     language = assignment.course.language
     rows = [
@@ -94,7 +93,7 @@ def write_site(
     ]
     write_whole(home / "links.csv", csv_bytes([["id", "name", "email", "language", "link"], *rows]))
     ids = [student.id for student in new]
-    return Site(folder, home / "links.csv", memory.url, len(rows), ids, with_feedback)
+    return WrittenSite(folder, home / "links.csv", memory.url, len(rows), ids, with_feedback)
 
 
 def _recall(path: Path) -> _Memory:
@@ -118,17 +117,20 @@ def _checked(url: str) -> str:
     return url.strip().rstrip("/") + "/"
 
 
-def _page(assignment: Assignment, grade: Grade, names: Sequence[str]) -> bytes:
+def _page(standing: Standing, names: Sequence[str]) -> bytes:
+    assignment, opens, due = standing.assignment, standing.record.opens, standing.grade.due
     course, notebook = assignment.course, notebook_name(assignment)
-    template = templates(__package__, course.language(grade.student)).get_template("student.html")
+    template = templates(__package__, course.language(standing.student)).get_template(
+        "student.html"
+    )
     return template.render(
         assignment=assignment,
-        student=grade.student,
+        student=standing.student,
         notebook=notebook if notebook in names else None,
         feedback=student_files.FEEDBACK if student_files.FEEDBACK in names else None,
         solution=student_files.SOLUTION if student_files.SOLUTION in names else None,
-        opens=None if student_files.is_open(grade) else student_files.opening_text(grade),
-        due=grade.due and f"{grade.due:%Y-%m-%d %H:%M %Z}",
+        opens=course.clock(opens) if opens and not standing.has_opened else None,
+        due=due and course.clock(due),
     ).encode(errors="replace")
 
 

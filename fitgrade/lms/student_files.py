@@ -4,73 +4,47 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fitgrade.lms.outbox import LeftOut
-from fitgrade.lms.scores import NO_SCORE, require_release
-from generator.errors import UserError
 from grader.course import Assignment
-from grader.course.generation import current_tasks, handout_files, notebook_name
-from grader.course.gradebook.database import now
-from grader.feedback import disclosure, feedback_path, write_feedback
-from grader.policy import Grade, grades
+from grader.course.generation import current_tasks, handout_files, notebook_name, require_handed_out
+from grader.feedback import pages_of
+from grader.policy import Standing, standings
+from grader.policy.disclosure import require_feedback_released
 
 FEEDBACK, SOLUTION = "feedback.html", "solution.html"
 
 
 @dataclass(frozen=True)
 class StudentFiles:
-    grade: Grade
+    standing: Standing
     files: dict[str, bytes]
-
-
-def require_generated(assignment: Assignment) -> None:
-    if not assignment.course.gradebook.handouts.any(assignment.name):
-        raise UserError(
-            f"{assignment.name} has no notebooks yet. Run `fitgrade generate {assignment.name}`."
-        )
 
 
 def notebooks(
     assignment: Assignment, left_out: LeftOut, early: bool = False
 ) -> Iterator[StudentFiles]:
     """Each student's notebook, which carries its data, once it opens for them or if ``early``."""
-    require_generated(assignment)
+    require_handed_out(assignment)
     name = notebook_name(assignment)
-    for grade in grades(assignment):
-        student = grade.student
-        if not assignment.course.gradebook.handouts.current(assignment.name, student.key):
-            left_out.add(student, f"no notebook yet; run `fitgrade generate {assignment.name}`")
-        elif not (early or is_open(grade)):
-            left_out.add(student, f"it opens at {opening_text(grade)}; run this again then")
+    for standing in standings(assignment):
+        student = standing.student
+        if reason := standing.why_no_notebook(early=early):
+            left_out.add(student, reason)
         else:
             files = handout_files(assignment, student, current_tasks(assignment, student))
-            yield StudentFiles(grade, {name: files[name]})
+            yield StudentFiles(standing, {name: files[name]})
 
 
 def feedback(assignment: Assignment, left_out: LeftOut) -> Iterator[StudentFiles]:
-    require_generated(assignment)
-    require_release(assignment)
-    for grade in grades(assignment):
-        if files := feedback_files(assignment, grade):
-            yield StudentFiles(grade, files)
+    require_handed_out(assignment)
+    require_feedback_released(assignment)
+    for standing in standings(assignment):
+        if files := feedback_files(standing):
+            yield StudentFiles(standing, files)
         else:
-            left_out.add(grade.student, NO_SCORE["missing"])
+            left_out.add(standing.student, "nothing handed in")
 
 
-def feedback_files(assignment: Assignment, grade: Grade) -> dict[str, bytes]:
-    """The feedback page and, once released and this student's time is up, the worked solution."""
-    write_feedback(assignment, [grade])
-    paths = {FEEDBACK: feedback_path(assignment, grade.student.id)}
-    if disclosure(assignment).solutions and not grade.open_until and is_open(grade):
-        from grader.feedback.worked import worked_path, write_worked
-
-        paths[SOLUTION] = worked_path(assignment, grade.student.id)
-        if not paths[SOLUTION].exists():
-            write_worked(assignment, [grade.student])
-    return {name: path.read_bytes() for name, path in paths.items() if path.exists()}
-
-
-def is_open(grade: Grade) -> bool:
-    return grade.opens is None or grade.opens <= now()
-
-
-def opening_text(grade: Grade) -> str:
-    return f"{grade.opens:%Y-%m-%d %H:%M %Z}"
+def feedback_files(standing: Standing) -> dict[str, bytes]:
+    """The feedback page and the worked solution, as far as the student may see them."""
+    paths = zip((FEEDBACK, SOLUTION), pages_of(standing), strict=True)
+    return {name: path.read_bytes() for name, path in paths if path}

@@ -1,15 +1,13 @@
-"""Taking back a release, from the pages and from what was packed while it was out."""
+"""Taking a withdrawn release out of the files that were packed while it was out."""
 
 from fitgrade.lms.outbox import LeftOut, outbox
 from fitgrade.lms.site import write_site
-from grader.policy.decisions import Decisions
-from grader.term import release
+from grader.course import Assignment
 
 
-def withdraw(decisions: Decisions, *, feedback_only: bool = False) -> list[str]:
-    """Returns what the instructor must know, or still do."""
-    release.withdraw(decisions, feedback_only=feedback_only)
-    assignment, notes = decisions.assignment, []
+def withdraw_packed(assignment: Assignment) -> list[str]:
+    """Delete or rewrite them, and return what the instructor must know, or still do."""
+    notes = []
     root, home = assignment.course.root, outbox(assignment)
     for path in sorted(home.glob("*-feedback.zip")):
         path.unlink()

@@ -51,7 +51,7 @@ def feedback_zip(
         if entries := entries_of(given):
             packed.append(entries)
         else:
-            left_out.add(given.grade.student, _NO_PLACE[lms])
+            left_out.add(given.standing.student, _NO_PLACE[lms])
     if not packed:
         raise UserError(f"The zip would be empty, so none was written.{left_out}")
     return zipped(packed), len(packed)
@@ -84,7 +84,7 @@ def _check_possible(assignment: Assignment, lms: str, feedback: bool) -> None:
 
 
 def _moodle(assignment: Assignment, given: StudentFiles) -> dict[str, bytes]:
-    student = given.grade.student
+    student = given.standing.student
     number = moodle.participant(student, assignment.name)
     if not (number and number.isdecimal()):
         return {}
@@ -96,10 +96,10 @@ def _moodle(assignment: Assignment, given: StudentFiles) -> dict[str, bytes]:
 
 def _canvas(assignment: Assignment, directory: Directory, given: StudentFiles) -> dict[str, bytes]:
     """Canvas shows the file under the name of the student's upload, so it must be a notebook."""
-    name, claim = _as_downloaded(given.grade, directory, "canvas")
+    name, claim = _as_downloaded(given.standing.grade, directory, "canvas")
     if not (claim.account and claim.serial and name.lower().endswith(".ipynb")):
         return {}
-    lines = comment_lines(assignment, given.grade)
+    lines = comment_lines(given.standing)
     text = "\n\n".join(re.sub(r"([!-/:-@\[-`{-~])", _entity, line) for line in lines)
     file = f"feedback_{claim.account.split()[1]}_{claim.serial}_{assignment.name}.ipynb"
     return {file: notebook_json([markdown_cell(text)]).encode()}
@@ -110,7 +110,7 @@ def _entity(found: re.Match[str]) -> str:
 
 
 def _brightspace(directory: Directory, given: StudentFiles) -> dict[str, bytes]:
-    name, claim = _as_downloaded(given.grade, directory, "brightspace")
+    name, claim = _as_downloaded(given.standing.grade, directory, "brightspace")
     if not claim.account:
         return {}
     prefix = name.removesuffix(claim.filename) if claim.filename else f"{name}/"

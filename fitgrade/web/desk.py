@@ -15,9 +15,7 @@ from fitgrade.web.progress import places_of, works
 from fitgrade.web.rendering import go, render
 from fitgrade.web.rubric import Remark, Rubric, joined
 from fitgrade.web.site import current_site
-from fitgrade.web.staff_forms import assignment_named, decisions_on, typed, typed_number
-from fitgrade.web.standing import team_of
-from fitgrade.web.uploads import refresh_feedback
+from fitgrade.web.staff_forms import assignment_named, deciding_on, typed, typed_number
 from generator.errors import UserError
 from grader.feedback.values import VERDICTS, value_text
 
@@ -86,14 +84,13 @@ def save(name: str, answer: str, ref: str) -> ResponseReturnValue:
         return _edit_rubric(places, piece, draft)
     try:
         points, comment = (None, None) if typed("do") == "withdraw" else _verdict(piece, draft)
-        save_mark(decisions_on(piece.assignment), piece, typed("seen"), points, comment)
+        with deciding_on(piece.assignment) as decisions:
+            save_mark(decisions, piece, typed("seen"), points, comment)
     except UserError as error:
         return _desk(places, piece, draft, str(error), typed("seen")), 400
     except OvertakenError:
         places = _places(name, answer)
         return _desk(places, _find(name, places, ref), draft, is_overtaken=True), 409
-    current_site().grades_changed()
-    refresh_feedback(piece.assignment, piece.student.key)
     if piece.is_marked:
         flash("Saved.", "success")
         return go(".piece", name=name, answer=answer, ref=ref)
@@ -176,8 +173,9 @@ def _stored_draft(piece: Piece) -> Draft:
 def _mask(piece: Piece) -> Mask | None:
     if not _is_blind():
         return None
-    roster = piece.assignment.course.students_by_key
-    team = team_of(piece.assignment, piece.student.key)
+    course = piece.assignment.course
+    roster = course.students_by_key
+    team = course.gradebook.handouts.team(piece.assignment.name, piece.student.key)
     return Mask(roster[key] for key in team if key in roster)
 
 

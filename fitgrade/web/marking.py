@@ -9,6 +9,7 @@ from functools import cached_property
 
 from fitgrade.web.people import Person
 from grader.course import Assignment
+from grader.course.gradebook.facts import Marked
 from grader.marking.model import Mark
 from grader.policy import Attempt, Grade, grade_of
 from grader.policy.decisions import Decisions
@@ -53,8 +54,8 @@ class Piece:
     def last_marker(self) -> str | None:
         journal = self.assignment.course.gradebook.journal
         entries = journal.entries(self.assignment.name, self.attempt.original.student or "")
-        marked = [e for e in entries if e.kind == "mark" and e.subject == self.mark.key]
-        return marked[-1].who if marked and self.mark.overridden else None
+        marked = entries.last(Marked, answer=self.mark.key)
+        return marked.who if marked and self.mark.overridden else None
 
 
 class OvertakenError(Exception):
@@ -80,20 +81,15 @@ def save_mark(
     ``None`` leaves the comment as it is.
     """
     assignment, key = decisions.assignment, piece.mark.key
-    with assignment.course.gradebook.transaction():
-        grade = grade_of(assignment, piece.student)
-        current = _piece_in(assignment, grade, key)
-        if current is None or current.version != seen:
-            raise OvertakenError
-        # Confirming an automatic mark must not pin it against a later regrade.
-        if (
-            points is None
-            or abs(points - (current.mark.points or 0)) > 1e-4
-            or not current.is_marked
-        ):
-            decisions.mark(current.attempt, key, points)
-        if comment is not None and comment != current.mark.comment:
-            decisions.comment(grade, comment, key)
+    grade = grade_of(assignment, piece.student)
+    current = _piece_in(assignment, grade, key)
+    if current is None or current.version != seen:
+        raise OvertakenError
+    # Confirming an automatic mark must not pin it against a later regrade.
+    if points is None or abs(points - (current.mark.points or 0)) > 1e-4 or not current.is_marked:
+        decisions.mark(current.attempt, key, points)
+    if comment is not None and comment != current.mark.comment:
+        decisions.comment(grade, comment, key)
 
 
 class Claims:
@@ -129,8 +125,10 @@ class Claims:
 
 
 def _piece_in(assignment: Assignment, grade: Grade, key: str) -> Piece | None:
-    mark = next((each for each in grade.marks if each.key == key), None)
-    return Piece(assignment, grade.student, grade.counted, mark) if mark and grade.counted else None
+    attempt = grade.to_mark
+    marks = (each for each in attempt.assessment.marks if each.key == key) if attempt else ()
+    mark = next(iter(marks), None)
+    return Piece(assignment, grade.student, attempt, mark) if mark and attempt else None
 
 
 def _keyed(assignment: Assignment, text: str) -> str:

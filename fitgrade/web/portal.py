@@ -9,16 +9,16 @@ from fitgrade.web.guards import limit_rate, takes_uploads
 from fitgrade.web.rendering import download, go, reader_language, render, standalone
 from fitgrade.web.request_time import arrived_at
 from fitgrade.web.site import current_site
-from fitgrade.web.standing import Standing, is_set_for
-from fitgrade.web.uploads import ClosedError, UploadQueue, take_upload
+from fitgrade.web.uploads import UploadQueue
 from generator.language import translate
 from grader.course import Assignment
 from grader.course.generation import current_tasks, handout_files, notebook_name, release_folder
-from grader.feedback import feedback_body
-from grader.feedback.worked import worked_page
+from grader.feedback import feedback_body, feedback_for
+from grader.feedback.worked import solution_for
 from grader.intake import from_upload
 from grader.policy import Attempt
-from grader.term.office_hours import tasks_of
+from grader.policy.standing import Standing, is_set_for
+from grader.policy.uploads import UploadRefusedError, take_upload
 
 blueprint = Blueprint("portal", __name__, url_prefix="/my")
 
@@ -45,7 +45,7 @@ def notebook(name: str) -> Response:
     standing = _standing(name)
     if not standing.has_opened:
         abort(403)
-    assignment, student = standing.assignment, standing.grade.student
+    assignment, student = standing.assignment, standing.student
     file = notebook_name(assignment)
     path = release_folder(assignment) / student.id / file
     if path.is_file():
@@ -63,11 +63,12 @@ def upload(name: str) -> ResponseReturnValue:
     standing, language = _standing(name), reader_language()
     if not (file := chosen_file()):
         return _assignment_page(standing, translate("Choose a file first.", language)), 400
-    student = standing.grade.student
+    student = standing.student
     arrival = from_upload(file_name(file), file.read(), student, name)
     try:
         receipt = take_upload(standing.assignment, student, arrival, standing.moment)
-    except ClosedError as error:
+    except UploadRefusedError as error:
+        current_site().workers.wake()  # someone else's notebook is graded, as evidence
         refusal = translate("Your file was not taken.", language)
         return _assignment_page(
             _standing(name), f"{refusal} {translate(str(error), language)}"
@@ -88,7 +89,7 @@ def attempt(name: str, number: int) -> ResponseReturnValue:
         queue.await_result(shown.submission.id, WAIT_FOR_RESULT_SECONDS)
         standing = _standing(name)
         shown = _attempt(standing, number)
-    body = feedback_body(standing.feedback(shown))
+    body = feedback_body(feedback_for(standing, shown))
     page = render("portal_attempt.html", standing=standing, attempt=shown, body=body)
     return page, {"Refresh": "2"} if shown.status == "waiting" else {}
 
@@ -107,10 +108,7 @@ def solution(name: str) -> Response:
     if not standing.disclosed.solutions:
         abort(403)
     limit_rate("solutions", 10, 60)
-    assignment, student = standing.assignment, standing.grade.student
-    tasks = tasks_of(assignment, student, standing.grade.counted)
-    addressee = f"{student.name} ({student.id})" if student.name else student.id
-    return standalone(worked_page(tasks, assignment.title, addressee, reader_language()))
+    return standalone(solution_for(standing))
 
 
 def chosen_file() -> FileStorage | None:
@@ -139,7 +137,7 @@ def _standing(name: str) -> Standing:
 
 
 def _attempt(standing: Standing, number: int) -> Attempt:
-    attempts = standing.grade.attempts
+    attempts = standing.shown_grade.attempts
     return attempts[number - 1] if 1 <= number <= len(attempts) else abort(404)
 
 

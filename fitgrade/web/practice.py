@@ -12,7 +12,6 @@ from fitgrade.web.guards import limit_rate, takes_uploads
 from fitgrade.web.portal import chosen_file, file_name
 from fitgrade.web.rendering import download, reader_language, render
 from fitgrade.web.site import Site, current_site
-from fitgrade.web.standing import Standing, is_set_for
 from generator.bank import Bank, statement_path
 from generator.errors import AuthorError, UserError
 from generator.language import LANGUAGES, translate
@@ -20,7 +19,10 @@ from grader.authoring.practice import Practice, check_paper, practice_notebook, 
 from grader.course import Assignment
 from grader.course.gradebook.database import now
 from grader.execution.model import Limits
-from grader.feedback import disclosure, feedback_body
+from grader.feedback import feedback_body
+from grader.policy import Standing
+from grader.policy import released as released_to_class
+from grader.policy.standing import is_set_for
 from grader.roster.model import Student
 
 blueprint = Blueprint("practice", __name__, url_prefix="/practice")
@@ -128,7 +130,7 @@ def _home_page(refusal: str = "") -> str:
 def _is_released(assignment: Assignment, student: Student) -> bool:
     if is_set_for(assignment, student):
         return Standing.of(assignment, student).disclosed.solutions
-    return disclosure(assignment).solutions
+    return released_to_class(assignment).solutions
 
 
 def _has_begun(assignment: Assignment, student: Student) -> bool:

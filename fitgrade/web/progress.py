@@ -5,15 +5,12 @@ ever read from here.
 """
 
 import threading
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 from fitgrade.web.marking import Place, work_ref
 from grader.course import Assignment
-from grader.course.gradebook.journal import EVERYONE
 from grader.policy import Grade, grade_of
 from grader.policy.model import Status
 from grader.roster.model import Student
@@ -24,7 +21,7 @@ class Line:
     student: Student
     status: Status
     ref: str = ""
-    """Of the work that counts, if its answers can be marked."""
+    """Of the work to mark, if there is any."""
     marked: frozenset[str] = frozenset()
     unmarked: frozenset[str] = frozenset()
 
@@ -38,7 +35,9 @@ def class_progress(assignment: Assignment) -> list[Line]:
     """As the gradebook now is, whoever changed it, in the roster's order."""
     with _lock:
         kept, lines = _kept.setdefault(assignment, {}), []
-        for student, key, version in _versions(assignment):
+        versions = assignment.course.gradebook.versions(assignment.name)
+        for student in assignment.students:
+            key, version = student.key, versions[student.key]
             if key not in kept or kept[key][0] != version:
                 kept[key] = version, _line(assignment, grade_of(assignment, student))
             lines.append(kept[key][1])
@@ -60,40 +59,18 @@ def places_of(assignment: Assignment, answer: str) -> list[Place]:
 
 
 def _line(assignment: Assignment, grade: Grade) -> Line:
-    if grade.counted is None or grade.status == "excused" or grade.overridden:
+    if grade.to_mark is None or grade.status == "excused" or grade.overridden:
         return Line(grade.student, grade.status)
+    marks = grade.to_mark.assessment.marks
     return Line(
         grade.student,
         grade.status,
-        work_ref(assignment, grade.counted),
-        marked=_one_copy(frozenset(m.key for m in grade.marks if m.points is not None)),
-        unmarked=_one_copy(frozenset(m.key for m in grade.marks if m.points is None)),
+        work_ref(assignment, grade.to_mark),
+        marked=_one_copy(frozenset(m.key for m in marks if m.points is not None)),
+        unmarked=_one_copy(frozenset(m.key for m in marks if m.points is None)),
     )
 
 
 @lru_cache(maxsize=256)
 def _one_copy(keys: frozenset[str]) -> frozenset[str]:
     return keys
-
-
-def _versions(assignment: Assignment) -> Iterator[tuple[Student, str, int]]:
-    """A number that changes with any record of the student, or of anyone who shared their data."""
-    gradebook, name = assignment.course.gradebook, assignment.name
-    results = gradebook.results.fingerprints(name)
-    records: defaultdict[str, list[object]] = defaultdict(list)
-    owners, members = defaultdict(list), defaultdict(list)
-    sql = "SELECT student, max(id) FROM journal WHERE assignment = ? GROUP BY student"
-    for key, last in gradebook.database.execute(sql, name):
-        records[key].append(last)
-    sql = "SELECT student, id FROM submissions WHERE assignment = ? ORDER BY id"
-    for key, submission in gradebook.database.execute(sql, name):
-        records[key].append((submission, results.get(submission)))
-    sql = "SELECT student, owner FROM handouts WHERE assignment = ? ORDER BY id"
-    for key, owner in gradebook.database.execute(sql, name):
-        records[key].append(owner)
-        owners[key].append(owner)
-        members[owner].append(key)
-    for student in assignment.students:
-        key = student.key
-        concerned = (EVERYONE, key, *(each for owner in owners[key] for each in members[owner]))
-        yield student, key, hash(tuple(tuple(records[each]) for each in concerned))

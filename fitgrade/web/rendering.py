@@ -1,6 +1,5 @@
 """Pages and downloads, in the reader's language."""
 
-from datetime import datetime
 from functools import cache
 from io import BytesIO
 from typing import Any
@@ -58,17 +57,13 @@ def standalone(page: str) -> Response:
     return Response(page, mimetype="text/html", headers={"Content-Security-Policy": policy})
 
 
-def clock(moment: datetime) -> str:
-    return f"{current_site().course.zoned(moment):%Y-%m-%d %H:%M %Z}"
-
-
 @cache
 def _environment(language: str) -> jinja2.Environment:
     environment = templates(__package__, language)
     environment.globals.update(
         url_for=url_for, request=request, csrf=_csrf_field, messages=get_flashed_messages
     )
-    environment.filters["clock"] = clock
+    environment.filters["clock"] = lambda moment: current_site().course.clock(moment)
     return environment
 
 

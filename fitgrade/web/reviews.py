@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from fitgrade.web.site import Site
 from grader import copying
-from grader.course.gradebook.database import now, to_text
+from grader.course.gradebook.database import now
 
 LULL = timedelta(minutes=5)
 LOOK_EVERY_SECONDS = 60
@@ -23,13 +23,8 @@ class Reviews:
         if time.monotonic() - self._looked < LOOK_EVERY_SECONDS:  # every upload wakes the workers
             return
         self._looked = time.monotonic()
-        quiet = self._site.database.execute(
-            "SELECT assignment, sum(status IS 'graded') FROM uploads u "
-            "JOIN submissions ON id = u.submission LEFT JOIN results r ON r.submission = id "
-            "GROUP BY assignment HAVING max(received_at) < ?",
-            to_text(now() - LULL),
-        )
-        for name, graded in quiet.fetchall():
+        quiet = self._site.course.gradebook.submissions.graded_uploads(now() - LULL)
+        for name, graded in quiet.items():
             if self._reviewed.get(name) != graded and (assignment := self._site.assignment(name)):
                 self._reviewed[name] = graded
                 copying.review(assignment)

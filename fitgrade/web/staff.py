@@ -5,20 +5,19 @@ from collections import Counter
 from flask import Blueprint, Response, abort, flash, request
 from flask.typing import ResponseReturnValue
 
-from fitgrade.lms.withdrawal import withdraw
+from fitgrade.lms.withdrawal import withdraw_packed
 from fitgrade.web.access import STAFF, allow
 from fitgrade.web.progress import class_progress
 from fitgrade.web.rendering import download, go, render
 from fitgrade.web.site import current_site
-from fitgrade.web.staff_forms import assignment_named, decisions_on, typed
+from fitgrade.web.staff_forms import assignment_named, deciding_on, typed, who_and_why
 from generator.errors import UserError
 from grader import copying
 from grader.course import Assignment
-from grader.feedback import disclosure
-from grader.policy import grades, is_stale
+from grader.policy import grades, is_stale, released
+from grader.policy.decisions import why_not_release
 from grader.report import report_body
 from grader.term import regrade as regrading
-from grader.term import release as releasing
 from grader.term.changes import grade_text
 from grader.term.exams import exam_warnings
 from grader.term.exports import formats
@@ -77,11 +76,11 @@ def regrade(name: str) -> str:
 @allow("instructor")
 def apply_regrade(name: str) -> ResponseReturnValue:
     found = assignment_named(name)
-    plan, decisions = _plan(found, typed("way")), decisions_on(found)
+    plan = _plan(found, typed("way"))
     if plan.token != typed("seen"):
         flash("Things changed since that preview, so nothing was applied. Look again.", "warning")
         return go(".regrade", name=name, way=typed("way"))
-    regrading.apply_regrade(plan, decisions.who, decisions.why)
+    regrading.apply_regrade(plan, *who_and_why())
     current_site().grades_changed()
     flash(f"Applied. Students whose marks changed: {len(plan.changes)}.", "success")
     return go(".regrade", name=name)
@@ -95,8 +94,8 @@ def release(name: str) -> str:
     return render(
         "staff_release.html",
         assignment=found,
-        disclosed=disclosure(found),
-        working=[each for each in everyone if each.open_until],
+        disclosed=released(found),
+        objection=why_not_release(found),
         unsettled=[each for each in everyone if each.status in ("pending", "unreadable", "failed")],
         stale=sum(is_stale(found, each) for each in everyone),
         warnings=exam_warnings(found),
@@ -107,19 +106,20 @@ def release(name: str) -> str:
 @blueprint.post("/<name>/release")
 @allow("instructor")
 def change_release(name: str) -> ResponseReturnValue:
-    decisions, what = decisions_on(assignment_named(name)), typed("what")
+    found, what = assignment_named(name), typed("what")
     if what not in ("feedback", "solutions", "nothing"):
         abort(400)
     try:
-        if what == "nothing":
-            flash(" ".join(["Withdrawn.", *withdraw(decisions)]), "success")
-        else:
-            anyway = bool(typed("anyway"))
-            releasing.release(decisions, feedback_only=what == "feedback", anyway=anyway)
-            flash("Released.", "success")
+        with deciding_on(found) as decisions:
+            if what == "nothing":
+                decisions.withdraw_release()
+            else:
+                decisions.release(feedback_only=what == "feedback", anyway=bool(typed("anyway")))
     except UserError as error:
         flash(str(error).replace("pass --anyway", "tick “Release anyway”"), "error")
-    current_site().grades_changed()
+    else:
+        notes = ["Withdrawn.", *withdraw_packed(found)] if what == "nothing" else ["Released."]
+        flash(" ".join(notes), "success")
     return go(".release", name=name)
 
 

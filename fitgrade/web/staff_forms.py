@@ -1,5 +1,8 @@
 """What the staff's pages share: finding the assignment, and reading what was typed."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from flask import abort, request
 
 from fitgrade.web.access import signed_in
@@ -8,15 +11,24 @@ from generator.errors import UserError
 from grader.course import Assignment
 from grader.formats.spreadsheets import parse_number
 from grader.policy.decisions import Decisions
+from grader.term.deciding import deciding
 
 
 def assignment_named(name: str) -> Assignment:
     return current_site().assignment(name) or abort(404)
 
 
-def decisions_on(assignment: Assignment) -> Decisions:
-    """Under the name of whoever is signed in, and for the form's reason."""
-    return Decisions(assignment, signed_in().subject, typed("why")[:1_000])
+def who_and_why() -> tuple[str, str]:
+    """Whoever is signed in, and the form's reason."""
+    return signed_in().subject, typed("why")[:1_000]
+
+
+@contextmanager
+def deciding_on(assignment: Assignment) -> Iterator[Decisions]:
+    """`deciding`, for this request. Afterwards the LMS's scores are brought up to date."""
+    with deciding(assignment, *who_and_why()) as decisions:
+        yield decisions
+    current_site().grades_changed()
 
 
 def typed(field: str) -> str:

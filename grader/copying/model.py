@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from grader.marking.model import Flag
+from grader.marking.model import Flag, FlagKind
 
-COPIED = "copied_answers"
-TYPED = "typed_answers"
+COPIED: FlagKind = "copied_answers"
+TYPED: FlagKind = "typed_answers"
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,10 @@ class Assignment:
             if student.active and (not chosen or chosen & names[student.key])
         )
 
+    @cached_property
+    def students_by_key(self) -> Mapping[str, Student]:
+        return {student.key: student for student in self.students}
+
     def owner(self, student: Student) -> str:
         """Whose data and work a student shares.
 

@@ -34,6 +34,10 @@ class Course:
         return self.settings.title or self.root.name
 
     @property
+    def feedback_folder(self) -> Path:
+        return self.root / "feedback"
+
+    @property
     def bank(self) -> Bank:
         return Bank(self.root)
 
@@ -74,6 +78,10 @@ class Course:
         """In the course's zone, which a time that names none is taken to be in."""
         zone = self.timezone
         return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
+
+    def clock(self, moment: datetime) -> str:
+        """A time as people read it, in the course's zone."""
+        return f"{self.zoned(moment):%Y-%m-%d %H:%M %Z}"
 
     @cached_property
     def secret(self) -> str:

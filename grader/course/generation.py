@@ -66,6 +66,14 @@ def generate(
     return [release / student.id / notebook_name(assignment) for student in chosen]
 
 
+def require_handed_out(assignment: Assignment) -> None:
+    if not assignment.course.gradebook.handouts.any(assignment.name):
+        raise UserError(
+            f"{assignment.name} has not been handed out from {assignment.course.root}. "
+            f"Run `fitgrade generate {assignment.name}` first."
+        )
+
+
 def release_folder(assignment: Assignment) -> Path:
     return assignment.course.root / "release" / assignment.name
 
@@ -97,7 +105,7 @@ def handout_files(assignment: Assignment, student: Student, tasks: list[Task]) -
         tasks,
         Stamp(assignment.name, student.id),
         title=assignment.title,
-        addressee=f"{student.name} ({student.id})" if student.name else student.id,
+        addressee=student.addressee,
         language=assignment.course.language(student),
     )
     data = {name: text for task in tasks for name, text in task.variant.files.items()}

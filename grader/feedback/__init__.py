@@ -1,22 +1,15 @@
 """What a student is shown of their grade."""
 
-from grader.feedback.page import (
-    Feedback,
-    feedback_body,
-    feedback_for,
-    feedback_page,
-    feedback_path,
-    write_feedback,
-)
-from grader.policy.disclosure import Disclosure, disclosure
+from grader.feedback.files import feedback_path, pages_of, refresh_pages, worked_path
+from grader.feedback.page import Feedback, feedback_body, feedback_for, feedback_page
 
 __all__ = [
-    "Disclosure",
     "Feedback",
-    "disclosure",
     "feedback_body",
     "feedback_for",
     "feedback_page",
     "feedback_path",
-    "write_feedback",
+    "pages_of",
+    "refresh_pages",
+    "worked_path",
 ]

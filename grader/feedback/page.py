@@ -1,21 +1,18 @@
 """The feedback page: one offline file for each student."""
 
-import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from pathlib import Path
 
 from markupsafe import Markup
 
-from generator.files import write_whole
 from generator.language import translate
 from grader.course import Assignment
 from grader.feedback.values import VERDICTS, value_text
 from grader.formats.html import templates
 from grader.marking.model import Assessment, Mark, Notice
-from grader.policy import Attempt, Grade, grades
-from grader.policy.disclosure import Disclosure, disclosure
+from grader.policy import Attempt, Disclosure, Grade, Standing
+from grader.policy.setting_aside import REASONS
 
 
 @dataclass(frozen=True)
@@ -50,15 +47,11 @@ class Feedback:
 
 
 def feedback_for(
-    assignment: Assignment,
-    grade: Grade,
-    attempt: Attempt | None = None,
-    disclosed: Disclosure | None = None,
+    standing: Standing, attempt: Attempt | None = None, disclosed: Disclosure | None = None
 ) -> Feedback:
     """On the attempt that counts, unless given another, and by default as far as is released."""
-    attempt = attempt or grade.counted
-    disclosed = disclosed or disclosure(assignment).to(assignment, grade)
-    return _with_notebook(assignment, _outline(assignment, grade, attempt, disclosed), attempt)
+    attempt = attempt or (standing.grade if disclosed else standing.shown_grade).counted
+    return with_notebook(standing, outline(standing, attempt, disclosed), attempt)
 
 
 def feedback_page(feedback: Feedback) -> str:
@@ -73,58 +66,36 @@ def feedback_body(feedback: Feedback) -> Markup:
     return Markup(_render("feedback_body.html", feedback, **parts))
 
 
-def feedback_path(assignment: Assignment, student_id: str) -> Path:
-    return assignment.course.root / "feedback" / assignment.name / f"{student_id}.html"
+def with_notebook(standing: Standing, feedback: Feedback, attempt: Attempt | None) -> Feedback:
+    """The feedback with the executed notebook, if its marks are shown."""
+    if not (attempt and feedback.marks):
+        return feedback
+    results = standing.assignment.course.gradebook.results
+    return replace(feedback, cells_html=results.cells_html(attempt.submission.id))
 
 
-def write_feedback(assignment: Assignment, of: Iterable[Grade] | None = None) -> None:
-    """Bring the pages up to date, after any change. Those that would not change are left alone."""
-    disclosed = disclosure(assignment)
-    for grade in grades(assignment) if of is None else of:
-        path = feedback_path(assignment, grade.student.id)
-        if not (grade.counted or grade.overridden):
-            path.unlink(missing_ok=True)  # the work it was about has gone to another student
-            continue
-        outline = _outline(assignment, grade, grade.counted, disclosed.to(assignment, grade))
-        shown = grade.counted and grade.counted.submission.id
-        digest = hashlib.sha256(ascii((outline, shown)).encode()).hexdigest()
-        seal = f"<!-- {digest} -->\n"
-        if not _begins_with(path, seal):
-            page = feedback_page(_with_notebook(assignment, outline, grade.counted))
-            write_whole(path, seal + page)
-
-
-def _begins_with(path: Path, seal: str) -> bool:
-    try:
-        with path.open("rb") as file:
-            return file.read(len(seal)) == seal.encode()
-    except FileNotFoundError:
-        return False
-
-
-def _with_notebook(assignment: Assignment, outline: Feedback, attempt: Attempt | None) -> Feedback:
-    if not (attempt and outline.marks):
-        return outline
-    results = assignment.course.gradebook.results
-    return replace(outline, cells_html=results.cells_html(attempt.submission.id))
-
-
-def _outline(
-    assignment: Assignment, grade: Grade, attempt: Attempt | None, disclosed: Disclosure
+def outline(
+    standing: Standing, attempt: Attempt | None, disclosed: Disclosure | None = None
 ) -> Feedback:
-    course, student = assignment.course, grade.student
-    language = course.language(student)
+    """The feedback without the notebook. Only staff's pages give their own ``disclosed``."""
+    assignment, student, is_for_staff = standing.assignment, standing.student, disclosed is not None
+    grade = standing.grade if is_for_staff else standing.shown_grade
+    disclosed, language = disclosed or standing.disclosed, assignment.course.language(student)
+    attempt = attempt and grade.attempts[attempt.number - 1]
     feedback = Feedback(
         title=assignment.title,
-        addressee=f"{student.name} ({student.id})" if student.name else student.id,
-        course=course.title,
+        addressee=student.addressee,
+        course=assignment.course.title,
         language=language,
         max_score=grade.max_score,
         exercise_titles={each.id: each.statement(language).title for each in assignment.exercises},
         details=_details(assignment, grade, attempt, language) if attempt else (),
-        notices=tuple(_standing(grade, attempt, disclosed, language)),
+        notices=tuple(_notices(grade, attempt, disclosed, language)),
     )
-    if not disclosed.feedback:
+    # Marks for a file that uses no attempt would let a student try values without limit.
+    if not disclosed.feedback or (
+        attempt and attempt.set_aside == "not_theirs" and not is_for_staff
+    ):
         return feedback
     if attempt and attempt.status == "graded":
         feedback = feedback.with_assessment(attempt.assessment, disclosed.solutions)
@@ -135,6 +106,16 @@ def _outline(
     return replace(feedback, score=score, comment=grade.comment)
 
 
+def why_set_aside(attempt: Attempt, language: str) -> str:
+    """A sentence for the student, or "" for an attempt that is not set aside."""
+    if attempt.set_aside is None:
+        return ""
+    reason = translate(REASONS[attempt.set_aside], language)
+    return translate(
+        "Attempt %(n)s does not count: it %(reason)s.", language, n=attempt.number, reason=reason
+    )
+
+
 def _details(assignment: Assignment, grade: Grade, attempt: Attempt, language: str) -> list[str]:
     details = []
     if (count := len(grade.attempts)) > 1:
@@ -142,17 +123,19 @@ def _details(assignment: Assignment, grade: Grade, attempt: Attempt, language: s
             translate("Attempt %(n)s of %(count)s", language, n=attempt.number, count=count)
         )
     if attempt.submitted_at:
-        moment = f"{assignment.course.zoned(attempt.submitted_at):%Y-%m-%d %H:%M %Z}"
+        moment = assignment.course.clock(attempt.submitted_at)
         details.append(translate("Handed in %(time)s", language, time=moment))
     return details
 
 
-def _standing(
+def _notices(
     grade: Grade, attempt: Attempt | None, disclosed: Disclosure, language: str
 ) -> Iterable[Notice]:
     if attempt and attempt.status == "unreadable":
         text = translate("We could not read what you handed in, so it has no mark.", language)
         yield Notice("error", f"{text} {translate(attempt.problem, language)}")
+    elif attempt and attempt.set_aside:
+        yield Notice("warning", why_set_aside(attempt, language))
     elif not disclosed.feedback:
         text = translate("Your work was received. Feedback follows when it is released.", language)
         yield Notice("info", text)
@@ -161,16 +144,31 @@ def _standing(
             "Your work was received, but is not marked yet. Nothing is lost.", language
         )
         yield Notice("info", text)
-    elif attempt:
+    if attempt and attempt.status == "graded" and disclosed.feedback:
         yield from _adjustments(attempt, language)
-    last = grade.attempts[-1] if grade.attempts else None
-    if last and last.status == "unreadable" and attempt is grade.counted is not last:
-        text = translate("Your last attempt could not be read, so an earlier one counts.", language)
-        yield Notice("warning", f"{text} {translate(last.problem, language)}")
+    if attempt and attempt is grade.counted:
+        yield from _on_other_attempts(grade, attempt, disclosed, language)
     if grade.status == "excused":
         yield Notice("info", translate("You are excused from this assignment.", language))
     elif grade.overridden and disclosed.feedback:
         yield Notice("info", translate("The staff set your total by hand.", language))
+
+
+def _on_other_attempts(
+    grade: Grade, counted: Attempt, disclosed: Disclosure, language: str
+) -> Iterable[Notice]:
+    last = grade.attempts[-1]
+    if last.status == "unreadable" and last is not counted:
+        text = translate("Your last attempt could not be read, so an earlier one counts.", language)
+        yield Notice("warning", f"{text} {translate(last.problem, language)}")
+    elif last.set_aside:
+        yield Notice("warning", why_set_aside(last, language))
+    is_explained = counted.assessment.waits_for_a_person or counted.days_late is None
+    if disclosed.feedback and grade.status == "pending" and not is_explained:
+        text = translate(
+            "This is not final: the staff have yet to look at your attempts.", language
+        )
+        yield Notice("info", text)
 
 
 def _adjustments(attempt: Attempt, language: str) -> Iterable[Notice]:

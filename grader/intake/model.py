@@ -21,6 +21,8 @@ class Arrival:
     """Why ``notebook`` is ``None``, in plain words."""
     submitted_at: datetime | None = None
     """Only when the LMS says so; a time with no zone is in the course's."""
+    saved_at: datetime | None = None
+    """When the notebook's file was last written. It is weak evidence: copying can renew it."""
     late: bool = False
     """The LMS marked it late."""
     order: tuple[int, ...] = ()

@@ -60,6 +60,7 @@ def read_bundle(
             notebook=path.rpartition("/")[2],
             files=_beside(path, contents),
             order=order,
+            saved_at=nodes[path].saved_at,
         )
 
 

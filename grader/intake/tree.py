@@ -7,7 +7,9 @@ import stat
 import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -37,6 +39,7 @@ class Node:
     children: "list[Node] | None" = None
     problem: str | None = None
     """Why it has no ``load``, or why it could not be opened as an archive."""
+    saved_at: datetime | None = None
 
     @property
     def is_notebook(self) -> bool:
@@ -93,6 +96,7 @@ class Scanner:
             status = path.lstat()
             if stat.S_ISREG(status.st_mode):
                 node.size, node.load = status.st_size, partial(_read_file, str(path))
+                node.saved_at = _file_time(partial(datetime.fromtimestamp, status.st_mtime))
                 if _is_zip(node):
                     self._expand(node, lambda: path.open("rb"), 1, None, always=depth == 0)
             elif not stat.S_ISDIR(status.st_mode):
@@ -137,6 +141,9 @@ class Scanner:
         folder = Node(node.name, node.source, children=[])
         for file, entry in _place(folder, entries):
             file.size, file.load = entry.file_size, partial(self.shelf.read, archive, entry)
+            # Inside a student's own zip the times are by their clock, so the outer entry's holds.
+            own_time = _file_time(partial(datetime, *entry.date_time))
+            file.saved_at = node.saved_at if depth > 1 else own_time
             if _is_zip(file):
                 left = allowance or _Allowance()
                 left.size -= entry.file_size
@@ -203,6 +210,14 @@ def _place(root: Node, entries: list[zipfile.ZipInfo]) -> Iterator[tuple[Node, z
             if not problem:
                 yield file, entry
             break
+
+
+def _file_time(read: Callable[[], datetime]) -> datetime | None:
+    """In UTC, from this machine's zone. Tools that keep no times write 1970, 1980 or nonsense."""
+    with suppress(ValueError, OverflowError, OSError):
+        if (moment := read()).year >= 2000:
+            return moment.astimezone(UTC)
+    return None
 
 
 def _child(parent: Node, name: str) -> Node:

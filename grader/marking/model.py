@@ -6,6 +6,33 @@ from typing import Literal
 from generator.plain import Plain
 
 Verdict = Literal["correct", "carried", "mistake", "wrong", "missing", "malformed", "manual"]
+FlagKind = Literal[
+    # From reading and running the notebook
+    "untouched",
+    "not_theirs",
+    "other_data",
+    "superseded_data",
+    "files_left_out",
+    "syntax_error",
+    "out_of_order",
+    "stopped",
+    "missing_package",
+    "misplaced_answer",
+    # From comparing submissions
+    "copied_answers",
+    "typed_answers",
+    "pushed_late",
+    # From the rulebook
+    "unreadable",
+    "failed",
+    "waiting",
+    "set_aside",
+    "order",
+    "late",
+    "no_time",
+    "after_release",
+    "doubtful_total",
+]
 
 
 @dataclass(frozen=True)
@@ -38,7 +65,7 @@ class Mark:
 class Flag:
     """Something for staff to look at. Never shown to a student."""
 
-    kind: str
+    kind: FlagKind
     detail: str
     other: str | None = None
     """The id of the other student concerned."""
@@ -70,6 +97,9 @@ class Assessment:
     @property
     def waits_for_a_person(self) -> bool:
         return any(mark.points is None for mark in self.marks)
+
+    def has(self, kind: FlagKind) -> bool:
+        return any(flag.kind == kind for flag in self.flags)
 
     def as_plain(self) -> Plain:
         return {name: [vars(item) for item in items] for name, items in vars(self).items()}

@@ -1,15 +1,18 @@
-"""Grading a class: take in, run, mark, store, and write the feedback."""
+"""A submission's path: find it, store it, run and mark it, and write the pages.
+
+Whether it then counts, and who may see what of it, is for `grader.policy` to say.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from generator.errors import UserError
 from grader.copying import review
 from grader.course import Assignment
+from grader.course.generation import require_handed_out
 from grader.course.gradebook.submissions import Submission
 from grader.execution.model import Engine
-from grader.feedback import write_feedback
+from grader.feedback import refresh_pages
 from grader.formats.html import warm_up
 from grader.intake import collect
 from grader.pipeline.engines import EngineChoice, batch_imports
@@ -17,7 +20,7 @@ from grader.pipeline.running import run_and_mark
 from grader.policy.receiving import receive
 from grader.roster.model import id_key
 
-__all__ = ["EngineChoice", "Progress", "batch_imports", "grade", "grade_stored"]
+__all__ = ["EngineChoice", "Progress", "batch_imports", "grade", "grade_stored", "take_in"]
 
 Progress = Callable[[int, int], None]
 """Told how many are done, and of how many."""
@@ -43,22 +46,28 @@ def grade(
 
     ``assigned`` gives the student's id for files whose names do not tell.
     """
-    course, places = assignment.course, [Path(path) for path in paths]
-    teams = assignment.settings.teams
-    students = list(map(assignment.in_their_team, course.students))
-    arrivals = collect(places, students, assignment.name, assigned, teams=teams)
-    if not course.gradebook.handouts.any(assignment.name):
-        raise UserError(
-            f"{assignment.name} has not been handed out from {course.root}, so there are no data "
-            f"to mark against. Run `fitgrade generate {assignment.name}`, or restore the gradebook."
-        )
-    received = receive(assignment, arrivals, by_hand=set(map(id_key, assigned.values())))
-    waiting = course.gradebook.submissions.ungraded(assignment.name)
-    if waiting:
-        with using.open([course.root, *places], batch_imports(assignment, waiting)) as engine:
-            grade_stored(assignment, waiting, engine, progress)
-    write_feedback(assignment)
+    batch = take_in(assignment, [Path(path) for path in paths], assigned, using, progress)
+    refresh_pages(assignment)
     review(assignment)
+    return batch
+
+
+def take_in(
+    assignment: Assignment,
+    paths: Sequence[Path],
+    assigned: Mapping[str, str],
+    using: EngineChoice,
+    progress: Progress | None = None,
+) -> Batch:
+    """As `grade`, but it changes only the gradebook."""
+    course, teams = assignment.course, assignment.settings.teams
+    students = list(map(assignment.in_their_team, course.students))
+    arrivals = collect(paths, students, assignment.name, assigned, teams=teams)
+    require_handed_out(assignment)
+    received = receive(assignment, arrivals, by_hand=set(map(id_key, assigned.values())))
+    if waiting := course.gradebook.submissions.ungraded(assignment.name):
+        with using.open([course.root, *paths], batch_imports(assignment, waiting)) as engine:
+            grade_stored(assignment, waiting, engine, progress)
     return Batch(len(received), len(waiting))
 
 

@@ -5,12 +5,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 
 from generator.errors import UserError
-from generator.language import translatable
-from generator.stamp import read_stamp
 from grader.course import Assignment
-from grader.course.generation import frozen_tasks
 from grader.course.gradebook.results import Result, Run
 from grader.course.gradebook.submissions import Submission
+from grader.course.papers import paper_of
 from grader.execution.model import Engine, Execution, Job
 from grader.feedback.notebook import render_cells
 from grader.formats.notebooks import read_notebook
@@ -19,7 +17,6 @@ from grader.marking.assessment import assess
 from grader.marking.capture import Capture
 from grader.marking.model import Flag
 from grader.marking.paper import Paper
-from grader.policy.receiving import LEFT_OUT
 
 
 @dataclass(frozen=True)
@@ -42,27 +39,10 @@ def prepare(
     assignment: Assignment, student: str, notebook: str, files: Mapping[str, bytes]
 ) -> Prepared:
     """A notebook with the tasks of the student with this key. Raises `UnreadableError`."""
-    course, read = assignment.course, read_notebook(files[notebook])
-    handouts = course.gradebook.handouts.of(assignment.name, student)
-    paper = Paper(read, frozen_tasks(assignment, next(iter(handouts), None)))
-    earlier = handouts[1:]
-    flags: tuple[Flag, ...] = ()
-    if _is_for_another_assignment(assignment.name, paper):
-        raise UnreadableError(translatable("This is the notebook of another assignment."))
-    if earlier and _holds_other_data(paper):
-        # Work done on data that we once gave this student is marked on those data.
-        for handout in earlier:
-            variants = course.gradebook.handouts.variants(assignment.name, handout)
-            tasks = [
-                replace(t, variant=variants.get(t.exercise.id, t.variant)) for t in paper.tasks
-            ]
-            if not _holds_other_data(old := Paper(read, tasks)):
-                paper = old
-                flags = (Flag("superseded_data", "done on data that were later replaced"),)
-                break
+    paper, flags = paper_of(assignment, student, read_notebook(files[notebook]))
     beside = {name: content for name, content in files.items() if name != notebook}
-    language = course.language(course.students_by_key.get(student))
-    return Prepared(paper, paper.job(beside, assignment.limits), language, flags)
+    language = assignment.course.language(assignment.course.students_by_key.get(student))
+    return Prepared(paper, paper.job(beside, assignment.limits), language, tuple(flags))
 
 
 def remark(assignment: Assignment, submission: Submission) -> Outcome | None:
@@ -112,9 +92,9 @@ def _start(
         return Outcome(submission, Result("unreadable", str(error)))
     except Exception as error:
         return Outcome(submission, _failed(error))
-    if (submission.problem or "").startswith(LEFT_OUT):
-        left_out = Flag("files_left_out", submission.problem or "")
-        prepared = replace(prepared, flags=(*prepared.flags, left_out))
+    if submission.left_out:
+        detail = f"Links, or files with unsafe names, were left out: {submission.left_out}"
+        prepared = replace(prepared, flags=(*prepared.flags, Flag("files_left_out", detail)))
     if capture and capture.covers(prepared.job):
         return Outcome(submission, _marked(assignment, prepared, capture))
     return prepared
@@ -145,14 +125,3 @@ def _failed(error: Exception) -> Result:
     """Whatever goes wrong with one submission, the batch goes on and the student is not charged."""
     is_worded = isinstance(error, UserError)
     return Result("failed", str(error) if is_worded else f"{type(error).__name__}: {error}")
-
-
-def _holds_other_data(paper: Paper) -> bool:
-    return any(map(paper.carried.differs_from, paper.tasks))
-
-
-def _is_for_another_assignment(name: str, paper: Paper) -> bool:
-    stamped = {stamp.assignment for stamp in map(read_stamp, paper.code.values()) if stamp}
-    if not stamped or name in stamped:
-        return False
-    return _holds_other_data(paper) or not any(paper.sections.owners.values())

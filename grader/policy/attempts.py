@@ -2,32 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
 
-from grader.course import Assignment
-from grader.course.gradebook.journal import Entry
+from grader.course.gradebook.facts import Comment, Correction, Marked
+from grader.course.gradebook.journal import Entries
 from grader.course.gradebook.results import Result
 from grader.course.gradebook.submissions import Submission
 from grader.marking.model import Assessment, Mark
-from grader.policy.entries import last_entry
 from grader.policy.model import Attempt
-from grader.policy.timing import days_late, times_handed_in
+from grader.policy.record import Record
+from grader.policy.timing import days_late, penalty, times_handed_in
 
 
-def attempts_of(
-    assignment: Assignment,
-    submissions: Sequence[Submission],
-    entries: Sequence[Entry],
-    due: datetime | None,
-    proposed: Mapping[int, Result],
-) -> tuple[Attempt, ...]:
-    originals = [each for each in submissions if each.corrects is None]
-    times = times_handed_in(assignment, originals, entries)
-    late, attempts = assignment.settings.late, []
+def attempts_of(record: Record, proposed: Mapping[int, Result]) -> list[Attempt]:
+    originals = [each for each in record.submissions if each.corrects is None]
+    times, attempts = times_handed_in(record, originals), []
     for number, original in enumerate(originals, start=1):
-        copy = _graded_copy(original, submissions, entries)
-        result = proposed.get(copy.id) or assignment.course.gradebook.results.get(copy.id)
-        days = days_late(assignment, original, times[original.id], due)
+        copy, moment = _graded_copy(record, original), times[original.id]
+        result = proposed.get(copy.id) or record.assignment.course.gradebook.results.get(copy.id)
+        is_late = original.late and record.due and original.received_at > record.due
+        days = days_late(record, moment) if moment else None if is_late else 0
         attempts.append(
             Attempt(
                 number=number,
@@ -37,31 +30,31 @@ def attempts_of(
                 problem=result.problem if result else "",
                 digest=result.digest if result else "",
                 assessment=result.assessment if result else Assessment(),
-                submitted_at=times[original.id],
+                submitted_at=moment,
                 days_late=days,
-                penalty=min(late.most, round(late.per_day * (days or 0), 6)),
+                penalty=penalty(record, days or 0),
             )
         )
-    decided = [each for each in entries if each.kind in ("mark", "comment") and each.subject]
-    return tuple(_with_staff(each, attempts, decided) if decided else each for each in attempts)
+    decided = {e.fact.answer for e in record.entries if isinstance(e.fact, Marked | Comment)}
+    return [_with_staff(a, attempts, decided, record.entries) if decided else a for a in attempts]
 
 
-def _graded_copy(
-    original: Submission, submissions: Sequence[Submission], entries: Sequence[Entry]
-) -> Submission:
+def _graded_copy(record: Record, original: Submission) -> Submission:
     """The staff's last corrected copy, unless they have withdrawn it."""
-    entry = last_entry(entries, "correction", str(original.id))
-    if entry and entry.value is None:
+    entry = record.entries.last(Correction, original=original.id)
+    if entry and entry.fact.submission is None:
         return original
-    copies = (each for each in submissions if each.corrects == original.id)
+    copies = (each for each in record.submissions if each.corrects == original.id)
     return max(copies, key=lambda each: each.id, default=original)
 
 
-def _with_staff(attempt: Attempt, attempts: Sequence[Attempt], decided: Sequence[Entry]) -> Attempt:
+def _with_staff(
+    attempt: Attempt, attempts: Sequence[Attempt], decided: set[str], entries: Entries
+) -> Attempt:
     """What a person said holds for the attempt that they saw, and for the same answer again."""
     marks = []
     for mark in attempt.assessment.marks:
-        if entries := [each for each in decided if each.subject == mark.key]:
+        if mark.key in decided:
             alike = [a.original for a in attempts if a is attempt or _gives_the_same(a, mark)]
             mark = _commented(_marked(mark, alike, entries), alike, entries)
         marks.append(mark)
@@ -78,20 +71,20 @@ def _gives_the_same(attempt: Attempt, mark: Mark) -> bool:
     )
 
 
-def _marked(mark: Mark, alike: Sequence[Submission], entries: Sequence[Entry]) -> Mark:
+def _marked(mark: Mark, alike: Sequence[Submission], entries: Entries) -> Mark:
     ids = {each.id for each in alike}
-    values = [e.value for e in entries if e.kind == "mark" and e.value["submission"] in ids]
-    if not values or values[-1]["points"] is None:
+    given = [e.fact for e in entries.of(Marked, answer=mark.key) if e.fact.submission in ids]
+    if not given or given[-1].points is None:
         return mark
-    points, out_of = values[-1]["points"], values[-1]["max_points"]
+    points, out_of = given[-1].points, given[-1].max_points
     if not out_of and mark.max_points:
         return mark  # 0 of 0 says nothing about an answer that has since been given points
     scale = mark.max_points / out_of if out_of else 0  # it may have been reweighted since
     return replace(mark, points=round(points * scale, 6), overridden=True)
 
 
-def _commented(mark: Mark, alike: Sequence[Submission], entries: Sequence[Entry]) -> Mark:
-    entry = last_entry(entries, "comment", mark.key)
-    if entry and entry.value and any(each.received_at <= entry.at for each in alike):
-        return replace(mark, comment=entry.value)
+def _commented(mark: Mark, alike: Sequence[Submission], entries: Entries) -> Mark:
+    entry = entries.last(Comment, answer=mark.key)
+    if entry and entry.fact.text and any(each.received_at <= entry.at for each in alike):
+        return replace(mark, comment=entry.fact.text)
     return mark

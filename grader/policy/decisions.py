@@ -1,22 +1,26 @@
 """What staff decide about a grade. Each decision is checked, then recorded with who and why.
 
-Call `grader.feedback.write_feedback` afterwards, to bring the pages up to date.
+Front doors get their `Decisions` from `grader.term.deciding`, which also refreshes the pages.
 """
 
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Literal
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from generator.errors import UserError, suggest
-from generator.plain import Plain
 from grader.course import Assignment
-from grader.course.gradebook.journal import EVERYONE, EntryKind
+from grader.course.generation import require_handed_out
+from grader.course.gradebook import facts
+from grader.course.gradebook.journal import EVERYONE, Entries
 from grader.marking.model import Mark
-from grader.policy import Attempt, Grade
-from grader.policy.timing import latest_reading
+from grader.policy.disclosure import released
+from grader.policy.model import Attempt, Grade
+from grader.policy.record import latest_reading
+from grader.policy.standing import standings
 from grader.roster.model import Student
+from grader.roster.search import describe
 
 LONGEST_COMMENT = 20_000
+MOST_GRANTED = 100
 
 
 @dataclass(frozen=True)
@@ -26,56 +30,154 @@ class Decisions:
     assignment: Assignment
     who: str | None = None
     why: str = ""
+    concerned: set[str] = field(default_factory=set)
+    """The keys of those about whom something was recorded; `EVERYONE` for the class."""
 
     def mark(self, attempt: Attempt, answer: str, points: float | None) -> None:
         """Mark one answer of one attempt, or override its automatic mark."""
         mark = find_mark(attempt, answer)
         _check_range(points, mark.max_points, mark.key)
-        value = {
-            "points": points,
-            "max_points": mark.max_points,
-            "before": mark.points,
-            "submission": attempt.original.id,
-            "submitted": mark.submitted,
-        }
-        self.record(attempt.original.student or EVERYONE, "mark", value, mark.key)
+        fact = facts.Marked(
+            answer=mark.key,
+            submission=attempt.original.id,
+            points=points,
+            max_points=mark.max_points,
+            before=mark.points,
+        )
+        self.record(attempt.original.student or EVERYONE, fact)
 
     def total(self, grade: Grade, score: float | None) -> None:
         """Set the whole score, whatever was or was not handed in."""
         _check_range(score, grade.max_score, self.assignment.name)
-        self.record(grade.student.key, "total", score)
+        self.record(grade.student.key, facts.Total(score=score))
 
     def comment(self, grade: Grade, text: str | None, answer: str = "") -> None:
         """A comment that the student reads, on one answer or on the whole."""
-        subject = find_mark(grade.counted, answer).key if answer else ""
+        subject = find_mark(grade.to_mark, answer).key if answer else ""
         text = (text or "").strip()
         if len(text) > LONGEST_COMMENT:
             raise UserError(f"A comment takes up to {LONGEST_COMMENT:,} characters. Shorten it.")
-        self.record(grade.student.key, "comment", text or None, subject)
+        self.record(grade.student.key, facts.Comment(answer=subject, text=text or None))
 
     def extend(self, student: Student, until: datetime | None) -> None:
-        """The later of this and the assignment's deadline holds."""
-        moment = until and latest_reading(self.assignment, until)
-        self.record(student.key, "extension", self._moment(moment))
+        """Give a later deadline. Withdrawing it also withdraws one that came from an LMS."""
+        due, until = self.assignment.due, until and self.deadline(until)
+        if until and due and until.timestamp() < due.timestamp():
+            clock = self.assignment.course.clock(due)
+            raise UserError(f"That is before the deadline, {clock}. Check the date.")
+        self.record(student.key, facts.Extension(until=until))
+        if until is None:
+            self.note_lms_deadline(student, None, is_live=True)
 
     def excuse(self, student: Student, excused: bool = True) -> None:
-        self.record(student.key, "excusal", excused or None)
+        self.record(student.key, facts.Excusal(excused=excused))
+
+    def grant_attempts(self, student: Student, count: int) -> None:
+        if not 1 <= count <= MOST_GRANTED:
+            raise UserError(f"Grant from 1 to {MOST_GRANTED} attempts.")
+        self.record(student.key, facts.Granted(count=count))
 
     def handed_in(self, attempt: Attempt, moment: datetime | None) -> None:
         """Say when an attempt was handed in, where its file does not, or says so wrongly."""
-        student = attempt.original.student or EVERYONE
-        self.record(student, "handed_in", self._moment(moment), str(attempt.original.id))
+        fact = facts.HandedIn(submission=attempt.original.id, moment=moment and self.time(moment))
+        self.record(attempt.original.student or EVERYONE, fact)
 
-    def release(self, what: Literal["feedback", "solutions"], released: bool = True) -> None:
-        self.record(EVERYONE, "release", released or None, what)
+    def choose(self, student: Student, attempt: Attempt | None) -> None:
+        """Count this attempt in place of all that have come so far. Its late penalty stays."""
+        self.record(student.key, facts.Chosen(submission=attempt.original.id if attempt else None))
 
-    def _moment(self, moment: datetime | None) -> str | None:
-        return self.assignment.course.zoned(moment).isoformat() if moment else None
-
-    def record(self, student: str, kind: EntryKind, value: Plain, subject: str = "") -> None:
-        self.assignment.course.gradebook.journal.record(
-            self.assignment.name, student, kind, value, subject=subject, who=self.who, why=self.why
+    def release(self, *, feedback_only: bool = False, anyway: bool = False) -> None:
+        """Refused while anyone may still be working, unless ``anyway``."""
+        assignment = self.assignment
+        require_handed_out(assignment)
+        tells_something = assignment.settings.exam or not feedback_only
+        if tells_something and not anyway and (objection := why_not_release(assignment)):
+            raise UserError(f"Nothing was released: {objection} Wait, or pass --anyway.")
+        self.record(
+            EVERYONE, facts.Release(what="feedback" if feedback_only else "solutions", is_out=True)
         )
+
+    def withdraw_release(self, *, feedback_only: bool = False) -> None:
+        if feedback_only and released(self.assignment).solutions:
+            raise UserError(
+                "The solutions are out, and they include the feedback. Use --undo alone."
+            )
+        self.record(EVERYONE, facts.Release(what="solutions", is_out=False))
+        self.record(EVERYONE, facts.Release(what="feedback", is_out=False))
+
+    def note_lms_deadline(
+        self, student: Student, until: datetime | None, *, is_live: bool = False
+    ) -> None:
+        """Take on the deadline that an LMS shows a student, if it is later than the class's here.
+
+        A file may be an old one, so only a live answer brings such a deadline forward again.
+        """
+        due, last = self.assignment.due, self._entries(student).last(facts.LmsDeadline)
+        known, until = last and last.fact.until, until and latest_reading(self.assignment, until)
+        new, old = (each.timestamp() if each else 0 for each in (until, known))
+        if due and new <= due.timestamp():
+            until, new = None, 0
+        if new > old or (new < old and is_live):
+            self.record(student.key, facts.LmsDeadline(until=until))
+
+    def note_lms_time(self, student: Student, moment: datetime) -> None:
+        """Take on when a student last handed in, from an LMS whose download does not say."""
+        fact = facts.LmsTime(moment=self.assignment.course.zoned(moment))
+        if not self._entries(student).of(facts.LmsTime, moment=fact.moment.astimezone(UTC)):
+            self.record(student.key, fact)
+
+    def note_lms_excusal(self, student: Student, excused: bool) -> None:
+        """Follow an LMS's excusal, unless staff have decided about that here."""
+        last = self._entries(student).last(facts.Excusal)
+        if (last is None or last.who == self.who) and excused != bool(last and last.fact.excused):
+            self.excuse(student, excused)
+
+    def time(self, moment: datetime) -> datetime:
+        """A time that staff typed, checked and in the course's zone."""
+        if not 2000 <= moment.year < 3000:
+            raise UserError(f"The year is {moment.year}. Check the date.")
+        return self.assignment.course.zoned(moment)
+
+    def deadline(self, moment: datetime) -> datetime:
+        """As `time`, but with the kinder reading of an hour that the clocks repeat."""
+        return max(
+            self.time(moment), latest_reading(self.assignment, moment), key=datetime.timestamp
+        )
+
+    def record(self, student: str, fact: facts.Fact) -> None:
+        journal = self.assignment.course.gradebook.journal
+        journal.record(self.assignment.name, student, fact, self.who, self.why)
+        self.concerned.add(student)
+
+    def _entries(self, student: Student) -> Entries:
+        return self.assignment.course.gradebook.journal.entries(self.assignment.name, student.key)
+
+
+def why_not_release(assignment: Assignment) -> str | None:
+    """Who may still be working, as a sentence."""
+    course = assignment.course
+    working = {each.student.key: each.open_until for each in standings(assignment)}
+    if until := max(filter(None, working.values()), key=datetime.timestamp, default=None):
+        students = [each for each in assignment.students if working[each.key]]
+        last = course.clock(until)
+        return f"{describe(students)} can still hand in, the last of them until {last}."
+    is_timeless = assignment.due is None and not released(assignment).solutions
+    if is_timeless and not course.gradebook.submissions.any(assignment.name):
+        return f"{assignment.name} has no `due`, and no work is in yet."
+    return None
+
+
+def find_attempt(grade: Grade, number: int | None = None) -> Attempt:
+    """By its number, or else the one that waits for a person or counts, or else the last."""
+    if not grade.attempts:
+        raise UserError(f"{grade.student.id} has handed in nothing.")
+    if number is None:
+        return grade.to_mark or grade.attempts[-1]
+    if not 1 <= number <= len(grade.attempts):
+        raise UserError(
+            f"{grade.student.id} has attempts 1 to {len(grade.attempts)}, not {number}."
+        )
+    return grade.attempts[number - 1]
 
 
 def find_mark(attempt: Attempt | None, answer: str) -> Mark:

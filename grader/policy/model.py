@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from enum import IntEnum
 from typing import Literal
 
 from grader.course.gradebook.submissions import Submission
@@ -10,6 +11,29 @@ from grader.roster.model import Student
 
 Status = Literal["graded", "pending", "missing", "unreadable", "failed", "excused"]
 """``pending`` waits for a person; ``failed`` is our fault. Only ``graded`` has a score."""
+
+SetAside = Literal[
+    "untouched",
+    "no_answers",
+    "not_theirs",
+    "other_data",
+    "older_file",
+    "late",
+    "old_data",
+    "after_release",
+    "not_chosen",
+]
+"""Why an attempt is kept but does not count. `setting_aside.REASONS` has the words."""
+
+
+class Work(IntEnum):
+    """How much of the student's own work an attempt holds. None displaces one that holds more."""
+
+    UNTOUCHED = 0
+    NOT_THEIRS = 1
+    UNREADABLE = 2
+    NO_ANSWERS = 3
+    ANSWERS = 4
 
 
 @dataclass(frozen=True)
@@ -28,15 +52,39 @@ class Attempt:
     """``None`` if it is late by an unknown time."""
     penalty: float
     """The share of the score lost for lateness."""
-    set_aside: str = ""
-    """Why it cannot count, for staff."""
+    set_aside: SetAside | None = None
     after_release: bool = False
-    """It came when the solutions were out, and its student's time was up."""
+    """It came when the results were out, and its student's time was up."""
 
     @property
     def score(self) -> float:
         earned = max(0.0, self.assessment.score - self.submission.deduction)
         return round(earned * (1 - self.penalty), 4)
+
+    @property
+    def graded(self) -> Submission | None:
+        """The submission that its marks are for, if it has any."""
+        return self.submission if self.status == "graded" else None
+
+    @property
+    def came_at(self) -> datetime:
+        return self.submitted_at or self.original.received_at
+
+    @property
+    def work(self) -> Work:
+        """One that is not marked yet is taken to hold answers."""
+        if self.status == "unreadable":
+            return Work.UNREADABLE
+        if self.submission.upload == "refused" or self.assessment.has("not_theirs"):
+            return Work.NOT_THEIRS
+        if self.assessment.has("untouched"):
+            return Work.UNTOUCHED
+        is_empty = {mark.verdict for mark in self.assessment.marks} == {"missing"}
+        return Work.NO_ANSWERS if is_empty and not self.assessment.score else Work.ANSWERS
+
+    @property
+    def is_own_work(self) -> bool:
+        return self.work >= Work.NO_ANSWERS
 
 
 @dataclass(frozen=True)
@@ -53,10 +101,13 @@ class Grade:
     comment: str = ""
     overridden: bool = False
     """The whole score was set by hand."""
-    opens: datetime | None = None
-    """This student's own opening time, which a make-up moves."""
-    open_until: datetime | None = None
-    """Their deadline, while they can still hand in on time."""
+    awaited: Attempt | None = None
+    """The attempt that a person must look at before the grade is final."""
+
+    @property
+    def to_mark(self) -> Attempt | None:
+        """The attempt that staff mean, unless they name another."""
+        return self.awaited or self.counted
 
     @property
     def marks(self) -> tuple[Mark, ...]:

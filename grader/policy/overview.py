@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from grader.course import Assignment
 from grader.course.gradebook.submissions import Submission
 from grader.marking.model import Flag
-from grader.policy.standing import grades, is_stale
+from grader.policy.grades import grades, is_stale
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,17 @@
-"""Storing what arrives, once."""
+"""What of a batch is new, and storing that once."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
+from typing import Literal
 
 from grader.course import Assignment
 from grader.course.gradebook.database import now
-from grader.course.gradebook.submissions import Submission, file_digests, oldest_first
+from grader.course.gradebook.facts import Assigned
+from grader.course.gradebook.submissions import Submission, Upload, file_digests, oldest_first
 from grader.intake.model import Arrival
 
-LEFT_OUT = "Links, or files with unsafe names, were left out: "
 Content = tuple[tuple[str, str], ...]
 
 
@@ -28,32 +29,32 @@ def receive(
         return [submission for submission in stored if submission]
 
 
-def store(assignment: Assignment, arrival: Arrival, received_at: datetime) -> Submission:
+def store(
+    assignment: Assignment, arrival: Arrival, received_at: datetime, upload: Upload | None = None
+) -> Submission:
     """Store one attempt, even if the same files came before."""
     if arrival.submitted_at:
         arrival = replace(arrival, submitted_at=assignment.course.zoned(arrival.submitted_at))
-    if arrival.left_out and not arrival.problem:
-        arrival = replace(arrival, problem=f"{LEFT_OUT}{', '.join(arrival.left_out[:10])}")
-    owner = _owner(assignment, arrival.student)
-    return assignment.course.gradebook.submissions.add(assignment.name, arrival, owner, received_at)
+    submissions, owner = (
+        assignment.course.gradebook.submissions,
+        _owner(assignment, arrival.student),
+    )
+    return submissions.add(assignment.name, arrival, owner, received_at, upload=upload)
 
 
-def assign(
-    assignment: Assignment, submission: Submission, student: str, why: str = ""
-) -> Submission:
+def assign(assignment: Assignment, submission: Submission, student: str) -> Submission:
     """Give a stored submission to the student with this key. It then waits to be graded."""
     gradebook, owner = assignment.course.gradebook, _owner(assignment, student)
     with gradebook.transaction():
         gradebook.submissions.assign(submission.id, student, owner)
-        gradebook.journal.record(
-            assignment.name,
-            student,
-            "assignment",
-            submission.source,
-            subject=str(submission.id),
-            why=why,
-        )
+        fact = Assigned(submission=submission.id, source=submission.source)
+        gradebook.journal.record(assignment.name, student, fact)
     return replace(submission, student=student, owner=owner)
+
+
+def content_of(notebook: str | None, digests: Mapping[str, str]) -> Content:
+    """The files, whatever the notebook is called."""
+    return tuple(sorted(("" if name == notebook else name, each) for name, each in digests.items()))
 
 
 class _Ledger:
@@ -68,66 +69,76 @@ class _Ledger:
                 self._note(submission)
 
     def enter(self, arrival: Arrival, received_at: datetime) -> Submission | None:
-        content = _content(arrival.notebook, file_digests(arrival.files))
+        """The submission, if it is new or now has its student."""
+        content = content_of(arrival.notebook, file_digests(arrival.files))
         twins = list(self._by_content[content].values())
+        if not any(self._repeats(arrival, twin) for twin in twins):
+            arrival = self._with_stamp_doubted(arrival)
         if any(self._repeats(arrival, twin) for twin in twins):
             return None
-        latest = self._latest.get(arrival.student)
-        if arrival.by_stamp and latest and latest.source != arrival.source:
-            # A copy carries its victim's stamp, and must not take the place of their work.
-            doubt = (
-                f"The name matches no student. The notebook was handed out to {arrival.student}, "
-                "who has handed in already, so it may be a copy."
-            )
-            doubted = replace(arrival, student=None, doubt=doubt, by_stamp=False)
-            return self.enter(doubted, received_at)
         for twin in twins:
-            same_place = twin.source == arrival.source
-            is_moved = (
-                same_place and arrival.student in self.by_hand and twin.student != arrival.student
-            )
-            is_renamed = bool(content) and arrival.submitted_at is None and not arrival.late
-            is_claimed = twin.student is None and (same_place or is_renamed)
-            if arrival.student and (is_moved or is_claimed):
-                return self._note(assign(self.assignment, twin, arrival.student))
-            if same_place and twin.student != arrival.student and self._is_settled(twin, arrival):
-                return None
+            match self._relation(arrival, twin):
+                case "claims it":
+                    return self._note(assign(self.assignment, twin, arrival.student or ""))
+                case "is stored":
+                    return None
         return self._note(store(self.assignment, arrival, received_at))
 
+    def _with_stamp_doubted(self, arrival: Arrival) -> Arrival:
+        """A copy carries its victim's stamp, and must not take the place of their work."""
+        latest = self._latest.get(arrival.student)
+        if not (arrival.by_stamp and latest and latest.source != arrival.source):
+            return arrival
+        doubt = (
+            f"The name matches no student. The notebook was handed out to {arrival.student}, "
+            "who has handed in already, so it may be a copy."
+        )
+        return replace(arrival, student=None, doubt=doubt, by_stamp=False)
+
     def _repeats(self, arrival: Arrival, twin: Submission) -> bool:
+        """Whether the same files from the same student are the attempt that we have."""
         if twin.student != arrival.student:
             return False
         if arrival.student is None:
             return twin.source == arrival.source
         if arrival.submitted_at:
             return twin.submitted_at == self.assignment.course.zoned(arrival.submitted_at)
-        # The file that we last read has changed back to an earlier version: a new attempt.
         latest = self._latest[arrival.student]
-        is_latest = _content(latest.notebook, latest.files) == _content(twin.notebook, twin.files)
+        if content_of(latest.notebook, latest.files) == content_of(twin.notebook, twin.files):
+            return True
+        # Otherwise the student has gone back to an earlier version, or this is an old download.
         is_newer_upload = 0 < latest.serial < next(iter(arrival.order), 0)
-        return is_latest or (latest.source != arrival.source and not is_newer_upload)
+        return latest.source != arrival.source and not is_newer_upload
 
-    def _is_settled(self, twin: Submission, arrival: Arrival) -> bool:
-        """Whether this very file is rightly stored under another name: a teammate's, or by hand."""
-        if arrival.student is None or twin.student is None:
-            return arrival.student is None
-        journal = self.assignment.course.gradebook.journal
-        by_hand = journal.value(self.assignment.name, twin.student, "assignment", str(twin.id))
+    def _relation(
+        self, arrival: Arrival, twin: Submission
+    ) -> Literal["claims it", "is stored", "is apart"]:
+        """What an arrival is to the same files under another name."""
+        same_place = twin.source == arrival.source
+        if twin.student == arrival.student:
+            return "is apart"
+        if arrival.student is None:
+            return "is stored" if same_place else "is apart"
+        if twin.student is None:
+            is_renamed = bool(twin.files) and arrival.submitted_at is None and not arrival.late
+            return "claims it" if same_place or is_renamed else "is apart"
+        if not same_place:
+            return "is apart"
+        if arrival.student in self.by_hand:
+            return "claims it"
         is_team = twin.owner is not None and twin.owner == _owner(self.assignment, arrival.student)
-        return is_team or by_hand is not None
+        journal = self.assignment.course.gradebook.journal
+        by_hand = journal.entries(self.assignment.name, twin.student).of(
+            Assigned, submission=twin.id
+        )
+        return "is stored" if is_team or by_hand else "is apart"
 
     def _note(self, submission: Submission) -> Submission:
-        self._by_content[_content(submission.notebook, submission.files)][submission.id] = (
-            submission
-        )
+        content = content_of(submission.notebook, submission.files)
+        self._by_content[content][submission.id] = submission
         latest = self._latest.get(submission.student, submission)
         self._latest[submission.student] = oldest_first([latest, submission])[-1]
         return submission
-
-
-def _content(notebook: str | None, digests: Mapping[str, str]) -> Content:
-    """The files, whatever the notebook is called."""
-    return tuple(sorted(("" if name == notebook else name, each) for name, each in digests.items()))
 
 
 def _owner(assignment: Assignment, student: str | None) -> str | None:

@@ -1,148 +1,204 @@
-"""Which attempt counts, and what the grade then is."""
+"""What one student may see and do in one assignment, at one moment."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
 
+from generator.language import translatable
 from grader.course import Assignment
-from grader.course.gradebook.journal import EVERYONE, Entry
-from grader.course.gradebook.results import Result
-from grader.marking.model import Flag
-from grader.policy.attempts import attempts_of
-from grader.policy.eligibility import screened
-from grader.policy.entries import holding, last_entry
-from grader.policy.model import Attempt, Grade, Status
-from grader.policy.timing import deadline, extension, if_open, opening
+from grader.course.gradebook.database import now
+from grader.course.gradebook.facts import Granted, HandedIn, LmsTime, Total
+from grader.policy.disclosure import Disclosure, disclosed_to
+from grader.policy.grades import grade_from
+from grader.policy.model import Attempt, Grade
+from grader.policy.record import Record
+from grader.policy.timing import days_late, penalty
 from grader.roster.model import Student
 
+IN_TRANSIT = timedelta(minutes=1)
+"""A file sent just before the site closes takes a while to arrive."""
 
-def grades(assignment: Assignment) -> Iterator[Grade]:
-    """Every student's grade, in the roster's order."""
-    return (grade_of(assignment, student) for student in assignment.students)
+NOT_OPEN = translatable("This assignment is not open yet.")
+RELEASED = translatable("The results are out, so no more work is taken.")
+PAST_DEADLINE = translatable("The deadline has passed. Ask the staff if you need more time.")
+NO_ATTEMPTS = translatable("You have used all your attempts. The staff can grant more.")
 
-
-def grade_of(
-    assignment: Assignment, student: Student, proposed: Mapping[int, Result] = {}
-) -> Grade:
-    """``proposed`` stands in for the stored results of some submissions, to preview a regrade."""
-    gradebook, name = assignment.course.gradebook, assignment.name
-    handout = gradebook.handouts.current(name, student.key)
-    owner = handout.owner if handout and handout.owner != student.key else None
-    submissions = gradebook.submissions.of(name, student.key, owner)
-    team = gradebook.handouts.sharing(name, owner) if owner else [student.key]
-    concerned = {EVERYONE, *team, *(each.student for each in submissions if each.student)}
-    journals = {key: gradebook.journal.entries(name, key) for key in concerned}
-    shared = sorted((e for entries in journals.values() for e in entries), key=lambda e: e.id)
-    own = journals[student.key]
-
-    due = deadline(assignment, [journals[key] for key in team])
-    attempts = attempts_of(assignment, submissions, shared, due, proposed)
-    attempts = screened(attempts, own, journals[EVERYONE], due)
-    counted, status = _counting(assignment, [a for a in attempts if not a.set_aside])
-    score = counted.score if counted and status == "graded" else None
-    total = holding(own, "total")
-    if holding(own, "excusal"):
-        status, score = "excused", None
-    elif total is not None:
-        status, score = "graded", total
-    is_marked = counted and counted.status == "graded"
-    most = counted.assessment.max_score if counted and is_marked else assignment.max_score
-    flags = (*_flags(assignment, attempts, counted), *_doubts_on_total(own, attempts, most))
-    closes = due or extension(assignment, own)
-    return Grade(
-        student=student,
-        status=status,
-        score=score,
-        max_score=most,
-        counted=counted,
-        attempts=attempts,
-        due=due,
-        flags=tuple(dict.fromkeys(flags)),
-        comment=holding(own, "comment") or "",
-        overridden=total is not None,
-        opens=opening(assignment, own),
-        open_until=None if status == "excused" else if_open(assignment, closes),
-    )
+_NO_SCORE = {
+    "pending": "waiting for a person",
+    "missing": "nothing handed in",
+    "unreadable": "what they handed in is unreadable",
+    "failed": "not graded yet",
+    "excused": "excused, which must be entered in the LMS by hand",
+}
 
 
-def is_stale(assignment: Assignment, grade: Grade) -> bool:
-    """Whether its marks predate today's solutions or settings."""
-    course = assignment.course
+@dataclass(frozen=True)
+class Standing:
+    record: Record
+    grade: Grade
+    """All of it, for staff. A student is shown `shown_grade`."""
+    moment: datetime
 
-    def digest(attempt: Attempt) -> str:
-        sender = course.students_by_key.get(attempt.submission.student or "")
-        return assignment.digest(course.language(sender))
+    @classmethod
+    def of(
+        cls, assignment: Assignment, student: Student, moment: datetime | None = None
+    ) -> "Standing":
+        record = Record.of(assignment, student)
+        return cls(record, grade_from(record), moment or now())
 
-    return any(each.status == "graded" and each.digest != digest(each) for each in grade.attempts)
+    @property
+    def assignment(self) -> Assignment:
+        return self.record.assignment
+
+    @property
+    def student(self) -> Student:
+        return self.record.student
+
+    # What they may see
+
+    @property
+    def has_opened(self) -> bool:
+        return self.record.opens is None or self.record.opens <= self.moment
+
+    def why_no_notebook(self, *, early: bool = False) -> str | None:
+        """Why they cannot be sent their notebook now. ``early`` waives the opening time."""
+        course, name, opens = self.assignment.course, self.assignment.name, self.record.opens
+        if not course.gradebook.handouts.current(name, self.student.key):
+            return f"no notebook yet; run `fitgrade generate {name}`"
+        if opens and not (early or self.has_opened):
+            return f"it opens at {course.clock(opens)}; run this again then"
+        return None
+
+    @property
+    def open_until(self) -> datetime | None:
+        """Their deadline, while work is expected of them and can still be on time."""
+        is_open = self.grade.status != "excused" and self.record.is_in_time(self.moment)
+        return self.record.deadline if is_open else None
+
+    @cached_property
+    def disclosed(self) -> Disclosure:
+        return disclosed_to(self.record, self.moment)
+
+    @cached_property
+    def shown_grade(self) -> Grade:
+        """The grade without what is withheld. Which attempt counts is a result too."""
+        if self.disclosed.feedback:
+            return self.grade
+        # Only what can be told from the file alone, with no mark, is told.
+        attempts = tuple(
+            each if each.set_aside in ("untouched", "not_theirs") else replace(each, set_aside=None)
+            for each in self.grade.attempts
+        )
+        taken = [each for each in attempts if not each.set_aside]
+        last = max(taken, key=lambda each: (each.is_own_work, each.number), default=None)
+        return replace(self.grade, attempts=attempts, counted=last, awaited=None)
+
+    @property
+    def score(self) -> float | None:
+        """What they are shown, which need not be final."""
+        return self.grade.score_so_far if self.disclosed.feedback else None
+
+    def why_no_lms_score(
+        self,
+        handed_in: datetime | None = None,
+        *,
+        is_hidden: bool = False,
+        takes_excusals: bool = False,
+    ) -> str | None:
+        """Why an LMS is not to be given their grade now.
+
+        ``handed_in`` is when it last got work from them. ``is_hidden`` says that it shows
+        students nothing.
+        """
+        status = self.grade.status
+        if status == "excused" and takes_excusals:
+            return None
+        if not (self.disclosed.feedback or is_hidden):
+            return "the exam is not released to them"
+        if status != "graded":
+            return _NO_SCORE[status]
+        if handed_in and self.grade.attempts and handed_in > self._last_looked_at():
+            return (
+                "they handed in again since. Fetch and grade that; if it is the same file, "
+                "confirm its time with `fitgrade handed-in`"
+            )
+        return None
+
+    def lacks_late_time(self, handed_in: datetime) -> bool:
+        """Whether an LMS's time for their work would cost them, and has not been taken on."""
+        is_known = self.record.own.of(LmsTime, moment=handed_in.astimezone(UTC))
+        return not is_known and penalty(self.record, days_late(self.record, handed_in)) > 0
+
+    # Whether they may hand in, and what that would cost
+
+    @property
+    def sitting_began(self) -> datetime | None:
+        """When their attempts began to be counted afresh, for a make-up."""
+        return self.record.make_up.at if self.record.make_up else None
+
+    @property
+    def attempts_used(self) -> int:
+        """On the site, by anyone in their team. One that waits counts until it proves no work."""
+        return sum(
+            uses_an_attempt(each)
+            for each in self.grade.attempts
+            if each.original.upload
+            and each.original.received_at >= (self.sitting_began or each.original.received_at)
+        )
+
+    @property
+    def attempts_allowed(self) -> int | None:
+        """``None`` is no limit: an exam's attempts teach nothing, so it has none unless set."""
+        settings = self.assignment.settings
+        if settings.exam and "attempts" not in settings.model_fields_set:
+            return None
+        grants = self.record.entries.about(*self.record.team).of(Granted)
+        return settings.attempts + sum(entry.fact.count for entry in grants)
+
+    def attempts_left(self, used: int | None = None) -> int | None:
+        """``used`` is the count of a service that keeps its own, in place of the site's."""
+        allowed, used = self.attempts_allowed, self.attempts_used if used is None else used
+        return None if allowed is None else max(0, allowed - used)
+
+    @property
+    def penalty(self) -> float:
+        """The share of the score that work handed in now would lose."""
+        return penalty(self.record, days_late(self.record, self.moment))
+
+    @property
+    def why_closed(self) -> str | None:
+        """Why the site takes no upload, as a catalogue string."""
+        settings = self.assignment.settings
+        if not self.has_opened:
+            return NOT_OPEN
+        if self.disclosed.solutions or (settings.exam and self.disclosed.feedback):
+            return RELEASED
+        takes_late_work = "per_day" in settings.late.model_fields_set
+        if not takes_late_work and days_late(self.record, self.moment - IN_TRANSIT):
+            return PAST_DEADLINE
+        return NO_ATTEMPTS if self.attempts_left() == 0 else None
+
+    def _last_looked_at(self) -> datetime:
+        """The time of their newest work that we have, or of the staff's last word on that."""
+        own = self.record.own
+        moments = [a.original.submitted_at or a.original.received_at for a in self.grade.attempts]
+        moments += [entry.at for entry in own.of(HandedIn) if entry.fact.moment]
+        moments += [entry.at for entry in own.of(Total) if entry.fact.score is not None]
+        return max(moments)
 
 
-def _counting(assignment: Assignment, attempts: Sequence[Attempt]) -> tuple[Attempt | None, Status]:
-    if not attempts:
-        return None, "missing"
-    readable = [attempt for attempt in attempts if attempt.status != "unreadable"]
-    if not readable:
-        return attempts[-1], "unreadable"
-    contenders = readable if assignment.settings.counts == "best" else readable[-1:]
-    if unmarked := [attempt for attempt in contenders if attempt.status != "graded"]:
-        return unmarked[-1], "failed"
-    best = max(reversed(contenders), key=lambda attempt: attempt.score)
-    # An attempt that waits for a person matters while it could still come out best.
-    undecided = [
-        attempt
-        for attempt in contenders
-        if _is_undecided(assignment, attempt)
-        and (attempt is best or _ceiling(attempt) > best.score)
-    ]
-    if undecided:
-        return (best if any(each is best for each in undecided) else undecided[-1]), "pending"
-    return best, "graded"
+def standings(assignment: Assignment) -> Iterator[Standing]:
+    """Every student's, now, in the roster's order."""
+    return (Standing.of(assignment, student) for student in assignment.students)
 
 
-def _is_undecided(assignment: Assignment, attempt: Attempt) -> bool:
-    lateness_matters = attempt.days_late is None and assignment.settings.late.per_day > 0
-    return lateness_matters or attempt.after_release or attempt.assessment.waits_for_a_person
+def uses_an_attempt(attempt: Attempt) -> bool:
+    return attempt.is_own_work and attempt.status != "failed"
 
 
-def _ceiling(attempt: Attempt) -> float:
-    open_points = sum(m.max_points for m in attempt.assessment.marks if m.points is None)
-    return attempt.score + open_points * (1 - attempt.penalty)
-
-
-def _is_empty(attempt: Attempt) -> bool:
-    return {mark.verdict for mark in attempt.assessment.marks} == {"missing"}
-
-
-def _flags(
-    assignment: Assignment, attempts: Sequence[Attempt], counted: Attempt | None
-) -> Iterator[Flag]:
-    for attempt in attempts:
-        source = attempt.original.source
-        if attempt.status == "unreadable" and (not counted or attempt.number >= counted.number):
-            yield Flag("unreadable", f"{source}: {attempt.problem}")
-        elif attempt is counted and attempt.status == "failed":
-            yield Flag("failed", attempt.problem)
-        elif attempt is counted and attempt.status == "waiting":
-            yield Flag("waiting", f"not graded yet: run `fitgrade grade {assignment.name}`")
-        if attempt.set_aside:
-            yield Flag("set_aside", f"attempt {attempt.number} {attempt.set_aside}")
-        for submission in sorted({attempt.original.id, attempt.submission.id}):
-            yield from assignment.course.gradebook.results.evidence(submission)
-    if counted:
-        yield from counted.assessment.flags
-        if _is_empty(counted) and any(each.score for each in attempts):
-            yield Flag("empty_attempt", "the attempt that counts has no answers; another one has")
-        if counted.days_late is None:
-            yield Flag("late", "the LMS says late, but not how late: see `fitgrade handed-in`")
-        if counted.after_release:
-            advice = "accept it with `fitgrade handed-in` or `fitgrade extend`, or set a total"
-            yield Flag("after_release", f"came after the solutions were released: {advice}")
-
-
-def _doubts_on_total(
-    own: Sequence[Entry], attempts: Sequence[Attempt], max_score: float
-) -> Iterator[Flag]:
-    entry = last_entry(own, "total")
-    if entry is None or entry.value is None:
-        return
-    if any(attempt.original.received_at > entry.at for attempt in attempts):
-        yield Flag("doubtful_total", "work came in after the total was set by hand, which holds")
-    if entry.value > max_score:
-        yield Flag("doubtful_total", f"the total set by hand is above today's {max_score:g} points")
+def is_set_for(assignment: Assignment, student: Student) -> bool:
+    """Whether it is theirs, and their data have been generated."""
+    handouts = assignment.course.gradebook.handouts
+    is_listed = student.key in assignment.students_by_key
+    return is_listed and handouts.current(assignment.name, student.key) is not None

@@ -1,82 +1,78 @@
-"""A student's own deadline, when their work came, and how late that is."""
+"""When a student's work came, in which order, and how late."""
 
 import math
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
-from grader.course import Assignment
-from grader.course.gradebook.database import now
-from grader.course.gradebook.journal import Entry
+from grader.course.gradebook.facts import HandedIn, LmsTime
 from grader.course.gradebook.submissions import Submission
-from grader.policy.entries import holding, make_up
+from grader.policy.record import Record
+
+_ZIP_PRECISION = timedelta(seconds=2)
 
 
-def latest_reading(assignment: Assignment, moment: datetime) -> datetime:
-    """A deadline in the hour that a change of the clocks repeats or skips is read as the later."""
-    readings = [moment] if moment.tzinfo else [moment, moment.replace(fold=1)]
-    return max(map(assignment.course.zoned, readings), key=datetime.timestamp)
-
-
-def extension(assignment: Assignment, entries: Sequence[Entry]) -> datetime | None:
-    until = holding(entries, "extension")
-    return _read(assignment, until) if until else None
-
-
-def deadline(assignment: Assignment, journals: Sequence[Sequence[Entry]]) -> datetime | None:
-    """An extension never brings a deadline forward, and one member's extends the team's."""
-    if assignment.settings.due is None:
-        return None
-    extensions = filter(None, (extension(assignment, entries) for entries in journals))
-    due = latest_reading(assignment, assignment.settings.due)
-    return max([due, *extensions], key=datetime.timestamp)
-
-
-def if_open(assignment: Assignment, due: datetime | None) -> datetime | None:
-    """The deadline, unless it has passed."""
-    grace = 60 * assignment.settings.late.grace_minutes
-    return due if due and due.timestamp() + grace > now().timestamp() else None
-
-
-def opening(assignment: Assignment, entries: Sequence[Entry]) -> datetime | None:
-    entry = make_up(entries)
-    opens = entry.value["opens"] if entry else None
-    return _read(assignment, opens) if opens else assignment.opens
-
-
-def times_handed_in(
-    assignment: Assignment, originals: Sequence[Submission], entries: Sequence[Entry]
-) -> dict[int, datetime | None]:
+def times_handed_in(record: Record, originals: Sequence[Submission]) -> dict[int, datetime | None]:
     """By submission. When we happened to grade it says nothing about that."""
     times = {each.id: each.submitted_at for each in originals}
-    for student in {each.student for each in originals if each.submitted_at is None}:
+    for student in {each.student or "" for each in originals if each.submitted_at is None}:
+        told = record.entries.about(student).of(LmsTime)
         untimed = [s for s in originals if s.student == student and s.submitted_at is None]
-        told = (e.value for e in entries if e.kind == "lms_time" and e.student == student)
-        reported = sorted({_read(assignment, text).astimezone(UTC) for text in told if text})
-        # A spare time after our last download belongs to work that we have not seen.
-        while len(reported) > len(untimed) and reported[-1] > untimed[-1].received_at:
-            reported.pop()
-        times |= zip((each.id for each in reversed(untimed)), reversed(reported), strict=False)
+        times |= _paired(untimed, sorted({entry.fact.moment.astimezone(UTC) for entry in told}))
     for each in originals:
-        if stated := holding(entries, "handed_in", str(each.id)):
-            times[each.id] = _read(assignment, stated)
+        stated = record.entries.last(HandedIn, submission=each.id)
+        if stated and stated.fact.moment:
+            times[each.id] = stated.fact.moment
     return times
 
 
-def days_late(
-    assignment: Assignment, submission: Submission, moment: datetime | None, due: datetime | None
-) -> int | None:
-    """Days begun; ``None`` if it is late by an unknown time."""
-    if due is None:
-        return 0
-    if moment is None:
-        return None if submission.late and submission.received_at > due else 0
-    elapsed = moment.astimezone(UTC) - due.astimezone(UTC)
-    if elapsed <= timedelta(minutes=assignment.settings.late.grace_minutes):
+def days_late(record: Record, moment: datetime) -> int:
+    """Days begun since the student's own deadline."""
+    if record.due is None or record.is_in_time(moment):
         return 0
     # Across a change of the clocks a day has 23 or 25 hours. The student gets the kinder count.
-    on_the_clock = assignment.course.zoned(moment) - assignment.course.zoned(due)
+    elapsed = moment.astimezone(UTC) - record.due.astimezone(UTC)
+    on_the_clock = record.assignment.course.zoned(moment) - record.due
     return max(1, math.ceil(min(elapsed, on_the_clock) / timedelta(days=1)))
 
 
-def _read(assignment: Assignment, text: str) -> datetime:
-    return assignment.course.zoned(datetime.fromisoformat(text))
+def penalty(record: Record, days: int) -> float:
+    """The share of the score that so many days cost."""
+    late = record.assignment.settings.late
+    return min(late.most, round(late.per_day * days, 6))
+
+
+def is_surely_newer(later: Submission, earlier: Submission) -> bool:
+    """Whether the one that is listed later was certainly handed in later."""
+    if later.submitted_at or later.saved_at is None:
+        return True  # it is listed by its own time, or nothing speaks against the list
+    if later.serial > 0 and earlier.serial > 0:
+        return True  # the LMS numbered both
+    if later.received_at == earlier.received_at and later.rank[-1:] == earlier.rank[-1:]:
+        return True  # they came together, named as versions
+    if later.source == earlier.source:
+        return earlier.saved_at is None or later.saved_at >= earlier.saved_at
+    return later.saved_at >= (earlier.submitted_at or earlier.received_at)
+
+
+def seems_older(one: Submission, other: Submission) -> bool:
+    """Whether ``one`` was written first, by the files' dates, or else is listed first."""
+    if abs(gap := _written_at(other) - _written_at(one)) > _ZIP_PRECISION:
+        return gap > timedelta()
+    return one.sequence < other.sequence
+
+
+def _written_at(submission: Submission) -> datetime:
+    received = submission.received_at
+    return submission.submitted_at or min(submission.saved_at or received, received)
+
+
+def _paired(untimed: list[Submission], reported: list[datetime]) -> dict[int, datetime]:
+    """The times of a worksheet, each with the download that it belongs to, newest first."""
+    files = [each for each in untimed if "_assignsubmission_" in each.source] or untimed
+    # A spare time after our last download belongs to work that we have not seen.
+    while len(reported) > len(files) and reported[-1] > files[-1].received_at:
+        reported.pop()
+    if any(not is_surely_newer(b, a) for a, b in pairwise(files)):
+        files = sorted(files, key=_written_at)
+    return dict(zip((each.id for each in reversed(files)), reversed(reported), strict=False))

@@ -54,7 +54,7 @@ def _render(template: str, assignment: Assignment, found: Report) -> str:
     return page.render(
         assignment=assignment,
         report=found,
-        made=assignment.course.zoned(now()),
+        made=assignment.course.clock(now()),
         names={student.id: student.name for student in assignment.course.students},
         titles={each.id: each.statement("en").title for each in assignment.exercises},
         median=statistics.median(scores) if scores else None,

@@ -32,6 +32,11 @@ class Student:
         return id_key(self.id)
 
     @property
+    def addressee(self) -> str:
+        """As a page or a notebook for this student is headed."""
+        return f"{self.name} ({self.id})" if self.name else self.id
+
+    @property
     def cells(self) -> dict[str, str]:
         """The student's row in ``roster.csv``, by column."""
         return {

@@ -3,18 +3,19 @@
 import difflib
 
 from generator.errors import UserError
-from generator.stamp import Stamp, read_stamp
 from grader.course import Assignment
 from grader.course.gradebook.database import now
+from grader.course.gradebook.facts import Correction
 from grader.course.gradebook.journal import EVERYONE
 from grader.course.gradebook.submissions import Submission
 from grader.execution.model import Engine
-from grader.feedback import write_feedback
+from grader.feedback import refresh_pages
 from grader.formats.notebooks import Notebook
 from grader.intake.model import Arrival
 from grader.pipeline import grade_stored
 from grader.policy import Attempt
 from grader.policy.decisions import Decisions
+from grader.term.deciding import deciding
 from grader.term.office_hours import prepare_upload
 
 
@@ -28,45 +29,43 @@ def notebook_bytes(assignment: Assignment, submission: Submission) -> bytes:
 
 
 def correct(
-    decisions: Decisions,
+    assignment: Assignment,
     attempt: Attempt,
     name: str,
     content: bytes,
     engine: Engine,
     deduction: float = 0,
+    why: str = "",
 ) -> None:
     """Grade ``content`` in the attempt's place, with its other files, its time and its number."""
-    assignment, original = decisions.assignment, attempt.original
+    original = attempt.original
     gradebook, student = assignment.course.gradebook, original.student or EVERYONE
     if not 0 <= deduction <= assignment.max_score:
         raise UserError(f"A deduction is from 0 to {assignment.max_score:g} points.")
-    copy = prepare_upload(assignment, student, name, {name: content}).paper
-    before = assignment.course.gradebook.submissions.notebook(original)
-    if before and _stamps(before) and not _stamps(copy.notebook) <= _stamps(before):
-        is_own = not any(map(copy.carried.differs_from, copy.tasks))
-        if not is_own:
-            raise UserError(f"{name} is another student's notebook. Check the file and the id.")
+    flags = prepare_upload(assignment, student, name, {name: content}).flags
+    if any(flag.kind == "not_theirs" for flag in flags) and not attempt.assessment.has(
+        "not_theirs"
+    ):
+        raise UserError(f"{name} is another student's notebook. Check the file and the id.")
     notebook = original.notebook or name
     files = {**gradebook.submissions.files(original), notebook: content}
     arrival = Arrival(f"{original.source} (corrected)", student, notebook, files)
-    with gradebook.transaction():
+    with deciding(assignment, why=why) as decisions:
         added = gradebook.submissions.add(
             assignment.name, arrival, original.owner, now(), original.id, deduction
         )
-        value = {"submission": added.id, "deduction": deduction}
-        decisions.record(student, "correction", value, str(original.id))
+        fact = Correction(original=original.id, submission=added.id, deduction=deduction)
+        decisions.record(student, fact)
     grade_stored(assignment, [added], engine)
-    write_feedback(assignment)
+    refresh_pages(assignment, [student])
 
 
 def withdraw_correction(decisions: Decisions, attempt: Attempt) -> None:
     """The original counts again. The copy stays on record."""
     if attempt.submission.corrects is None:
         raise UserError(f"Attempt {attempt.number} has no corrected copy.")
-    decisions.record(
-        attempt.original.student or EVERYONE, "correction", None, str(attempt.original.id)
-    )
-    write_feedback(decisions.assignment)
+    original = attempt.original
+    decisions.record(original.student or EVERYONE, Correction(original=original.id))
 
 
 def difference(assignment: Assignment, attempt: Attempt) -> list[str]:
@@ -83,7 +82,3 @@ def difference(assignment: Assignment, attempt: Attempt) -> list[str]:
 def _lines(notebook: Notebook | None) -> list[str]:
     cells = notebook.cells if notebook else ()
     return [line for cell in cells for line in (f"# %% {cell.kind}", *cell.source.splitlines())]
-
-
-def _stamps(notebook: Notebook) -> set[Stamp]:
-    return {stamp for cell in notebook.cells if (stamp := read_stamp(cell.source))}

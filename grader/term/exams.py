@@ -2,6 +2,7 @@
 
 from generator.bank import SHIPPED
 from grader.course import Assignment
+from grader.course.gradebook.facts import Release
 from grader.course.gradebook.journal import EVERYONE
 
 
@@ -36,10 +37,8 @@ def _released_in(assignment: Assignment, exercise_id: str) -> str | None:
     course = assignment.course
     for name in course.assignment_names():
         if name != assignment.name and course.gradebook.handouts.any(name):
-            was_released = any(
-                entry.kind == "release" and entry.subject == "solutions" and entry.value
-                for entry in course.gradebook.journal.entries(name, EVERYONE)
-            )
+            entries = course.gradebook.journal.entries(name, EVERYONE)
+            was_released = entries.of(Release, what="solutions", is_out=True)
             if was_released and exercise_id in course.assignment(name).settings.exercises:
                 return name
     return None

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from grader.course import Assignment
+from grader.course import Assignment, Course
+from grader.course.gradebook import facts
 from grader.course.gradebook.journal import EVERYONE, Entry
 from grader.roster.model import Student
 
@@ -21,58 +22,57 @@ class Event:
 
 def history(assignment: Assignment, student: Student | None = None) -> list[Event]:
     """Oldest first. A student's includes their team's and the whole assignment's."""
-    course = assignment.course
-    entries = course.gradebook.journal.entries(assignment.name)
-    if student:
-        handout = course.gradebook.handouts.current(assignment.name, student.key)
-        team = course.gradebook.handouts.sharing(assignment.name, handout.owner) if handout else []
-        entries = [each for each in entries if each.student in (EVERYONE, student.key, *team)]
+    course, name = assignment.course, assignment.name
+    about = [EVERYONE, *course.gradebook.handouts.team(name, student.key)] if student else []
     ids = {key: each.id for key, each in course.students_by_key.items()}
     return [
-        Event(course.zoned(e.at), e.who, ids.get(e.student, e.student), _what(e), e.why)
-        for e in entries
+        Event(course.zoned(e.at), e.who, ids.get(e.student, e.student), _what(course, e), e.why)
+        for e in course.gradebook.journal.entries(name, *about)
     ]
 
 
-def _what(entry: Entry) -> str:
-    subject, value = entry.subject, entry.value
-    match entry.kind:
-        case "mark" if value["points"] is None:
-            return f"{subject}: mark withdrawn"
-        case "mark":
-            was = "" if value.get("before") is None else f"{value['before']:g} → "
-            return f"{subject}: {was}{value['points']:g} of {value['max_points']:g}"
-        case "release":
-            return f"{subject} {'released' if value else 'withdrawn'}"
-        case kind if value is None:
-            return f"{kind.replace('_', ' ')} withdrawn" + (f" ({subject})" if subject else "")
-        case "total":
-            return f"total set to {value:g}"
-        case "comment":
-            return f"comment{f' on {subject}' if subject else ''}: {value}"
-        case "extension":
-            return f"extension until {_time(value)}"
-        case "excusal":
-            return "excused"
-        case "handed_in":
-            return f"submission {subject} handed in {_time(value)}"
-        case "lms_time":
-            return f"the LMS says handed in {_time(value)}"
-        case "redraw":
-            opens = f", opens {_time(value['opens'])}" if value["opens"] else ""
-            return f"{subject or 'new data'} (draw {value['draw']}){opens}"
-        case "regrade":
-            name = "regrade undone" if subject else "regrade"
+def _what(course: Course, entry: Entry[facts.Fact]) -> str:
+    match entry.fact:
+        case facts.Marked(answer=answer, points=None):
+            return f"{answer}: mark withdrawn"
+        case facts.Marked() as fact:
+            was = "" if fact.before is None else f"{fact.before:g} → "
+            return f"{fact.answer}: {was}{fact.points:g} of {fact.max_points:g}"
+        case facts.Total(score=score):
+            return "total withdrawn" if score is None else f"total set to {score:g}"
+        case facts.Comment(answer=answer, text=text):
+            return f"comment{answer and f' on {answer}'}{f': {text}' if text else ' withdrawn'}"
+        case facts.Extension(until=until):
+            return f"extension until {course.clock(until)}" if until else "extension withdrawn"
+        case facts.LmsDeadline(until=until):
+            return f"deadline in the LMS: {course.clock(until) if until else 'no later than ours'}"
+        case facts.Excusal(excused=excused):
+            return "excused" if excused else "excusal withdrawn"
+        case facts.HandedIn(submission=number, moment=moment):
+            told = f"handed in {course.clock(moment)}" if moment else "has its own time again"
+            return f"submission {number} {told}"
+        case facts.LmsTime(moment=moment):
+            return f"the LMS says handed in {course.clock(moment)}"
+        case facts.Chosen(submission=number):
+            return f"submission {number} chosen to count" if number else "choice withdrawn"
+        case facts.Granted(count=count):
+            return f"attempts granted: {count}"
+        case facts.Release(what=what, is_out=is_out):
+            return f"{what} {'released' if is_out else 'withdrawn'}"
+        case facts.Redraw(purpose=purpose, draw=draw, opens=opens):
+            opening = f", opens {course.clock(opens)}" if opens else ""
+            return f"{purpose or 'new data'} (draw {draw}){opening}"
+        case facts.Regrade() as fact:
+            name = "regrade undone" if fact.way else "regrade"
             if entry.student == EVERYONE:
-                return f"{name}; students changed: {value['students']}"
-            return "; ".join([f"{name}: {value['before']} → {value['after']}", *value["answers"]])
-        case "correction":
-            return f"submission {subject} corrected, deducting {value['deduction']:g}"
-        case "assignment":
-            return f"given submission {subject} ({value})"
-        case kind:
-            return f"{kind} {subject}: {value}"
-
-
-def _time(text: str) -> str:
-    return datetime.fromisoformat(text).isoformat(" ", "minutes")
+                return f"{name}; students changed: {fact.students}"
+            return "; ".join([f"{name}: {fact.before} → {fact.after}", *fact.answers])
+        case facts.Correction(original=number, submission=None):
+            return f"correction of submission {number} withdrawn"
+        case facts.Correction(original=number, deduction=deduction):
+            return f"submission {number} corrected, deducting {deduction:g}"
+        case facts.Assigned(submission=number, source=source):
+            return f"given submission {number} ({source})"
+        case facts.Renamed(former_id=former):
+            return f"renamed from {former}"
+    raise AssertionError(entry.fact.kind)

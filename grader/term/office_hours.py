@@ -10,14 +10,12 @@ from generator.errors import UserError
 from generator.evaluation import Task
 from generator.nodes import Answer
 from grader.course import Assignment
-from grader.course.generation import current_tasks
 from grader.execution.model import Engine
 from grader.formats.notebooks import MAX_BYTES, UnreadableError
 from grader.marking.assessment import assess
 from grader.marking.capture import Capture
 from grader.marking.model import Assessment
 from grader.pipeline.running import Prepared, prepare
-from grader.policy import Attempt, Grade
 from grader.roster.model import Student
 
 
@@ -30,28 +28,6 @@ class Working:
     values: Mapping[str, str]
     """What was given or hidden, and each ungraded step, as text."""
     expected: Mapping[str, str]
-
-
-def choose_attempt(grade: Grade, number: int | None = None) -> Attempt:
-    """By its number, or else the one that counts, or else the last."""
-    if not grade.attempts:
-        raise UserError(f"{grade.student.id} has handed in nothing.")
-    if number is None:
-        return grade.counted or grade.attempts[-1]
-    if not 1 <= number <= len(grade.attempts):
-        raise UserError(
-            f"{grade.student.id} has attempts 1 to {len(grade.attempts)}, not {number}."
-        )
-    return grade.attempts[number - 1]
-
-
-def tasks_of(assignment: Assignment, student: Student, attempt: Attempt | None) -> Sequence[Task]:
-    """The data that an attempt is marked on, which a later redraw does not change."""
-    submission = attempt and attempt.status == "graded" and attempt.submission
-    if not (submission and submission.student and submission.notebook):
-        return current_tasks(assignment, student)
-    files = assignment.course.gradebook.submissions.files(submission)
-    return prepare(assignment, submission.student, submission.notebook, files).paper.tasks
 
 
 def working(task: Task) -> Working:

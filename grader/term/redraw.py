@@ -6,10 +6,9 @@ from pathlib import Path
 
 from generator.errors import UserError
 from grader.course.generation import freeze_tasks, generate
-from grader.feedback import write_feedback
+from grader.course.gradebook.facts import Extension, Redraw
 from grader.policy.decisions import Decisions
 from grader.roster.model import Student
-from grader.term.release import hold_back_solutions
 
 
 @dataclass(frozen=True)
@@ -29,19 +28,17 @@ def redraw(decisions: Decisions, student: Student, make_up: MakeUp | None = None
             f"{student.id} has no data for {assignment.name} yet. "
             f"Run `fitgrade generate {assignment.name}`."
         )
-    opens = make_up and make_up.opens and course.zoned(make_up.opens)
-    if make_up and opens and opens >= course.zoned(make_up.until):
+    until = decisions.deadline(make_up.until) if make_up else None
+    opens = decisions.time(make_up.opens) if make_up and make_up.opens else None
+    if until and opens and opens >= until:
         raise UserError("The make-up would close before it opens. Check the two times.")
     team = [each for each in assignment.students if assignment.owner(each) == owner]
-    with course.gradebook.transaction():
-        draw = handouts.last_draw(assignment.name, owner) + 1
-        for member in team:
-            freeze_tasks(assignment, member, draw)
-            value = {"draw": draw, "opens": opens.isoformat() if opens else None}
-            decisions.record(member.key, "redraw", value, "make-up" if make_up else "")
-            if make_up:
-                decisions.extend(member, make_up.until)
-        notebooks = generate(assignment, team, move=False)
-    hold_back_solutions(assignment, team)
-    write_feedback(assignment)
-    return notebooks
+    draw = handouts.last_draw(assignment.name, owner) + 1
+    for member in team:
+        freeze_tasks(assignment, member, draw)
+        decisions.record(
+            member.key, Redraw(purpose="make-up" if until else "", draw=draw, opens=opens)
+        )
+        if until:
+            decisions.record(member.key, Extension(until=until))
+    return generate(assignment, team, move=False)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from generator.errors import UserError
 from grader.copying import review
 from grader.course import Assignment
+from grader.course.gradebook.facts import Regrade
 from grader.course.gradebook.journal import EVERYONE
 from grader.course.gradebook.results import Result, Run
 from grader.execution.model import Engine
@@ -15,7 +16,7 @@ from grader.marking.model import Mark
 from grader.pipeline import EngineChoice, Progress
 from grader.policy.decisions import Decisions
 from grader.term.changes import Change, changes_between
-from grader.term.release import refresh_pages
+from grader.term.deciding import deciding
 from grader.term.remarking import fresh_outcomes, missing_packages
 
 
@@ -96,15 +97,15 @@ def plan_undo(assignment: Assignment) -> Plan:
 def apply_regrade(plan: Plan, who: str | None = None, why: str = "") -> None:
     """Store all of a plan or none of it, record each change, and bring the pages up to date."""
     assignment, gradebook = plan.assignment, plan.assignment.course.gradebook
-    if plan.results or plan.undoes:
-        with gradebook.transaction():
-            _store(plan, Decisions(assignment, who, why))
-    # A page is rewritten when its marks change; a new run can change the outputs alone.
-    for submission in filter(None, map(gradebook.submissions.get, plan.runs)):
-        for key in gradebook.handouts.sharing(assignment.name, submission.owner or ""):
-            if student := assignment.course.students_by_key.get(key):
-                feedback_path(assignment, student.id).unlink(missing_ok=True)
-    refresh_pages(assignment)
+    with deciding(assignment, who, why) as decisions:
+        decisions.concerned.add(EVERYONE)
+        if plan.results or plan.undoes:
+            _store(plan, decisions)
+        # A page is rewritten when its marks change; a new run can change the outputs alone.
+        for submission in filter(None, map(gradebook.submissions.get, plan.runs)):
+            for key in gradebook.handouts.team(assignment.name, submission.student or ""):
+                if student := assignment.course.students_by_key.get(key):
+                    feedback_path(assignment, student.id).unlink(missing_ok=True)
     review(assignment)
 
 
@@ -118,8 +119,8 @@ def _store(plan: Plan, decisions: Decisions) -> None:
         )
     is_current = current == plan.basis and gradebook.journal.last_id(name) == plan.journal_id
     changes = plan.changes if is_current else changes_between(plan.assignment, {}, plan.results)
-    subject = "undo" if plan.undoes else ""
-    decisions.record(EVERYONE, "regrade", {"students": len(changes)}, subject)
+    summary = Regrade(way="undo" if plan.undoes else "", students=len(changes))
+    decisions.record(EVERYONE, summary)
     regrade = gradebook.journal.last_id(name)
     for submission, result in plan.results.items():
         if not plan.undoes:
@@ -128,7 +129,7 @@ def _store(plan: Plan, decisions: Decisions) -> None:
     if plan.undoes:
         gradebook.replaced.forget(plan.undoes)
     for change in changes:
-        decisions.record(change.after.student.key, "regrade", change.as_plain(), subject)
+        decisions.record(change.after.student.key, Regrade(way=summary.way, **change.as_plain()))
 
 
 def _fault(old: Result, new: Result) -> str | None:

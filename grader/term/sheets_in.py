@@ -5,13 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from grader.feedback import write_feedback
+from grader.course import Assignment
+from grader.course.gradebook.facts import Comment, Marked, Regrade
+from grader.course.gradebook.journal import Entry
 from grader.formats.spreadsheets import Row, Table, fold, parse_number, read_table
 from grader.marking.model import Mark
 from grader.policy import Attempt, Grade, grades
 from grader.policy.decisions import LONGEST_COMMENT, Decisions
 from grader.roster.ids import name_key, near_key
+from grader.term.deciding import deciding
 from grader.term.sheet_refs import Ref, comment_digest, points_digest
 
 _COLUMNS = ("id", "name", "answer", "points", "comment", "marker", "ref")
@@ -54,16 +58,20 @@ class _RowError(Exception):
 
 
 def import_marks(
-    decisions: Decisions, paths: Sequence[Path], *, overwrite: bool = False, dry_run: bool = False
+    assignment: Assignment,
+    paths: Sequence[Path],
+    why: str = "",
+    *,
+    overwrite: bool = False,
+    dry_run: bool = False,
 ) -> Returned:
     """``overwrite`` lets a sheet replace a mark that someone changed after it went out."""
-    assignment, returned = decisions.assignment, Returned()
-    assignment.exercises  # noqa: B018 - nothing is entered if the pages cannot be written after it
+    returned = Returned()
     tables = [
         read_table(path, _is_header, "the `points` and `ref` columns of a marking sheet")
         for path in paths
     ]
-    with assignment.course.gradebook.transaction():
+    with deciding(assignment, why=why) as decisions:
         by_answer: defaultdict[tuple[int, str], list[_Edit]] = defaultdict(list)
         for edit in _edits(decisions, tables, returned):
             by_answer[edit.ref.submission, edit.mark.key].append(edit)
@@ -75,8 +83,6 @@ def import_marks(
                 returned.entered += 1
             else:
                 returned.unchanged += len(edits)
-    if not dry_run:
-        write_feedback(assignment)
     return returned
 
 
@@ -227,8 +233,12 @@ def _changed_since(decisions: Decisions, edits: Sequence[_Edit]) -> str | None:
             continue
         journal = decisions.assignment.course.gradebook.journal
         keys = {edit.grade.student.key, edit.attempt.original.student or ""}
-        entries = (e for key in keys for e in journal.entries(decisions.assignment.name, key))
-        related = (e for e in entries if e.subject == mark.key or e.kind == "regrade")
+        entries = journal.entries(decisions.assignment.name, *keys)
+        related: list[Entry[Any]] = [
+            *entries.of(Marked, answer=mark.key),
+            *entries.of(Comment, answer=mark.key),
+            *entries.of(Regrade),
+        ]
         last = max(related, key=lambda entry: entry.id, default=None)
         by = f" by {last.who}" if last else ""
         return f"{edit} {clash}{by} after the sheet went out. To replace that, pass --overwrite."

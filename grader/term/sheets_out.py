@@ -40,11 +40,11 @@ def to_mark(assignment: Assignment, answers: Sequence[str] = ()) -> list[Item]:
     """What waits for a person, or else these answers of everyone. A team's work comes once."""
     items: dict[tuple[str, int], Item] = {}
     for grade in grades(assignment):
-        attempt = grade.counted
-        if not (attempt and grade.marks) or grade.status == "excused" or grade.overridden:
+        attempt = grade.to_mark
+        if not (attempt and attempt.graded) or grade.status == "excused" or grade.overridden:
             continue
         named = [find_mark(attempt, each) for each in answers]
-        for mark in named or [each for each in grade.marks if each.points is None]:
+        for mark in named or [each for each in attempt.assessment.marks if each.points is None]:
             items.setdefault((mark.key, attempt.original.id), (grade.student, attempt, mark))
     # By answer, so that each is marked by as few people as may be.
     return sorted(items.values(), key=lambda item: item[2].key)

@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from grader.course import Assignment, Course
-from grader.feedback import disclosure
 from grader.formats.spreadsheets import Value
-from grader.policy import Grade, grades, is_stale
+from grader.policy import Standing, is_stale, released, standings
 from grader.roster.model import Student
 
 
@@ -56,8 +55,8 @@ def term_totals(
     shares: dict[str, dict[str, Share]] = {student.key: {} for student in course.students}
     for assignment in assignments:
         doubt = "" if missing_as_zero else _why_work_may_yet_come(assignment)
-        for grade in grades(assignment):
-            shares[grade.student.key][assignment.name] = _share(assignment, grade, doubt)
+        for standing in standings(assignment):
+            shares[standing.student.key][assignment.name] = _share(standing, doubt)
     return [Total(student, shares[student.key]) for student in course.students if student.active]
 
 
@@ -75,21 +74,23 @@ def total_rows(totals: Sequence[Total], names: Sequence[str]) -> list[list[Value
     return rows
 
 
-def _share(assignment: Assignment, grade: Grade, doubt_on_missing: str) -> Share:
+def _share(standing: Standing, doubt_on_missing: str) -> Share:
+    grade = standing.grade
     if grade.status == "excused":
         return Share(0, 0, "excused")
-    if doubt := _doubt(assignment, grade, doubt_on_missing):
+    if doubt := _doubt(standing, doubt_on_missing):
         return Share(grade.score_so_far or 0, grade.max_score, doubt, is_final=False)
     return Share(grade.score or 0, grade.max_score, "missing" if grade.score is None else "")
 
 
-def _doubt(assignment: Assignment, grade: Grade, doubt_on_missing: str) -> str:
+def _doubt(standing: Standing, doubt_on_missing: str) -> str:
+    assignment, grade = standing.assignment, standing.grade
     if grade.overridden:
         is_doubtful = any(flag.kind == "doubtful_total" for flag in grade.flags)
         return "check the total set by hand" if is_doubtful else ""
     if grade.status in ("pending", "unreadable", "failed"):
         return grade.status
-    if grade.open_until:
+    if standing.open_until:
         return "still open"
     if grade.status == "graded":
         return "needs a regrade" if is_stale(assignment, grade) else ""
@@ -104,6 +105,6 @@ def _why_work_may_yet_come(assignment: Assignment) -> str:
         return "nothing is graded yet"
     if any(each.student is None for each in submissions):
         return "missing, but some work has no owner"
-    if assignment.due is None and not disclosure(assignment).solutions:
+    if assignment.due is None and not released(assignment).solutions:
         return "missing, with no deadline"
     return ""

@@ -7,7 +7,7 @@ import pytest
 from grader.copying import copies_body
 from grader.course import open_course
 from grader.course.generation import current_tasks, generate
-from grader.feedback import write_feedback
+from grader.feedback import refresh_pages
 from grader.pipeline import EngineChoice, grade
 from grader.policy import grades
 from tests.support import COIN, hand_in, invoke, make_course, write_exercise
@@ -109,7 +109,7 @@ def stored(assignment):
     folder = assignment.course.root / "feedback" / "hw1"
     for page in folder.iterdir():
         page.unlink()
-    write_feedback(assignment)
+    refresh_pages(assignment)
     database = assignment.course.gradebook.database
     tables = ("submissions", "runs", "results", "variants", "journal")
     rows = [[tuple(row) for row in database.execute(f"SELECT * FROM {each}")] for each in tables]

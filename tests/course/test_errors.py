@@ -9,6 +9,7 @@ from generator.errors import UserError
 from grader.course import open_course
 from grader.course.generation import generate
 from grader.course.gradebook import Gradebook, database
+from grader.course.gradebook.facts import Comment
 from tests.support import invoke, make_course
 
 
@@ -65,14 +66,14 @@ def test_handed_out_data_outlast_a_new_secret_and_new_students(tmp_path, monkeyp
 
 def test_a_migration_keeps_what_is_stored_and_a_failed_one_changes_nothing(tmp_path, monkeypatch):
     path, script = tmp_path / "gradebook.sqlite", tmp_path / "next.sql"
-    Gradebook(path).journal.record("hw1", "007", "comment", "Well done")
+    Gradebook(path).journal.record("hw1", "007", Comment(answer="", text="Well done"))
     monkeypatch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, script])
     monkeypatch.setattr(database, "FORMAT_VERSION", database.FORMAT_VERSION + 1)
     script.write_text("DELETE FROM journal;\nNOT SQL;\n")
     with pytest.raises(sqlite3.OperationalError):
         Gradebook(path).journal.entries("hw1")
     script.write_text("CREATE TABLE later (x);\n")
-    assert Gradebook(path).journal.value("hw1", "007", "comment") == "Well done"
+    assert Gradebook(path).journal.entries("hw1").last(Comment).fact.text == "Well done"
     monkeypatch.undo()
     with pytest.raises(UserError, match="Upgrade fitgrade"):
         Gradebook(path).journal.entries("hw1")

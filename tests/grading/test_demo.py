@@ -7,7 +7,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from grader.course import open_course
-from grader.feedback import write_feedback
+from grader.feedback import refresh_pages
 from grader.policy.decisions import Decisions
 from tests.support import fitgrade, invoke
 
@@ -54,8 +54,8 @@ def test_expected_values_appear_only_once_released(demo, students):
     )
     assert expected not in page(demo, "006").text
     assignment = open_course(demo).assignment("hw1")
-    Decisions(assignment).release("solutions")
-    write_feedback(assignment)
+    Decisions(assignment).release(anyway=True)
+    refresh_pages(assignment)
     assert expected in page(demo, "006").text
 
 

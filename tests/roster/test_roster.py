@@ -8,8 +8,10 @@ from click.testing import CliRunner
 
 from fitgrade.cli.commands.roster import roster as command
 from generator.errors import UserError
-from grader.roster import Student, find_student, load_roster, read_moodle_times, save_roster
+from grader.course.gradebook.facts import LmsTime
+from grader.roster import Student, find_student, load_roster, save_roster
 from grader.roster.importing import import_roster
+from grader.roster.moodle import Dates, read_worksheet
 
 ADA, CAGRI = Student("007", "Ada Yılmaz", "ada@x.edu"), Student("012", "Çağrı Şen", "cs@x.edu")
 CLEAN = "id,name,email\n007,Ada Yılmaz,ada@x.edu\n012,Çağrı Şen,cs@x.edu\n"
@@ -90,13 +92,13 @@ def test_moodle_in_a_language_whose_titles_we_do_not_know(bring, tmp_path):
         'Osallistuja58,Ada Yılmaz,ada@x.edu,x,,"10,00","3. helmikuuta 2027, 14.05",-\n'
     )
     assert students == [Student("ada", ADA.name, ADA.email, aliases={"moodle:hw1": "58"})]
-    assert read_moodle_times(tmp_path / "in.csv") == {"58": datetime(2027, 2, 3, 14, 5)}
+    assert read_worksheet(tmp_path / "in.csv") == {"58": Dates(datetime(2027, 2, 3, 14, 5), None)}
 
 
 def test_an_unreadable_date_names_its_line(bring, tmp_path):
     bring(WORKSHEET.replace("Şubat", "Xyz"))
     with pytest.raises(UserError, match="line 2"):
-        read_moodle_times(tmp_path / "in.csv")
+        read_worksheet(tmp_path / "in.csv")
 
 
 @pytest.mark.parametrize(
@@ -140,7 +142,12 @@ def test_the_command_keeps_moodle_numbers_and_times(tmp_path, monkeypatch):
     CliRunner().invoke(command, ["w.csv", "--assignment", "hw1"], catch_exceptions=False)
     course = open_course(tmp_path)
     assert [s.aliases for s in course.students] == [{"moodle:hw1": "58"}, {"moodle:hw1": "59"}]
-    assert course.gradebook.journal.value("hw1", "007", "lms_time").startswith("2027-02-03T14:05")
+    assert (
+        course.gradebook.journal.entries("hw1", "007")
+        .last(LmsTime)
+        .fact.moment.isoformat()
+        .startswith("2027-02-03T14:05")
+    )
 
 
 def test_a_name_that_two_students_share_links_to_neither(bring):

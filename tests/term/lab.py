@@ -6,10 +6,10 @@ from generator.cells import notebook_json
 from grader.course import open_course
 from grader.course.generation import current_tasks, generate
 from grader.course.gradebook.database import now
-from grader.feedback import feedback_path, write_feedback
+from grader.feedback import feedback_path, refresh_pages
 from grader.intake.model import Arrival
 from grader.pipeline import grade_stored
-from grader.policy import grade_of
+from grader.policy import Standing
 from grader.policy.decisions import Decisions
 from grader.policy.receiving import store
 from tests.support import filled, invoke, make_course, released_cells, write_exercise
@@ -100,12 +100,15 @@ class Lab:
         files = {"hw1.ipynb": content}
         arrival = Arrival(f"{student}/hw1.ipynb", student, "hw1.ipynb", files, None, moment, late)
         grade_stored(hw1, [store(hw1, arrival, now())], self.engine)
-        write_feedback(hw1)
+        refresh_pages(hw1)
         return self.grade(student)
 
-    def grade(self, student):
+    def standing(self, student):
         hw1 = self.hw1
-        return grade_of(hw1, hw1.course.students_by_key[student])
+        return Standing.of(hw1, hw1.course.students_by_key[student])
+
+    def grade(self, student):
+        return self.standing(student).grade
 
     def scores(self):
         return [self.grade(each).score for each in ("001", "002", "007")]

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from grader.course import open_course
+from grader.course.gradebook.facts import Comment
 from grader.formats.spreadsheets import read_table
 from grader.term import backup
 from tests.support import invoke
@@ -52,7 +53,7 @@ def test_a_backup_during_writes_holds_whole_transactions(lab, tmp_path):
         for _ in range(200):
             with gradebook.transaction():
                 for _ in range(7):
-                    gradebook.journal.record("hw1", "001", "comment", "x" * 5000)
+                    gradebook.journal.record("hw1", "001", Comment(answer="", text="x" * 5000))
             started.set()
             if stop.wait(0.002):
                 break

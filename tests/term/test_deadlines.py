@@ -80,7 +80,7 @@ def test_an_lms_time_for_work_not_yet_downloaded_is_not_charged_to_earlier_work(
     lab = make_lab(f'due = "2026-01-10 17:00"\n{LATE}')
     lab.hand_in("001", RIGHT)
     for moment in ("2026-01-09 12:00+01:00", "2099-01-01 12:00+01:00"):
-        lab.hw1.course.gradebook.set_lms_times("hw1", {"001": datetime.fromisoformat(moment)})
+        lab.decisions().note_lms_time(lab.grade("001").student, datetime.fromisoformat(moment))
     assert lab.grade("001").score == 10
 
 

@@ -68,7 +68,7 @@ def test_bad_input_is_named_and_records_nothing(lab):
         ("001", "rim", "1", "--comment", "x" * 20_001): "Shorten",
     }.items():
         assert cause in lab.run("mark", "hw1", *arguments, code=1)
-    assert lab.hw1.course.gradebook.journal.entries("hw1") == []
+    assert list(lab.hw1.course.gradebook.journal.entries("hw1")) == []
 
 
 def test_show_gives_the_data_the_working_and_the_reasons(lab, tmp_path):

@@ -139,7 +139,7 @@ def test_a_failure_halfway_stores_nothing(planted, monkeypatch):
     with pytest.raises(OSError, match="disk full"):
         apply_regrade(plan)
     assert planted.scores() == [4, 2, 10]
-    assert planted.hw1.course.gradebook.journal.entries("hw1") == []
+    assert list(planted.hw1.course.gradebook.journal.entries("hw1")) == []
 
 
 def test_a_plan_is_applied_once_and_records_what_really_changed(planted):

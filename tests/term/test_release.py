@@ -68,8 +68,11 @@ def test_a_make_up_has_its_own_data_and_times_and_replaces_the_first_sitting(mak
     old = lab.notebook("001", RIGHT)
     lab.run("redraw", "hw1", "001", "--make-up", "2099-01-01 12:00", "--opens", "2099-01-01 09:00")
     grade = lab.grade("001")
-    assert (grade.opens.replace(tzinfo=None), grade.score) == (datetime(2099, 1, 1, 9), 8)
-    assert lab.grade("002").opens == lab.hw1.opens
+    assert (lab.standing("001").record.opens.replace(tzinfo=None), grade.score) == (
+        datetime(2099, 1, 1, 9),
+        8,
+    )
+    assert lab.standing("002").record.opens == lab.hw1.opens
     assert "can still hand in" in lab.run("release", "hw1", "--feedback-only", code=1)
     assert lab.hand_in("001", old).score == 8
     assert lab.hand_in("001", POOR, at="2099-01-01 11:00").score == 4

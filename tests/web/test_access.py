@@ -73,7 +73,7 @@ def test_every_route_as_nobody_another_student_and_a_ta(open_school):
                     assert ask(instructor).status_code in (200, 303), rule
             walked.add(rule.endpoint)
     assert walked >= FOR_A_TA
-    assert {each.kind for each in journal.entries("hw1")} <= {"comment"}
+    assert {each.fact.kind for each in journal.entries("hw1")} <= {"comment"}
 
 
 def test_a_link_survives_a_scanner_and_is_stored_nowhere(school):

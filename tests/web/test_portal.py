@@ -185,7 +185,7 @@ def test_practice_is_no_way_into_an_assignment(school):
     assert can_practise("coin-counts")  # were it gone, that would say what is coming
     invoke(school.root, "generate", "final")
     assert not can_practise("coin-counts")
-    school.decisions.release("solutions")
+    school.decisions.release(anyway=True)
     cells = filled(cells_of(ada.get("/practice/notebook?exercise=square")), {"square": SLIP})
     page = text_of(ada.upload(notebook_json(cells).encode(), "/practice/"))
     assert ("That is the perimeter." in page, "Expected" in page) == (True, True)
@@ -211,7 +211,7 @@ def test_a_make_up_shows_nothing_before_it_opens(open_school):
     school.configure(f"exam = true\n{PAST}")
     opens = now() + timedelta(days=1)
     redraw(school.decisions, school.grade().student, MakeUp(opens + timedelta(hours=3), opens))
-    school.decisions.release("solutions")
+    school.decisions.release(anyway=True)
     assert [ada.get(f"/my/hw1/{each}").status_code for each in ("notebook", "solution")] == [
         403
     ] * 2

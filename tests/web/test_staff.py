@@ -27,7 +27,7 @@ def essays(open_school):
 
 def decided(school):
     entries = school.site.course.gradebook.journal.entries("hw1")
-    return [(each.kind, each.who) for each in entries]
+    return [(each.fact.kind, each.who) for each in entries]
 
 
 def test_two_markers_get_different_work_and_cannot_overwrite_each_other(essays):

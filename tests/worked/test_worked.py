@@ -7,8 +7,10 @@ from bs4 import BeautifulSoup
 from generator.drawing import practice_task
 from generator.errors import UserError
 from grader.course.generation import generate
-from grader.feedback import Disclosure
-from grader.feedback.worked import worked_page, write_worked
+from grader.feedback import worked_path
+from grader.feedback.worked import solution_for, worked_page
+from grader.policy import standings
+from grader.term.deciding import deciding
 from tests.support import invoke, make_course, write_exercise
 
 SOLUTION = '''
@@ -80,16 +82,15 @@ def test_threads_get_the_same_page(task):
     assert len(pages) == 1
 
 
-def test_pages_wait_for_the_release_and_hold_each_students_numbers(tmp_path, monkeypatch):
+def test_pages_wait_for_the_release_and_hold_each_students_numbers(tmp_path):
     assignment = make_course(tmp_path)
     generate(assignment, assignment.students[:2])
     with pytest.raises(UserError, match="not released"):
-        write_worked(assignment)
+        solution_for(next(standings(assignment)))
     assert not (tmp_path / "feedback").exists()
-    monkeypatch.setattr(
-        "grader.feedback.worked.page.disclosure", lambda _: Disclosure(solutions=True)
-    )
-    paths = write_worked(assignment)
+    with deciding(assignment) as decisions:
+        decisions.release(anyway=True)
+    paths = sorted(worked_path(assignment, "any").parent.iterdir())
     assert [path.name for path in paths] == ["001.solution.html", "002.solution.html"]
     for path in paths:
         with (tmp_path / "release/hw1" / path.name[:3] / "coin.csv").open() as file:

@@ -20,16 +20,8 @@ attempt_option = click.option(
     "--attempt",
     type=click.IntRange(1),
     metavar="N",
-    help="Which attempt.  [default: the one that counts]",
+    help="Which attempt.  [default: the one that waits for a person, or counts]",
 )
-
-
-def open_decisions(name: str, why: str) -> "Decisions":
-    from grader.policy.decisions import Decisions
-
-    assignment = open_assignment(name)
-    assignment.exercises  # noqa: B018 - nothing is recorded under a solution that cannot load
-    return Decisions(assignment, why=why)
 
 
 def find_grade(assignment: "Assignment", text: str, *, of_anyone: bool = False) -> "Grade":
@@ -45,15 +37,21 @@ def find_grade(assignment: "Assignment", text: str, *, of_anyone: bool = False) 
 
 
 @contextmanager
-def changing(assignment: "Assignment", student: str) -> Iterator["Grade"]:
-    """Yields the grade as it stands. Afterwards the pages are updated and the change is printed."""
-    from grader.feedback import write_feedback
+def changing(name: str, student: str, why: str) -> Iterator[tuple["Decisions", "Grade"]]:
+    """`deciding` about one student. Yields their grade as it stands, and then prints the change."""
+    from grader.term.deciding import deciding
+
+    assignment = open_assignment(name)
+    with deciding(assignment, why=why) as decisions:
+        before = find_grade(assignment, student)
+        yield decisions, before
+    say_change(assignment, before)
+
+
+def say_change(assignment: "Assignment", before: "Grade") -> None:
     from grader.policy import grade_of
     from grader.term.changes import grade_text
 
-    before = find_grade(assignment, student)
-    yield before
-    write_feedback(assignment)
     after = grade_of(assignment, before.student)
     old, new = grade_text(before), grade_text(after)
     say(f"{addressee(after)}: {f'{old} → {new}' if old != new else f'still {new}'}")
@@ -87,7 +85,3 @@ def read_points(text: str) -> float:
         return parse_number(text)
     except ValueError as error:
         raise UserError(f"The points, {text!r}: that {error}.") from None
-
-
-def clock(moment: datetime) -> str:
-    return f"{moment:%Y-%m-%d %H:%M %Z}"

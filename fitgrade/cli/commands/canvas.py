@@ -1,7 +1,7 @@
 """``fitgrade canvas``"""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 import click
@@ -49,8 +49,11 @@ def handout(name: str, dry: bool) -> None:
     """Send each student their own notebook, as a comment on the assignment."""
     from fitgrade.lms.canvas.handing_out import hand_out
 
-    assignment = open_assignment(name)
-    with _reported(assignment, dry, "Would send" if dry else "Sent", "notebook") as (remote, run):
+    with _reported(name, dry, "Would send" if dry else "Sent", "notebook") as (
+        assignment,
+        remote,
+        run,
+    ):
         hand_out(assignment, remote, run)
 
 
@@ -61,8 +64,8 @@ def pull(name: str, dry: bool) -> None:
     """Fetch every attempt with its time. Then run `fitgrade grade ASSIGNMENT`."""
     from fitgrade.lms.canvas import pulling
 
-    assignment = open_assignment(name)
-    with _reported(assignment, dry, "Would fetch" if dry else "Fetched", "attempt") as (
+    with _reported(name, dry, "Would fetch" if dry else "Fetched", "attempt") as (
+        assignment,
         remote,
         run,
     ):
@@ -87,10 +90,15 @@ def push(name: str, dry: bool, overwrite: tuple[str, ...]) -> None:
     from grader.policy.overview import overview
     from grader.roster import find_student
 
-    assignment = open_assignment(name)
-    students = assignment.students
-    yielding = students if "all" in overwrite else [find_student(students, s) for s in overwrite]
-    with _reported(assignment, dry, "Would send" if dry else "Sent", "grade") as (remote, run):
+    with _reported(name, dry, "Would send" if dry else "Sent", "grade") as (
+        assignment,
+        remote,
+        run,
+    ):
+        students = assignment.students
+        yielding = (
+            students if "all" in overwrite else [find_student(students, s) for s in overwrite]
+        )
         pushing.push(assignment, remote, run, {student.key for student in yielding})
         if stale := overview(assignment).stale:
             run.notes.append(stale_warning(assignment.name, stale))
@@ -98,18 +106,19 @@ def push(name: str, dry: bool, overwrite: tuple[str, ...]) -> None:
 
 @contextmanager
 def _reported(
-    assignment: "Assignment", dry: bool, verb: str, noun: str
-) -> Iterator[tuple["RemoteAssignment", "Run"]]:
+    name: str, dry: bool, verb: str, noun: str
+) -> Iterator[tuple["Assignment", "RemoteAssignment", "Run"]]:
     """Says what was done, even if the work is cut short."""
     from fitgrade.lms.canvas.api import connect
     from fitgrade.lms.canvas.run import Run
+    from grader.pipeline.trial import on_trial
 
-    run = Run(dry)
-    with connect(assignment.course) as course:
+    run, real = Run(dry), open_assignment(name)
+    with on_trial(real) if dry else nullcontext(real) as assignment, connect(real.course) as course:
         remote = course.assignment(assignment)
         say(f"{assignment.name} is {remote.facts.name!r} ({remote.facts.id}) in Canvas.")
         try:
-            yield remote, run
+            yield assignment, remote, run
         finally:
             listed = f": {some(run.done, len(run.done) if dry else 10)}" if run.done else ""
             say(f"{verb} {counted(len(run.done), noun)}{listed}. Up to date: {run.unchanged}.")

@@ -3,8 +3,6 @@ import click
 from fitgrade.cli.commands._term import (
     attempt_option,
     changing,
-    clock,
-    open_decisions,
     read_moment,
     why_option,
 )
@@ -29,24 +27,21 @@ def extend(
     from datetime import timedelta
 
     from generator.errors import UserError
-    from grader.feedback import disclosure
+    from grader.policy import released
 
     if sum(map(bool, (until, days, undo))) != 1:
         raise click.UsageError("Give one of UNTIL, --days and --undo.")
-    decisions = open_decisions(name, why)
-    assignment, due = decisions.assignment, decisions.assignment.due
-    if days and due is None:
-        raise UserError(f"{assignment.path} has no `due` to count days from. Add one.")
-    moment = (
-        read_moment(" ".join(until)) if until else due + timedelta(days) if days and due else None
-    )
-    if moment and due and assignment.course.zoned(moment) < due:
-        raise UserError(f"That is before the deadline, {clock(due)}. Check the date.")
-    with changing(assignment, student) as grade:
+    moment = read_moment(" ".join(until)) if until else None
+    with changing(name, student, why) as (decisions, grade):
+        assignment = decisions.assignment
+        if days and assignment.due:
+            moment = assignment.due + timedelta(days)
+        elif days:
+            raise UserError(f"{assignment.path} has no `due` to count days from. Add one.")
         decisions.extend(grade.student, moment)
     if moment:
-        say(f"Extended until {clock(assignment.course.zoned(moment))}.")
-        if disclosure(assignment).solutions:
+        say(f"Extended until {assignment.course.clock(moment)}.")
+        if released(assignment).solutions:
             say(f"The solutions are out. For new data: fitgrade redraw {name} {grade.student.id}")
 
 
@@ -57,8 +52,7 @@ def extend(
 @why_option
 def excuse(name: str, student: str, undo: bool, why: str) -> None:
     """Leave the assignment out of STUDENT's total. Their work is kept."""
-    decisions = open_decisions(name, why)
-    with changing(decisions.assignment, student) as grade:
+    with changing(name, student, why) as (decisions, grade):
         decisions.excuse(grade.student, not undo)
 
 
@@ -76,14 +70,32 @@ def handed_in(
 
     Use it where the file does not say, or says so wrongly. A date alone means that day's start.
     """
-    from grader.term.office_hours import choose_attempt
+    from grader.policy.decisions import find_attempt
 
     if bool(when) == undo:
         raise click.UsageError("Give either WHEN or --undo.")
-    decisions = open_decisions(name, why)
     moment = read_moment(" ".join(when), day_ends=False) if when else None
-    with changing(decisions.assignment, student) as grade:
-        decisions.handed_in(choose_attempt(grade, attempt), moment)
+    with changing(name, student, why) as (decisions, grade):
+        decisions.handed_in(find_attempt(grade, attempt), moment)
+
+
+@cli.command()
+@assignment_argument
+@click.argument("student")
+@click.argument("attempt", required=False, type=click.IntRange(1), metavar="[N]")
+@click.option("--undo", is_flag=True, help="Let the rules say which counts again.")
+@why_option
+def choose(name: str, student: str, attempt: int | None, undo: bool, why: str) -> None:
+    """Count STUDENT's attempt N in place of all that have come so far.
+
+    Its late penalty stays. `fitgrade show` lists the attempts.
+    """
+    from grader.policy.decisions import find_attempt
+
+    if bool(attempt) == undo:
+        raise click.UsageError("Give either N or --undo.")
+    with changing(name, student, why) as (decisions, grade):
+        decisions.choose(grade.student, None if undo else find_attempt(grade, attempt))
 
 
 @cli.command()
@@ -101,9 +113,8 @@ def redraw(name: str, student: str, until: str | None, opens: str | None, why: s
 
     if opens and not until:
         raise click.UsageError("--opens goes with --make-up.")
-    decisions = open_decisions(name, why)
     start = read_moment(opens, day_ends=False) if opens else None
     make_up = drawing.MakeUp(read_moment(until), start) if until else None
-    with changing(decisions.assignment, student) as grade:
+    with changing(name, student, why) as (decisions, grade):
         for notebook in drawing.redraw(decisions, grade.student, make_up):
             say(f"Wrote {near(notebook)}, with new data. Hand it out.")

@@ -131,7 +131,7 @@ def _fill(
     say(f"Wrote {near(output)}: {count} under {filled.column!r}, out of {filled.maximum:g}.")
     if filled.replaced:
         say(f"It replaces grades that {lms.title()} has: {', '.join(filled.replaced)}.")
-    for line in filled.left_out.lines():
+    for line in (*filled.notes, *filled.left_out.lines()):
         say(line)
     late = [each.student.id for each in filled.grades if each.counted and each.counted.penalty]
     if lms == "canvas" and late:

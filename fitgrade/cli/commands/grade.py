@@ -16,6 +16,7 @@ from fitgrade.cli.group import cli
 
 if TYPE_CHECKING:
     from grader.course import Assignment
+    from grader.pipeline import EngineChoice
 
 
 def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -35,9 +36,12 @@ def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dic
     callback=_pairs,
     help="Say whose a file is, where its name does not tell.",
 )
+@click.option("--dry-run", is_flag=True, help="Print what the grades would be, and store nothing.")
 @engine_options
 @cluster_options
-def grade(name: str, paths: tuple[Path, ...], assigned: dict[str, str], **engine: Any) -> None:
+def grade(
+    name: str, paths: tuple[Path, ...], assigned: dict[str, str], dry_run: bool, **engine: Any
+) -> None:
     """Grade folders, zips or notebooks, and write feedback/ASSIGNMENT/ID.html.
 
     What was graded before is skipped, so an interrupted run resumes. With no PATH, it grades
@@ -45,12 +49,39 @@ def grade(name: str, paths: tuple[Path, ...], assigned: dict[str, str], **engine
     """
     from grader import pipeline
 
-    assignment = open_assignment(name)
+    assignment, using = open_assignment(name), pipeline.EngineChoice(**engine)
+    if dry_run:
+        _try_out(assignment, paths, assigned, using)
+        return
     with progress_bar("Grading") as progress:
-        using = pipeline.EngineChoice(**engine)
         done = pipeline.grade(assignment, paths, assigned=assigned, using=using, progress=progress)
     say(f"Took in {counted(done.received, 'new submission')} and graded {done.processed}.")
     print_summary(assignment)
+
+
+def _try_out(
+    assignment: "Assignment",
+    paths: tuple[Path, ...],
+    assigned: dict[str, str],
+    using: "EngineChoice",
+) -> None:
+    from fitgrade.cli.summary import attention, headline
+    from grader.pipeline import take_in
+    from grader.pipeline.trial import on_trial
+    from grader.policy import grades
+    from grader.policy.overview import overview
+    from grader.roster.search import describe
+    from grader.term.changes import grade_text
+
+    with on_trial(assignment) as trial:
+        with progress_bar("Grading") as progress:
+            take_in(trial, paths, assigned, using, progress)
+        for before, after in zip(grades(assignment), grades(trial), strict=True):
+            if len(before.attempts) < len(after.attempts) or before.status != after.status:
+                say(f"{describe([after.student])}: {grade_text(before)} → {grade_text(after)}")
+        seen = overview(trial)
+        say("\n  ".join([headline(trial, seen), *attention(trial, seen)]))
+    say("That was a dry run: nothing was stored.")
 
 
 @cli.command()

@@ -8,7 +8,6 @@ from fitgrade.cli.commands._term import (
     attempt_option,
     changing,
     find_grade,
-    open_decisions,
     read_points,
     why_option,
 )
@@ -43,7 +42,7 @@ def mark(
 
     To mark many answers, see `fitgrade sheets`.
     """
-    from grader.term.office_hours import choose_attempt
+    from grader.policy.decisions import find_attempt
 
     answer, points = _answer_and_points(words)
     if points is None and comment is None and not clear:
@@ -54,11 +53,9 @@ def mark(
         raise click.UsageError(
             "--attempt goes with an ANSWER: a total is for the whole assignment."
         )
-    decisions = open_decisions(name, why)
-    assignment = decisions.assignment
-    with changing(assignment, student) as grade, assignment.course.gradebook.transaction():
+    with changing(name, student, why) as (decisions, grade):
         if answer and (clear or points is not None):
-            decisions.mark(choose_attempt(grade, attempt), answer, points)
+            decisions.mark(find_attempt(grade, attempt), answer, points)
         elif clear or points is not None:
             decisions.total(grade, points)
         if comment is not None:
@@ -137,13 +134,13 @@ def import_marks(
     from grader.term import sheets_in
     from grader.term.sheets_out import to_mark
 
-    decisions = open_decisions(name, why)
-    returned = sheets_in.import_marks(decisions, files, overwrite=overwrite, dry_run=dry_run)
+    assignment = open_assignment(name)
+    returned = sheets_in.import_marks(assignment, files, why, overwrite=overwrite, dry_run=dry_run)
     say(
         f"{'Would enter' if dry_run else 'Entered'} {counted(returned.entered, 'answer')}; "
         f"{counted(returned.unchanged, 'row')} had nothing new."
     )
-    if not dry_run and (waiting := len(to_mark(decisions.assignment))):
+    if not dry_run and (waiting := len(to_mark(assignment))):
         say(f"Still to mark: {counted(waiting, 'answer')}.")
     if returned.conflicts:
         say(f"\nNot entered ({len(returned.conflicts)}):")

@@ -9,10 +9,9 @@ from fitgrade.cli.commands._term import (
     addressee,
     attempt_option,
     changing,
-    clock,
     find_grade,
-    open_decisions,
     read_points,
+    say_change,
     why_option,
 )
 from fitgrade.cli.console import assignment_argument, open_assignment, say
@@ -51,8 +50,11 @@ def show(
 
     STUDENT is an id, an e-mail, or part of a name. It shows what is not yet released.
     """
-    from grader.feedback import Disclosure, feedback_for, feedback_page
+    from grader.course.papers import tasks_of
+    from grader.feedback import feedback_for, feedback_page
     from grader.pipeline import EngineChoice
+    from grader.policy import Disclosure, Standing
+    from grader.policy.decisions import find_attempt
     from grader.term import office_hours
     from grader.term.folders import new_file
 
@@ -70,12 +72,14 @@ def show(
         _print_work(tasks, found, in_full)
         say("\nNothing was recorded.")
         return
-    chosen = office_hours.choose_attempt(grade, attempt) if attempt or grade.attempts else None
+    chosen = find_attempt(grade, attempt) if attempt or grade.attempts else None
     _print_standing(assignment, grade, chosen)
-    tasks = office_hours.tasks_of(assignment, grade.student, chosen)
+    tasks = tasks_of(assignment, grade.student, chosen.graded if chosen else None)
     _print_work(tasks, chosen.assessment if chosen else None, in_full)
     if page:
-        feedback = feedback_for(assignment, grade, chosen, Disclosure(solutions=True))
+        feedback = feedback_for(
+            Standing.of(assignment, grade.student), chosen, Disclosure(solutions=True)
+        )
         with new_file(page) as file:
             file.write_bytes(feedback_page(feedback).encode(errors="replace"))
         say(f"\nWrote {page}. It holds the expected values.")
@@ -114,27 +118,28 @@ def correct(
     """
     from grader.pipeline import EngineChoice
     from grader.policy import grade_of
+    from grader.policy.decisions import find_attempt
     from grader.term import corrections
-    from grader.term.office_hours import choose_attempt, read_upload
+    from grader.term.office_hours import read_upload
 
     deduction = read_points(deduct)
     if sum(map(bool, (notebook, output, undo))) > 1 or (deduction and not notebook):
         raise click.UsageError("Give only one of NOTEBOOK, -o and --undo. --deduct needs NOTEBOOK.")
-    decisions = open_decisions(name, why)
-    assignment = decisions.assignment
-    if not (notebook or undo):
-        _write_out(assignment, find_grade(assignment, student), attempt, output)
+    if undo:
+        with changing(name, student, why) as (decisions, grade):
+            corrections.withdraw_correction(decisions, find_attempt(grade, attempt))
         return
-    with changing(assignment, student) as grade:
-        chosen = choose_attempt(grade, attempt)
-        if notebook is None:
-            corrections.withdraw_correction(decisions, chosen)
-            return
-        content = read_upload(notebook)
-        with EngineChoice(**engine).open([assignment.course.root, notebook]) as opened:
-            corrections.correct(decisions, chosen, notebook.name, content, opened, deduction)
-        corrected = choose_attempt(grade_of(assignment, grade.student), chosen.number)
-        say("\n".join(corrections.difference(assignment, corrected)) or "No cell differs.")
+    assignment = open_assignment(name)
+    grade = find_grade(assignment, student)
+    if notebook is None:
+        _write_out(assignment, grade, attempt, output)
+        return
+    chosen, content = find_attempt(grade, attempt), read_upload(notebook)
+    with EngineChoice(**engine).open([assignment.course.root, notebook]) as opened:
+        corrections.correct(assignment, chosen, notebook.name, content, opened, deduction, why)
+    corrected = find_attempt(grade_of(assignment, grade.student), chosen.number)
+    say("\n".join(corrections.difference(assignment, corrected)) or "No cell differs.")
+    say_change(assignment, grade)
     if corrected.score < chosen.score:
         say(f"That is lower. To take it back: fitgrade correct {name} {grade.student.id} --undo")
 
@@ -143,12 +148,12 @@ def _write_out(
     assignment: "Assignment", grade: "Grade", attempt: int | None, output: Path | None
 ) -> None:
     from fitgrade.cli.console import near
+    from grader.policy.decisions import find_attempt
     from grader.term.corrections import notebook_bytes
     from grader.term.folders import new_file
-    from grader.term.office_hours import choose_attempt
 
     name, student = assignment.name, grade.student.id
-    content = notebook_bytes(assignment, choose_attempt(grade, attempt).submission)
+    content = notebook_bytes(assignment, find_attempt(grade, attempt).submission)
     path = output or assignment.course.root / "reports" / "corrections" / f"{name}-{student}.ipynb"
     with new_file(path) as file:
         file.write_bytes(content)
@@ -159,24 +164,25 @@ def _write_out(
 
 def _print_standing(assignment: "Assignment", grade: "Grade", chosen: "Attempt | None") -> None:
     from grader.policy import is_stale
+    from grader.policy.setting_aside import REASONS
     from grader.term.changes import grade_text
     from grader.term.corrections import difference
 
     by_hand = ", set by hand" if grade.overridden else ""
     say(f"{addressee(grade)}, {assignment.title}: {grade_text(grade)}{by_hand}")
     if grade.due:
-        say(f"Due {clock(grade.due)}")
+        say(f"Due {assignment.course.clock(grade.due)}")
     for each in grade.attempts:
-        moment = each.submitted_at and assignment.course.zoned(each.submitted_at)
         facts = [
             f"{each.score:g} points"
             if each.status == "graded"
             else f"{each.status} {each.problem}",
             each.original.source,
-            moment and clock(moment),
+            each.submitted_at and assignment.course.clock(each.submitted_at),
             each.days_late and f"days late: {each.days_late}, −{100 * each.penalty:g}%",
             each.submission.corrects and f"corrected by staff, −{each.submission.deduction:g}",
             each is grade.counted and "counts",
+            each.set_aside and f"does not count: it {REASONS[each.set_aside]}",
             each is chosen and len(grade.attempts) > 1 and "shown below",
         ]
         say(f"Attempt {each.number}: {'; '.join(str(fact).strip() for fact in facts if fact)}")

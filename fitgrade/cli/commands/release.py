@@ -1,7 +1,7 @@
 import click
 
-from fitgrade.cli.commands._term import open_decisions, why_option
-from fitgrade.cli.console import assignment_argument, counted, near, say, some
+from fitgrade.cli.commands._term import why_option
+from fitgrade.cli.console import assignment_argument, counted, near, open_assignment, say, some
 from fitgrade.cli.group import cli
 
 
@@ -14,34 +14,42 @@ from fitgrade.cli.group import cli
 def release(name: str, feedback_only: bool, anyway: bool, undo: bool, why: str) -> None:
     """Show students the expected values and their worked solution, and an exam's feedback.
 
-    It refuses while anyone's deadline or extension is still open.
+    It refuses while anyone's deadline or extension is still open, or if there is no deadline and
+    no work is in.
     """
     from fitgrade.cli.summary import stale_warning
     from grader.feedback import feedback_path
+    from grader.policy import standings
     from grader.policy.overview import overview
-    from grader.term import release as releasing
+    from grader.term.deciding import deciding
 
-    decisions = open_decisions(name, why)
-    assignment = decisions.assignment
+    assignment = open_assignment(name)
+    with deciding(assignment, why=why) as decisions:
+        if undo:
+            decisions.withdraw_release(feedback_only=feedback_only)
+        else:
+            decisions.release(feedback_only=feedback_only, anyway=anyway)
     folder = near(feedback_path(assignment, "any").parent)
     if undo:
-        from fitgrade.lms.withdrawal import withdraw
+        from fitgrade.lms.withdrawal import withdraw_packed
 
-        notes = withdraw(decisions, feedback_only=feedback_only)
+        notes = withdraw_packed(assignment)
         say(f"Withdrawn from {folder} and from `fitgrade serve`.")
         say("\n".join(notes))
         return
-    releasing.release(decisions, feedback_only=feedback_only, anyway=anyway)
     what = "The feedback is" if feedback_only else "Expected values and worked solutions are"
     say(f"{what} released, in {folder}.")
     say(
         "`fitgrade serve` shows that at once. Elsewhere, send the feedback again, as with "
         f"`fitgrade handout {assignment.name} --to … --feedback` or `fitgrade canvas push`."
     )
-    if not feedback_only and (working := releasing.still_working(assignment)):
+    tells_something = assignment.settings.exam or not feedback_only
+    if tells_something and (
+        working := [s.student.id for s in standings(assignment) if s.open_until]
+    ):
         say(
-            f"{counted(len(working), 'student')} can still hand in, and get no worked solution: "
-            f"{some([each.student.id for each in working])}. Release again when their time is up."
+            f"{counted(len(working), 'student')} can still hand in, and get none of it yet: "
+            f"{some(working)}. Release again when their time is up."
         )
     seen = overview(assignment)
     if pending := seen.statuses.get("pending"):

@@ -25,20 +25,15 @@ def roster(file: Path, assignment: str | None) -> None:
     Brightspace, or a Moodle grading worksheet. Nobody is removed, apart from the sample roster's
     invented students. Rows that conflict with the roster are listed and left out.
     """
+    from fitgrade.lms import moodle
     from grader.course import open_course
-    from grader.roster import read_moodle_times
     from grader.roster.importing import import_roster
+    from grader.roster.moodle import read_worksheet
 
     course = open_course(Path.cwd())
     name = course.assignment(assignment).name if assignment else None
     imported = import_roster(file, course.root / "roster.csv", name)
     say("\n".join(imported.report()))
     if name and imported.lms == "Moodle":
-        by_number = read_moodle_times(file)
-        times = {
-            student.key: course.zoned(time)
-            for student in imported.merge.students
-            if (time := by_number.get(student.aliases.get(f"moodle:{name}", "")))
-        }
-        course.gradebook.set_lms_times(name, times)
-        say(f"Submission times recorded for {name}: {len(times)}.")
+        updated = open_course(course.root).assignment(name)
+        say("\n".join(moodle.take_on(updated, read_worksheet(file), times=True)))

@@ -56,6 +56,12 @@ class Version(BaseModel):
 
 class Submission(Version):
     user_id: int
+    cached_due_date: AwareDatetime | None = None
+    """This student's own."""
+    late_policy_status: str | None = None
+    seconds_late: float = 0
+    grader_id: int | None = 0
+    """``None`` for a score that Canvas's policy on missing work wrote."""
     score: float | None = None
     points_deducted: float | None = None
     excused: bool | None = None
@@ -81,9 +87,10 @@ class RemoteAssignment:
     path: str
     facts: CanvasAssignment
 
-    def submissions(self, include: str) -> list[Submission]:
-        """One for each student, with those who sent nothing."""
-        items = self.client.pages(f"{self.path}/submissions?include[]={include}")
+    def submissions(self) -> list[Submission]:
+        """One for each student, with those who sent nothing, and with every attempt and comment."""
+        query = "include[]=submission_history&include[]=submission_comments"
+        items = self.client.pages(f"{self.path}/submissions?{query}")
         return list({s.user_id: s for s in (_read(Submission, item) for item in items)}.values())
 
     def submission(self, user: int) -> Submission:

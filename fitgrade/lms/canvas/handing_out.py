@@ -16,10 +16,10 @@ def hand_out(assignment: Assignment, remote: RemoteAssignment, run: Run) -> None
             "carry the notebooks. Set its Grade Posting Policy to Automatically, or use "
             f"`fitgrade handout {assignment.name} --to site`."
         )
-    submissions = remote.submissions("submission_comments")
+    submissions = remote.submissions()
     listed, users = by_student(assignment, submissions, run), {s.user_id for s in submissions}
     for given in student_files.notebooks(assignment, run.left_out):
-        student = given.grade.student
+        student = given.standing.student
         if (submission := listed.get(student.key)) is None:
             continue
         tag = Tag.of(NOTEBOOK, "", given.files)

@@ -1,6 +1,7 @@
 """Our comments in Canvas. Each ends in a tag, so Canvas itself is the record of what was sent."""
 
 import hashlib
+import html
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -46,7 +47,13 @@ def comment_form(
     """Uploads the files. Nobody sees them until the form is sent."""
     ids = [str(remote.attach(submission.user_id, *file)) for file in files.items()]
     form: dict[str, str | list[str]] = {
-        "comment[text_comment]": f"{text}\n\n[fitgrade {tag.subject} {tag.digest}]",
+        "comment[text_comment]": _as_text(f"{text}\n\n[fitgrade {tag.subject} {tag.digest}]"),
         "comment[file_ids][]": ids,
     }
     return form | ({"comment[attempt]": str(submission.attempt)} if submission.attempt else {})
+
+
+def _as_text(comment: str) -> str:
+    """Canvas parses a comment as HTML, but shows one that has no tag as it was sent."""
+    escaped = html.escape(comment, quote=False)
+    return comment if escaped == comment else "<p>" + escaped.replace("\n", "<br>\n") + "</p>"

@@ -4,10 +4,11 @@ import re
 from dataclasses import replace
 
 from fitgrade.lms.canvas.api import RemoteAssignment, Submission, Version
+from fitgrade.lms.canvas.grants import take_on
 from fitgrade.lms.canvas.run import Run, by_student
-from fitgrade.lms.student_files import require_generated
 from fitgrade.lms.zips import zipped
 from grader.course import Assignment
+from grader.course.generation import require_handed_out
 from grader.intake import Arrival, from_upload, problems
 from grader.intake.bundles import CANVAS_RENAMING
 from grader.intake.tree import NOTEBOOK_SUFFIX
@@ -17,8 +18,9 @@ from grader.roster import Student
 
 def pull(assignment: Assignment, remote: RemoteAssignment, run: Run) -> None:
     """Each attempt is stored as it comes, and none is downloaded twice."""
-    require_generated(assignment)
-    listed = by_student(assignment, remote.submissions("submission_history"), run)
+    require_handed_out(assignment)
+    listed = by_student(assignment, remote.submissions(), run)
+    take_on(assignment, listed, run, excusals=True)
     stored = assignment.course.gradebook.submissions.all(assignment.name)
     known = {(each.student, each.submitted_at) for each in stored}
     sources = {each.source for each in stored}  # staff may have given one to another student

@@ -9,23 +9,18 @@ from dataclasses import dataclass
 
 from fitgrade.lms.canvas.api import CanvasAssignment, RemoteAssignment, Submission
 from fitgrade.lms.canvas.client import Form
+from fitgrade.lms.canvas.grants import EXCUSED, take_on
 from fitgrade.lms.canvas.notes import Tag, comment_form, last_tag
 from fitgrade.lms.canvas.run import Run, by_student
 from fitgrade.lms.comments import comment_lines
-from fitgrade.lms.scores import (
-    HANDED_IN_AGAIN,
-    NO_SCORE,
-    predates,
-    require_release,
-    scaled,
-    score_text,
-)
-from fitgrade.lms.student_files import feedback_files, require_generated
+from fitgrade.lms.scores import scaled, score_text
+from fitgrade.lms.student_files import feedback_files
 from generator.errors import UserError
 from grader.course import Assignment
-from grader.policy import Grade, grades
+from grader.course.generation import require_handed_out
+from grader.policy import Grade, Standing, standings
+from grader.policy.disclosure import require_feedback_released
 
-EXCUSED = "EX"
 _ROUNDING = 0.0051
 """Canvas may keep only two decimals."""
 
@@ -34,24 +29,19 @@ def push(
     assignment: Assignment, remote: RemoteAssignment, run: Run, overwrite: Collection[str] = ()
 ) -> None:
     """``overwrite`` holds the keys of students whose grade in Canvas is to yield to ours."""
-    require_generated(assignment)
-    require_release(assignment)
+    require_handed_out(assignment)
+    require_feedback_released(assignment)
     maximum = _maximum(remote.facts)
-    submissions = remote.submissions("submission_comments")
+    submissions = remote.submissions()
     listed = by_student(assignment, submissions, run)
+    take_on(assignment, listed, run)
     pusher = _Pusher(assignment, remote, run, {each.user_id for each in submissions}, overwrite)
-    for grade in grades(assignment):
-        if (submission := listed.get(grade.student.key)) is None:
-            continue
-        with run.attending(grade.student):
-            if grade.status == "excused":
-                pusher.send(grade, EXCUSED, submission)
-            elif grade.status == "graded":
-                pusher.send(grade, score_text(scaled(grade, maximum)), submission)
-            elif (held := _entered(submission)) is None:
-                run.left_out.add(grade.student, NO_SCORE[grade.status])
-            else:
-                run.left_out.add(grade.student, f"{NO_SCORE[grade.status]}; Canvas keeps {held}")
+    for standing in standings(assignment):
+        submission, grade = listed.get(standing.student.key), standing.grade
+        if submission and not pusher.is_barred(standing, submission):
+            value = EXCUSED if grade.status == "excused" else score_text(scaled(grade, maximum))
+            with run.attending(standing.student):
+                pusher.send(standing, value, submission)
 
 
 @dataclass(frozen=True)
@@ -62,9 +52,17 @@ class _Pusher:
     users: Collection[int]
     overwrite: Collection[str]
 
-    def send(self, grade: Grade, value: str, submission: Submission) -> None:
-        text = "\n".join(comment_lines(self.assignment, grade))
-        files = feedback_files(self.assignment, grade) if value != EXCUSED else {}
+    def is_barred(self, standing: Standing, submission: Submission) -> bool:
+        """Whether the rulebook has no grade for Canvas now. The run is told why."""
+        reason = standing.why_no_lms_score(submission.submitted_at, takes_excusals=True)
+        if reason:
+            kept = "" if (held := _entered(submission)) is None else f"; Canvas keeps {held}"
+            self.run.left_out.add(standing.student, reason + kept)
+        return bool(reason)
+
+    def send(self, standing: Standing, value: str, submission: Submission) -> None:
+        grade, text = standing.grade, "\n".join(comment_lines(standing))
+        files = feedback_files(standing) if value != EXCUSED else {}
         # By the pages' names only: their bytes differ between machines that say the same.
         tag = Tag.of(value, "\n".join([text, *files]), {})
         if not self._is_wanted(grade, tag, submission):
@@ -72,7 +70,7 @@ class _Pusher:
         if not self.run.dry:
             # The list may be minutes old by now, and a teacher at work in Canvas.
             submission = self.remote.submission(submission.user_id)
-            if not self._is_wanted(grade, tag, submission):
+            if self.is_barred(standing, submission) or not self._is_wanted(grade, tag, submission):
                 return
             form = self._grade_form(value, submission)
             if self._last(submission) != tag:
@@ -91,17 +89,16 @@ class _Pusher:
         return last_tag(submission, self.users, notebook=False)
 
     def _is_wanted(self, grade: Grade, tag: Tag, submission: Submission) -> bool:
-        """If not, the run is told why."""
+        """Whether Canvas lacks this grade and has no teacher's. The run is told if it has."""
         student, held, last = grade.student, _entered(submission), self._last(submission)
-        if tag.subject != EXCUSED and predates(self.assignment, grade, submission.submitted_at):
-            self.run.left_out.add(student, HANDED_IN_AGAIN)
-            return False
         if _same(held, tag.subject):
             is_doubled = bool(self._is_lateness_ours and submission.points_deducted)
             is_wanted = last != tag or (is_doubled and tag.subject != EXCUSED)
             self.run.unchanged += not is_wanted
             return is_wanted
-        if _same(held, last.subject if last else None) or student.key in self.overwrite:
+        is_ours = _same(held, last.subject if last else None)
+        is_for_missing = submission.grader_id is None and held not in (None, EXCUSED)
+        if is_ours or is_for_missing or student.key in self.overwrite:
             return True
         self.run.left_out.add(
             f"{student.id} (Canvas {held or 'blank'}, ours {tag.subject})",

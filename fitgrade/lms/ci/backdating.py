@@ -23,7 +23,7 @@ def flag_backdated(assignment: Assignment) -> None:
             is_trusted = attempt.days_late == 0 and attempt.submitted_at == work.submitted_at
             is_new = digest not in seen and _PULLED.match(work.source)
             if is_trusted and is_new and looked and work.received_at > looked:
-                when = f"{assignment.course.zoned(looked):%Y-%m-%d %H:%M}"
+                when = assignment.course.clock(looked)
                 detail = f"dated on time, but not found on {when}: see `fitgrade handed-in`"
                 flags[work.id] = [Flag("pushed_late", detail)]
             seen.add(digest)

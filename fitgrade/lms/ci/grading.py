@@ -9,10 +9,10 @@ from fitgrade.lms.ci.fetching import arrivals, read_fetched
 from fitgrade.lms.ci.setup import FETCHED, HANDED_IN, REPORTS
 from fitgrade.lms.ci.summary import summary_lines
 from generator.files import write_whole
-from grader.feedback import feedback_path, write_feedback
+from grader.feedback import feedback_for, feedback_page
 from grader.intake import collect
 from grader.pipeline import EngineChoice, batch_imports, grade_stored
-from grader.policy import grades
+from grader.policy import grades, standings
 from grader.policy.overview import overview
 from grader.policy.receiving import receive
 from grader.term.bundle import open_bundle
@@ -45,9 +45,9 @@ def grade_bundle(root: Path, bundle: Path, using: EngineChoice) -> Graded:
         shutil.rmtree(reports, ignore_errors=True)
         for file, to in _FILES.items():
             write_whole(reports / file, export(assignment, to, of=everyone))
-        write_feedback(assignment, everyone)
-        for page in feedback_path(assignment, "any").parent.glob("*.html"):
-            write_whole(reports / "feedback" / page.name, page.read_bytes())
+        for standing in filter(lambda each: each.grade.counted, standings(assignment)):
+            page = feedback_page(feedback_for(standing))
+            write_whole(reports / "feedback" / f"{standing.student.id}.html", page)
 
         seen, unfetched = overview(assignment), read_fetched(fetched).problems
         notes = [
@@ -56,4 +56,4 @@ def grade_bundle(root: Path, bundle: Path, using: EngineChoice) -> Graded:
         ]
         faults = len(unfetched) + len(seen.unclaimed) + len(seen.statuses.get("failed", ()))
         line = headline(assignment, seen)
-        return Graded(line, list(summary_lines(line, everyone, unfetched, notes)), faults)
+        return Graded(line, list(summary_lines(course, line, everyone, unfetched, notes)), faults)

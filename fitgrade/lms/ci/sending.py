@@ -8,9 +8,8 @@ from pathlib import Path
 from fitgrade.lms.ci.git import GitError, Repository, cloned, repositories
 from grader.course import Assignment
 from grader.course.generation import generate
-from grader.course.gradebook.database import now
-from grader.feedback import feedback_path, write_feedback
-from grader.policy import grade_of
+from grader.feedback import feedback_path, refresh_pages
+from grader.policy import Standing, grade_of
 
 FEEDBACK_BRANCH = "refs/heads/feedback"
 
@@ -26,9 +25,8 @@ def send_notebooks(assignment: Assignment, pattern: str) -> Sent:
     """To the default branch. Where a file of that name is, or once was, nothing is sent."""
     files, sent = {}, Sent()
     for student, notebook in zip(assignment.students, generate(assignment), strict=True):
-        opens = grade_of(assignment, student).opens
-        if opens and opens > now():
-            sent.problems[student.id] = f"it opens at {opens:%Y-%m-%d %H:%M %Z}"
+        if reason := Standing.of(assignment, student).why_no_notebook():
+            sent.problems[student.id] = reason
         else:
             files[student.key] = {notebook.name: notebook}
     return _send(assignment, pattern, files, None, sent)
@@ -36,7 +34,7 @@ def send_notebooks(assignment: Assignment, pattern: str) -> Sent:
 
 def send_feedback(assignment: Assignment, pattern: str) -> Sent:
     """To a branch of its own, so that it never gets in the way of a student's push."""
-    write_feedback(assignment)
+    refresh_pages(assignment)
     files, sent = {}, Sent()
     readers = Counter(address for _, address in repositories(assignment, pattern))
     for student, address in repositories(assignment, pattern):

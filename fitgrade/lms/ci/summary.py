@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
+from grader.course import Course
 from grader.policy import Grade
 
 MOST_BYTES = 1_000_000
@@ -23,7 +24,11 @@ def as_text(text: str) -> str:
 
 
 def summary_lines(
-    headline: str, grades: Iterable[Grade], unfetched: Mapping[str, str], notes: Iterable[str]
+    course: Course,
+    headline: str,
+    grades: Iterable[Grade],
+    unfetched: Mapping[str, str],
+    notes: Iterable[str],
 ) -> Iterator[str]:
     yield f"## {as_text(headline)}\n"
     for student, problem in unfetched.items():
@@ -41,7 +46,7 @@ def summary_lines(
             "" if score is None else f"{score:g}",
             f"{grade.max_score:g}",
             str(attempt.days_late or "") if attempt else "",
-            f"{attempt.submitted_at:%Y-%m-%d %H:%M %Z}" if attempt and attempt.submitted_at else "",
+            course.clock(attempt.submitted_at) if attempt and attempt.submitted_at else "",
             as_text(attempt.original.source) if attempt else "",
         ]
         yield f"| {' | '.join(cells)} |"

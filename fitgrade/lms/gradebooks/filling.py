@@ -6,7 +6,6 @@ nothing in every LMS.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 
 from fitgrade.lms import moodle
@@ -14,21 +13,14 @@ from fitgrade.lms.comments import comment_lines, html_comment
 from fitgrade.lms.gradebooks.columns import Column, canvas_heading_rows, find_column, maximum_of
 from fitgrade.lms.gradebooks.matching import match_rows
 from fitgrade.lms.outbox import LeftOut
-from fitgrade.lms.scores import (
-    HANDED_IN_AGAIN,
-    NO_SCORE,
-    predates,
-    require_release,
-    scaled,
-    score_text,
-)
+from fitgrade.lms.scores import scaled, score_text
 from generator.errors import UserError
 from grader.course import Assignment
-from grader.feedback import disclosure
 from grader.formats.spreadsheets import Row, Table, fold, inert
-from grader.policy import Grade, grades
-from grader.roster import read_moodle_times
+from grader.policy import Grade, standings
+from grader.policy.disclosure import require_feedback_released
 from grader.roster.columns import Layout, read_layout
+from grader.roster.moodle import read_worksheet
 
 _EXPORTS = {
     "canvas": "Grades, Export",
@@ -48,6 +40,7 @@ class Filled:
     replaced: list[str] = field(default_factory=list)
     """Grades that the file held and that change, as ``007 (6 → 8.5)``."""
     left_out: LeftOut = field(default_factory=LeftOut)
+    notes: list[str] = field(default_factory=list)
 
 
 def fill_template(
@@ -61,7 +54,7 @@ def fill_template(
 ) -> Filled:
     """``hidden`` says that students cannot see the column, so an unreleased exam may go in it."""
     if not hidden:
-        require_release(assignment, ", or hide the column there and pass --hidden")
+        require_feedback_released(assignment, ", or hide the column there and pass --hidden")
     layout = _read(template, lms)
     table = layout.table
     if lms == "moodle":
@@ -70,9 +63,9 @@ def fill_template(
     ours = find_column(table, lms, assignment, column)
     is_tabbed = lms == "blackboard" and table.delimiter == "\t"
     filled = Filled(ours.title, maximum_of(table, ours, out_of), ".xls" if is_tabbed else ".csv")
-    unplaced = {grade.student.key: grade for grade in grades(assignment)}
-    times = read_moodle_times(template) if lms == "moodle" else {}
-    has_comments = ours.comment is not None and disclosure(assignment).feedback
+    dates = read_worksheet(template) if lms == "moodle" else {}
+    filled.notes += moodle.take_on(assignment, dates, times=False)
+    unplaced = {standing.student.key: standing for standing in standings(assignment)}
     # Moodle reads a point in any language, but in English cuts 8,5 short.
     mark = "." if lms == "moodle" else table.decimal_mark
     changes: dict[tuple[int, int], str] = {}
@@ -81,22 +74,29 @@ def fill_template(
             who = listed.name or listed.id or listed.email or "a row"
             filled.left_out.add(f"{who} (line {row.line})", "no id of theirs is in roster.csv")
             continue
-        if (grade := unplaced.pop(student.key, None)) is None:
+        if (standing := unplaced.pop(student.key, None)) is None:
             filled.left_out.add(student, "the assignment is not set for them")
             continue
-        time = times.get(moodle.participant(listed, assignment.name) or "")
-        handed_in = time and assignment.course.zoned(time)
-        reason = _obstacle(lms, table, row, ours, grade)
-        if reason or predates(assignment, grade, handed_in):
-            filled.left_out.add(student, reason or HANDED_IN_AGAIN)
+        grade, own = standing.grade, dates.get(moodle.participant(listed, assignment.name) or "")
+        handed_in = assignment.course.zoned(own.handed_in) if own and own.handed_in else None
+        if reason := standing.why_no_lms_score(
+            handed_in, is_hidden=hidden, takes_excusals=lms == "canvas"
+        ) or _obstacle(lms, table, row, ours, grade):
+            filled.left_out.add(student, reason)
             continue
-        _check_time_is_known(assignment, grade, handed_in, table.where(row))
-        changes[row.line, ours.index] = _grade_text(row, ours, grade, filled).replace(".", mark)
-        if has_comments:
-            changes |= _comment_cells(table, row, ours, comment_lines(assignment, grade))
+        if handed_in and standing.lacks_late_time(handed_in):
+            raise UserError(
+                f"{table.where(row)}: {student.id} handed in late, which their grade does not "
+                f"reflect yet. Run {moodle.import_advice(assignment)} with this file, then export "
+                "again."
+            )
+        text = _grade_text(row, ours, grade, filled).replace(".", mark)
+        changes[row.line, ours.index] = moodle.ZERO if (lms, text) == ("moodle", "0") else text
+        if ours.comment is not None and standing.disclosed.feedback:
+            changes |= _comment_cells(table, row, ours, comment_lines(standing))
         filled.grades.append(grade)
-    for grade in unplaced.values():
-        filled.left_out.add(grade.student, f"no row of {template.name} has an id of theirs")
+    for standing in unplaced.values():
+        filled.left_out.add(standing.student, f"no row of {template.name} has an id of theirs")
     if not filled.grades:
         raise UserError(f"There is no grade to fill in, so nothing was written.{filled.left_out}")
     filled.content = _rewritten(table, lms, changes)
@@ -116,8 +116,6 @@ def _read(template: Path, lms: str) -> Layout:
 
 def _obstacle(lms: str, table: Table, row: Row, column: Column, grade: Grade) -> str | None:
     cell = row.get(column.index).upper()
-    if grade.status != "graded" and (grade.status, lms) != ("excused", "canvas"):
-        return NO_SCORE[grade.status]
     if lms == "canvas" and cell == "N/A":
         return "Canvas has not assigned it to them, or grades it anonymously"
     if cell in ("EX", "EXEMPT") and grade.status != "excused":
@@ -128,20 +126,6 @@ def _obstacle(lms: str, table: Table, row: Row, column: Column, grade: Grade) ->
     if lms in ("moodle", "brightspace") and (grade.score or 0) > grade.max_score:
         return f"their total is above the maximum, which {lms.title()} does not take"
     return None
-
-
-def _check_time_is_known(
-    assignment: Assignment, grade: Grade, handed_in: datetime | None, where: str
-) -> None:
-    """Moodle's zip has no times, so late work passes as on time until a worksheet is imported."""
-    if not (handed_in and grade.due and handed_in > grade.due and assignment.settings.late.per_day):
-        return
-    journal = assignment.course.gradebook.journal
-    if journal.value(assignment.name, grade.student.key, "lms_time") != handed_in.isoformat():
-        raise UserError(
-            f"{where}: {grade.student.id} handed in late, which their grade does not reflect yet. "
-            f"Run {moodle.import_advice(assignment)} with this file, then export again."
-        )
 
 
 def _grade_text(row: Row, column: Column, grade: Grade, filled: Filled) -> str:

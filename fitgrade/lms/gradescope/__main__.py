@@ -6,18 +6,18 @@ import sys
 from pathlib import Path
 
 from fitgrade.lms.gradescope.autograder import rehearse, run
-from fitgrade.lms.gradescope.container import Layout
+from fitgrade.lms.gradescope.container import Folders
 from generator.errors import UserError
 from grader.execution.sandbox.paths import hidden_paths, open_to_others
 
 
 def main() -> None:
-    layout = Layout(Path(os.environ["AUTOGRADER_ROOT"]).resolve())
+    folders = Folders(Path(os.environ["AUTOGRADER_ROOT"]).resolve())
     # With neither Landlock nor namespaces, only file modes hide anything.
-    for path in filter(open_to_others, map(Path, hidden_paths(layout.private))):
+    for path in filter(open_to_others, map(Path, hidden_paths(folders.private))):
         path.chmod(path.stat().st_mode & ~stat.S_IRWXO)
     try:
-        (rehearse if "--rehearse" in sys.argv else run)(layout)
+        (rehearse if "--rehearse" in sys.argv else run)(folders)
     except UserError as error:
         sys.exit(str(error))
 

@@ -7,60 +7,88 @@ from dataclasses import replace
 from datetime import datetime
 
 from fitgrade.cli.console import counted, say
-from fitgrade.lms.gradescope.container import ContainedAssignment, Container, Layout
+from fitgrade.lms.gradescope.container import ContainedAssignment, Container, Folders
 from fitgrade.lms.gradescope.metadata import Metadata, read_metadata
 from fitgrade.lms.gradescope.people import identify
-from fitgrade.lms.gradescope.results import UNFINISHED, Report, results_json, standing
+from fitgrade.lms.gradescope.results import UNFINISHED, Results, results_json, tally
 from fitgrade.lms.gradescope.uploads import read_upload
 from generator.files import write_whole
 from generator.language import translate
 from generator.plain import Plain
 from grader.course import Assignment
 from grader.execution.model import Job
-from grader.feedback import Disclosure, disclosure, feedback_for
+from grader.feedback import feedback_for
 from grader.intake import Arrival
 from grader.intake.choice import examine
 from grader.intake.tree import Scanner
 from grader.pipeline import EngineChoice, batch_imports, grade_stored
-from grader.policy import Grade, grade_of
+from grader.policy import Disclosure, Grade, Standing, released
+from grader.policy.counting import may_lower
 from grader.policy.decisions import Decisions
 from grader.policy.receiving import store
+from grader.policy.uploads import objection
 from grader.roster.model import Student, id_key
 from grader.term.bundle import open_bundle
 
 
-def run(layout: Layout) -> None:
-    metadata = read_metadata(layout.metadata)
-    with _assignment(layout, metadata.due) as assignment:
-        course, settings = assignment.course, assignment.settings
-        report = Report(
-            course.settings.language,
-            standing(metadata.earlier, settings.counts == "best"),
-            is_withheld=not disclosure(assignment).feedback,
-            allowed=None if settings.exam else settings.attempts,
-            due=metadata.due,
-        )
-        _write(layout, report.unmarked(translate(UNFINISHED, report.language)))
+def run(folders: Folders) -> None:
+    metadata = read_metadata(folders.metadata)
+    with _assignment(folders, metadata.due) as assignment:
+        course, keeps_best = assignment.course, assignment.settings.counts == "best"
+        before = tally(metadata.earlier, keeps_best)
+        visibility = "after_published" if assignment.settings.exam else "visible"
+        results = Results(course.settings.language, before, visibility, due=metadata.due)
+        _write(folders, results.unmarked(translate(UNFINISHED, results.language)))
+
         scanner = Scanner()
         with closing(scanner.shelf):
-            arrival = read_upload(scanner.path(layout.submission), assignment.name)
+            arrival = read_upload(scanner.path(folders.submission), assignment.name)
         student = _student(assignment, metadata, arrival)
         if student is None:
-            _write(layout, report.unmarked(_unknown(assignment, metadata)))
+            _write(folders, results.unmarked(_unknown(assignment, metadata)))
             return
-        report = replace(report, language=course.language(student))
-        if report.allowed and report.before.used >= report.allowed:
-            reason = translate("NOT MARKED. You have no attempts left.", report.language)
-            _write(layout, report.unmarked(reason, is_refused=True))
+
+        Decisions(assignment, "Gradescope").note_lms_deadline(student, metadata.due)
+        standing = Standing.of(assignment, student)
+        began = standing.sitting_began
+        results = replace(
+            results,
+            language=course.language(student),
+            before=tally([e for e in metadata.earlier if not began or e.at >= began], keeps_best),
+            visibility=_visibility(standing),
+            allowed=standing.attempts_allowed,
+        )
+        if reason := _refusal(standing, metadata, arrival, results):
+            _write(folders, results.unmarked(reason, is_refused=True))
             return
-        grade = _grade(layout, assignment, metadata, replace(arrival, student=student.key), student)
-        _write(layout, _results(assignment, grade, report))
-        _tell_staff(assignment, grade, metadata)
+        standing = _grade(
+            folders, assignment, metadata, replace(arrival, student=student.key), student
+        )
+        _write(folders, _results(standing, results))
+        _tell_staff(assignment, standing.grade, metadata)
 
 
-def rehearse(layout: Layout) -> None:
+def _visibility(standing: Standing) -> str:
+    """Publishing on Gradescope releases an exam, but not to those whom a release here skips."""
+    if standing.disclosed.feedback:
+        return "visible"
+    return "hidden" if released(standing.assignment).feedback else "after_published"
+
+
+def _refusal(standing: Standing, metadata: Metadata, arrival: Arrival, results: Results) -> str:
+    language = results.language
+    if standing.attempts_left(results.before.used) == 0:
+        return translate("NOT MARKED. You have no attempts left.", language)
+    # The staff's test run is of an untouched handout.
+    if metadata.accounts and (text := objection(standing.assignment, standing.student, arrival)):
+        say(f"{standing.student.id}: {text}")
+        return translate("NOT MARKED. %(reason)s", language, reason=translate(text, language))
+    return ""
+
+
+def rehearse(folders: Folders) -> None:
     """While the image is built: load the solutions, and leave Matplotlib's list of fonts."""
-    with _assignment(layout, None) as assignment:
+    with _assignment(folders, None) as assignment:
         students = counted(len(assignment.students), "student")
         say(f"{assignment.name}: {students}, {assignment.max_score:g} points.")
         # The builder need not allow what the container will, and this cell is our own.
@@ -69,9 +97,9 @@ def rehearse(layout: Layout) -> None:
 
 
 @contextmanager
-def _assignment(layout: Layout, due: datetime | None) -> Iterator[Assignment]:
-    container = Container(**json.loads((layout.source / "container.json").read_bytes()))
-    with open_bundle(layout.source / "bundle.zip") as bundled:
+def _assignment(folders: Folders, due: datetime | None) -> Iterator[Assignment]:
+    container = Container(**json.loads((folders.source / "container.json").read_bytes()))
+    with open_bundle(folders.source / "bundle.zip") as bundled:
         settings = bundled.settings.model_copy(update={"due": bundled.settings.due or due})
         yield ContainedAssignment(bundled.course, bundled.name, bundled.path, settings, container)
 
@@ -116,47 +144,38 @@ def _unknown(assignment: Assignment, metadata: Metadata) -> str:
 
 
 def _grade(
-    layout: Layout, assignment: Assignment, metadata: Metadata, arrival: Arrival, student: Student
-) -> Grade:
-    extend_to(assignment, student, metadata.due)
+    folders: Folders, assignment: Assignment, metadata: Metadata, arrival: Arrival, student: Student
+) -> Standing:
     arrival = replace(arrival, submitted_at=metadata.created_at)
     submissions = [store(assignment, arrival, metadata.created_at)]
     hidden, imports = (
-        [*layout.private, assignment.course.root],
+        [*folders.private, assignment.course.root],
         batch_imports(assignment, submissions),
     )
     with EngineChoice(isolation="container", jobs=1).open(hidden, imports) as engine:
         for shortfall in engine.shortfalls:
             say(f"Sandbox: {shortfall}")
         grade_stored(assignment, submissions, engine)
-    return grade_of(assignment, student)
+    return Standing.of(assignment, student)
 
 
-def extend_to(assignment: Assignment, student: Student, due: datetime | None) -> None:
-    """The deadline that Gradescope showed a student holds, if it is later than ours."""
-    own = grade_of(assignment, student).due
-    if due and own and due > own:
-        Decisions(assignment, "Gradescope", "the due date there").extend(student, due)
-
-
-def _results(assignment: Assignment, grade: Grade, report: Report) -> Plain:
-    attempt, language = grade.attempts[-1], report.language
+def _results(standing: Standing, results: Results) -> Plain:
+    attempt, language = standing.grade.attempts[-1], results.language
     if attempt.status == "unreadable":
         text = translate("We could not read what you handed in, so it has no mark.", language)
-        return report.unmarked(f"{text} {translate(attempt.problem, language)}")
+        return results.unmarked(f"{text} {translate(attempt.problem, language)}")
     if attempt.status != "graded":
-        return report.unmarked(translate(UNFINISHED, language))
+        return results.unmarked(translate(UNFINISHED, language))
     if attempt.after_release or attempt.set_aside:
         reason = translate(
             "NOT MARKED. This came after the solutions were released, or was done on data that "
             "were replaced. The course staff decide whether it counts.",
             language,
         )
-        return report.unmarked(reason, is_refused=True)
-    # With time left, a student could hand the expected values back in.
-    shown = Disclosure(True, disclosure(assignment).solutions and not grade.open_until)
-    feedback = feedback_for(assignment, grade, attempt, shown)
-    return report.marked(feedback, assignment.settings.counts == "best")
+        return results.unmarked(reason, is_refused=True)
+    # Gradescope itself withholds the feedback, as far as `visibility` tells it to.
+    feedback = feedback_for(standing, attempt, Disclosure(True, standing.disclosed.solutions))
+    return results.marked(feedback, may_lower(standing.assignment, attempt))
 
 
 def _tell_staff(assignment: Assignment, grade: Grade, metadata: Metadata) -> None:
@@ -176,6 +195,6 @@ def _tell_staff(assignment: Assignment, grade: Grade, metadata: Metadata) -> Non
         say(f"Gradescope's total is {metadata.total_points:g} points. Scores are not scaled to it.")
 
 
-def _write(layout: Layout, results: Plain) -> None:
-    write_whole(layout.results, results_json(results))
-    layout.results.chmod(0o644)
+def _write(folders: Folders, results: Plain) -> None:
+    write_whole(folders.results, results_json(results))
+    folders.results.chmod(0o644)

@@ -43,7 +43,7 @@ class ContainedAssignment(Assignment):
 
 
 @dataclass(frozen=True)
-class Layout:
+class Folders:
     root: Path
 
     @property

@@ -12,18 +12,19 @@ from typing import Any
 
 import yaml
 
-from fitgrade.lms.gradescope.autograder import extend_to
 from fitgrade.lms.gradescope.metadata import accounts, moment, number, own_notes
 from fitgrade.lms.gradescope.people import Account, identify
 from fitgrade.lms.gradescope.uploads import read_upload
 from generator.errors import UserError
 from generator.language import translatable
 from grader.course import Assignment
+from grader.course.generation import require_handed_out
 from grader.intake import Arrival
 from grader.intake.problems import RefusedError
 from grader.intake.tree import Node, Scanner
 from grader.policy import grades
 from grader.policy.receiving import receive
+from grader.term.deciding import deciding
 
 _INDEX = "submission_metadata.yml"
 _ADVICE = "Give what Export Submissions makes on Gradescope's Review Grades page."
@@ -52,11 +53,8 @@ class Imported:
 
 def import_export(assignment: Assignment, path: Path) -> Imported:
     """Store the submissions with their times. They then wait to be graded."""
-    gradebook, scanner = assignment.course.gradebook, Scanner()
-    if not gradebook.handouts.any(assignment.name):
-        raise UserError(
-            f"{assignment.name} was not handed out from this course. Restore its gradebook."
-        )
+    require_handed_out(assignment)
+    scanner = Scanner()
     scores: dict[str, float | None] = {}
 
     def arrivals(folder: Node, entries: list[Exported]) -> Iterator[Arrival]:
@@ -73,10 +71,10 @@ def import_export(assignment: Assignment, path: Path) -> Imported:
                     yield replace(arrival, problem=f"{account} is not one student of the roster.")
                     continue
                 scores[student.key] = entry.score
-                extend_to(assignment, student, entry.due)
+                decisions.note_lms_deadline(student, entry.due)
                 yield replace(arrival, student=student.key)
 
-    with closing(scanner.shelf):
+    with closing(scanner.shelf), deciding(assignment, "Gradescope") as decisions:
         received = receive(assignment, arrivals(*_read_index(path, scanner.path(path))))
     return Imported(len(received), scores)
 

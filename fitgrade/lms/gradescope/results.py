@@ -20,14 +20,14 @@ _LONGEST_VALUE = 600
 
 
 @dataclass(frozen=True)
-class Standing:
+class Tally:
     """Where a student stood before this submission."""
 
     used: int = 0
     score: float | None = None
 
 
-def standing(earlier: Sequence[Earlier], keeps_best: bool) -> Standing:
+def tally(earlier: Sequence[Earlier], keeps_best: bool) -> Tally:
     """Each of our results carries the count and the score so far, for the next to read."""
     used, score = 0, None
     for each in earlier:
@@ -38,16 +38,15 @@ def standing(earlier: Sequence[Earlier], keeps_best: bool) -> Standing:
             score = max(each.score, score or 0) if keeps_best else each.score
         elif each.score is None:
             used += 1  # it is still being graded
-    return Standing(used, score)
+    return Tally(used, score)
 
 
 @dataclass(frozen=True)
-class Report:
+class Results:
     language: str
-    before: Standing
-    is_withheld: bool
-    """An exam whose feedback is not released."""
-    allowed: int | None
+    before: Tally
+    visibility: str
+    allowed: int | None = None
     due: datetime | None = None
 
     def unmarked(self, reason: str, *, is_refused: bool = False) -> Plain:
@@ -63,17 +62,17 @@ class Report:
         tests = [{"name": name, "status": "failed", "output": reason}]
         return self._results(self.before.score or 0, lines, tests, self.before.used, is_superseded)
 
-    def marked(self, feedback: Feedback, keeps_best: bool) -> Plain:
+    def marked(self, feedback: Feedback, may_lower: bool) -> Plain:
         """The tests carry the points before any late penalty, and only the total has it."""
         language, own = self.language, feedback.score or 0
-        score = max(own, self.before.score or 0) if keeps_best else own
+        score = own if may_lower else max(own, self.before.score or 0)
         lines = [notice.text for notice in feedback.notices]
         total = f"{own:g} / {feedback.max_score:g}"
         lines.insert(0, translate("Score: %(score)s", language, score=total))
         if score > own:
             lines.append(self._earlier_counts())
         tests = [_test(mark, feedback) for mark in feedback.marks]
-        if self.is_withheld:
+        if self.visibility != "visible":
             # The text above the tests has no visibility of its own.
             tests.insert(0, {"name": feedback.title, "output": "\n\n".join(lines)})
             lines = [
@@ -110,7 +109,7 @@ class Report:
             "output_format": "text",
             "test_output_format": "text",
             "test_name_format": "text",
-            "visibility": "after_published" if self.is_withheld else "visible",
+            "visibility": self.visibility,
             "stdout_visibility": "hidden",
             "tests": tests,
             "extra_data": {"fitgrade": notes},

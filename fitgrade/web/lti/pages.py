@@ -21,8 +21,8 @@ from fitgrade.web.lti.vocabulary import CHOOSE_PATH, KEYS_PATH, LAUNCH_PATH, LOG
 from fitgrade.web.people import Person
 from fitgrade.web.rendering import go, reader_language, render
 from fitgrade.web.site import current_site
-from fitgrade.web.standing import is_set_for
 from generator.language import translatable, translate
+from grader.policy.standing import is_set_for
 from grader.roster import Student
 
 blueprint = Blueprint("lti", __name__)

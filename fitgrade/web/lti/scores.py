@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
-from fitgrade.lms.scores import NO_SCORE
-from fitgrade.web.standing import Standing
 from grader.course import Assignment
 from grader.course.gradebook.database import now, to_json
-from grader.policy import Grade
+from grader.policy import Grade, Standing
 
 MEDIA_TYPE = "application/vnd.ims.lis.v1.score+json"
 _CANVAS_OPTIONS = "https://canvas.instructure.com/lti/submission"
@@ -25,15 +23,13 @@ class Due:
 def score_due(assignment: Assignment | None, key: str | None) -> Due:
     if assignment is None:
         return Due(why_none="the assignment is gone, or cannot be loaded")
-    student = assignment.course.students_by_key.get(key or "")
-    if student is None or not any(each is student for each in assignment.students):
+    student = assignment.students_by_key.get(key or "")
+    if student is None:
         return Due(why_none="the account is of no student whom the assignment is set for")
     standing = Standing.of(assignment, student)
     grade = standing.grade
-    if not standing.disclosed.feedback:
-        return Due(why_none="the exam is not released to them")
-    if grade.status != "graded":
-        return Due(why_none=NO_SCORE[grade.status])
+    if reason := standing.why_no_lms_score():
+        return Due(why_none=reason)
     if not grade.max_score:
         return Due(why_none="the assignment is worth 0 points")
     score: dict[str, object] = {"scoreGiven": grade.score, "scoreMaximum": grade.max_score}
@@ -64,7 +60,7 @@ def _handed_in(assignment: Assignment, grade: Grade) -> datetime | None:
     """No later than the deadline, where we have charged for lateness or forgiven it."""
     if (attempt := grade.counted) is None:
         return None
-    moment = attempt.submitted_at or attempt.original.received_at
+    moment = attempt.came_at
     if moment > now():  # a time that staff mistyped, which Canvas would refuse
         moment = attempt.original.received_at
     is_settled = assignment.settings.late.per_day or attempt.days_late == 0 or grade.overridden

@@ -1,12 +1,11 @@
 """The course's one SQLite file. It holds facts; grades follow from them and today's policy."""
 
-from collections.abc import Mapping
-from datetime import datetime
+from collections import defaultdict
 from pathlib import Path
 
 from grader.course.gradebook.database import Database
 from grader.course.gradebook.handouts import Handouts
-from grader.course.gradebook.journal import Journal
+from grader.course.gradebook.journal import EVERYONE, Journal
 from grader.course.gradebook.replaced import Replaced
 from grader.course.gradebook.results import Results
 from grader.course.gradebook.submissions import Submissions
@@ -24,9 +23,27 @@ class Gradebook:
         self.replaced = Replaced(self.database)
         self.journal = Journal(self.database)
 
-    def set_lms_times(self, assignment: str, times: Mapping[str, datetime]) -> None:
-        """When each student last handed in, from an LMS whose download does not say."""
-        with self.transaction():
-            for student, moment in times.items():
-                if self.journal.value(assignment, student, "lms_time") != moment.isoformat():
-                    self.journal.record(assignment, student, "lms_time", moment.isoformat())
+    def versions(self, assignment: str) -> defaultdict[str, int]:
+        """By student, a number that changes with any record that their grade rests on.
+
+        Those of anyone who shared their data are among them. It holds within one process.
+        """
+        results, rows = self.results.fingerprints(assignment), self.database.execute
+        records: defaultdict[str, list[object]] = defaultdict(list)
+        owners, members = defaultdict(list), defaultdict(list)
+        sql = "SELECT student, max(id) FROM journal WHERE assignment = ? GROUP BY student"
+        for key, last in rows(sql, assignment):
+            records[key].append(last)
+        sql = "SELECT student, id FROM submissions WHERE assignment = ? ORDER BY id"
+        for key, submission in rows(sql, assignment):
+            records[key].append((submission, results.get(submission)))
+        sql = "SELECT student, owner FROM handouts WHERE assignment = ? ORDER BY id"
+        for key, owner in rows(sql, assignment):
+            records[key].append(owner)
+            owners[key].append(owner)
+            members[owner].append(key)
+        versions: defaultdict[str, int] = defaultdict(int)
+        for key in list(records):
+            concerned = (EVERYONE, key, *(each for owner in owners[key] for each in members[owner]))
+            versions[key] = hash(tuple(tuple(records[each]) for each in concerned))
+        return versions

@@ -52,6 +52,12 @@ class Handouts:
         students = [row[0] for row in self.database.execute(sql, assignment, owner)]
         return [each for each in students if self.of(assignment, each)[0].owner == owner]
 
+    def team(self, assignment: str, student: str) -> list[str]:
+        """The keys of those who share this student's data, their own among them."""
+        handout = self.current(assignment, student)
+        is_shared = handout and handout.owner != student
+        return self.sharing(assignment, handout.owner) if handout and is_shared else [student]
+
     def give(self, assignment: str, student: str, handout: Handout) -> None:
         with self.database.transaction():
             if self.current(assignment, student) != handout:

@@ -3,44 +3,52 @@
 import getpass
 import json
 import os
-import sqlite3
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Generic, TypeVar
 
-from generator.plain import Plain
 from grader.course.gradebook.database import Database, now, to_json, to_text
-
-EntryKind = Literal[
-    "mark",  # subject: an answer's key; value: {points, max_points, submission, submitted}
-    "total",  # value: the whole score
-    "comment",  # subject: an answer's key, or "" for the whole; value: the text
-    "extension",  # value: the student's own deadline
-    "excusal",  # value: true
-    "handed_in",  # subject: a submission's id; value: when
-    "lms_time",  # value: when the LMS says that the student last handed in
-    "release",  # for the whole assignment; subject: "feedback" or "solutions"; value: true
-    "redraw",
-    "regrade",
-    "correction",
-    "assignment",  # a submission given to its student by hand
-]
-"""The value ``None`` withdraws an earlier entry."""
+from grader.course.gradebook.facts import Fact
 
 EVERYONE = ""
+F = TypeVar("F", bound=Fact)
 
 
 @dataclass(frozen=True)
-class Entry:
+class Entry(Generic[F]):
     id: int
-    assignment: str
     student: str
-    kind: EntryKind
-    subject: str
-    value: Plain
+    fact: F
     who: str
     why: str
     at: datetime
+
+
+class Entries:
+    """Some of the journal's entries, oldest first."""
+
+    def __init__(self, entries: Iterable[Entry[Any]]) -> None:
+        self._entries = sorted(entries, key=lambda entry: entry.id)
+
+    def __iter__(self) -> Iterator[Entry[Fact]]:
+        return iter(self._entries)
+
+    def about(self, *students: str) -> "Entries":
+        return Entries(entry for entry in self._entries if entry.student in students)
+
+    def of(self, kind: type[F], **fields: object) -> list[Entry[F]]:
+        """Those of this kind whose fact has these values."""
+        return [
+            entry
+            for entry in self._entries
+            if type(entry.fact) is kind
+            and all(getattr(entry.fact, name) == value for name, value in fields.items())
+        ]
+
+    def last(self, kind: type[F], **fields: object) -> Entry[F] | None:
+        """The one that holds now."""
+        return next(reversed(self.of(kind, **fields)), None)
 
 
 @dataclass(frozen=True)
@@ -48,43 +56,36 @@ class Journal:
     database: Database
 
     def record(
-        self,
-        assignment: str,
-        student: str,
-        kind: EntryKind,
-        value: Plain,
-        *,
-        subject: str = "",
-        who: str | None = None,
-        why: str = "",
+        self, assignment: str, student: str, fact: Fact, who: str | None = None, why: str = ""
     ) -> None:
-        """``who`` is by default ``FITGRADE_USER``, or else the login name."""
+        """Add an entry. ``who`` is by default ``FITGRADE_USER``, or else the login name."""
         who = who or os.environ.get("FITGRADE_USER") or getpass.getuser()
+        subject, value = fact.stored()
         self.database.execute(
             "INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(assignment, student, kind, subject, to_json(value), who, why, to_text(now())),
+            *(assignment, student, fact.kind, subject, to_json(value), who, why, to_text(now())),
         )
 
-    def entries(self, assignment: str, student: str | None = None) -> list[Entry]:
-        """One student's, or all of them, oldest first."""
-        condition, parameters = ("", ()) if student is None else ("AND student = ?", (student,))
-        sql = f"SELECT * FROM journal WHERE assignment = ? {condition} ORDER BY id"
-        return [_entry(row) for row in self.database.execute(sql, assignment, *parameters)]
+    def entries(self, assignment: str, *students: str) -> Entries:
+        """Those about these students, or with none given, all."""
+        condition = f"AND student IN ({', '.join('?' * len(students))})" if students else ""
+        rows = self.database.execute(
+            "SELECT id, student, kind, subject, value, who, why, at FROM journal "
+            f"WHERE assignment = ? {condition}",
+            *(assignment, *students),
+        )
+        return Entries(
+            Entry(
+                number,
+                student,
+                Fact.read(kind, subject, json.loads(value)),
+                who,
+                why,
+                datetime.fromisoformat(at),
+            )
+            for number, student, kind, subject, value, who, why, at in rows
+        )
 
     def last_id(self, assignment: str) -> int:
         sql = "SELECT max(id) FROM journal WHERE assignment = ?"
         return self.database.one(sql, assignment)[0] or 0
-
-    def value(self, assignment: str, student: str, kind: EntryKind, subject: str = "") -> Plain:
-        """What holds now, or ``None``."""
-        row = self.database.one(
-            "SELECT value FROM journal WHERE assignment = ? AND student = ? AND kind = ? "
-            "AND subject = ? ORDER BY id DESC LIMIT 1",
-            *(assignment, student, kind, subject),
-        )
-        return json.loads(row[0]) if row else None
-
-
-def _entry(row: sqlite3.Row) -> Entry:
-    decoded = {"value": json.loads(row["value"]), "at": datetime.fromisoformat(row["at"])}
-    return Entry(**(dict(row) | decoded))

@@ -9,7 +9,7 @@ from generator.plain import Plain
 from generator.variant import Variant
 from grader.course.gradebook.database import Database, to_json
 from grader.marking.capture import Capture
-from grader.marking.model import Assessment, Flag
+from grader.marking.model import Assessment, Flag, FlagKind
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Results:
         return [Flag(*row) for row in self.database.execute(sql, submission)]
 
     def replace_evidence(
-        self, assignment: str, kind: str, flags: Mapping[int, Iterable[Flag]]
+        self, assignment: str, kind: FlagKind, flags: Mapping[int, Iterable[Flag]]
     ) -> None:
         """All of an assignment's evidence of one kind, by submission."""
         with self.database.transaction():

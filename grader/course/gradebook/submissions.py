@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from grader.course.gradebook.database import Database, from_text, to_json, to_text
 from grader.formats.notebooks import read_notebook
@@ -14,6 +14,10 @@ from grader.formats.notebooks.model import Notebook, UnreadableError
 
 if TYPE_CHECKING:
     from grader.intake.model import Arrival
+
+
+Upload = Literal["taken", "refused"]
+"""What the site did with a file. One that it refused is kept only as evidence."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,11 @@ class Submission:
     """For a copy that staff corrected, the original."""
     deduction: float
     doubt: str | None
+    saved_at: datetime | None
+    """When its file was last written, if that is known."""
+    upload: Upload | None
+    left_out: str
+    """The names of files that were handed in, but not stored."""
 
     @property
     def why_unclaimed(self) -> str:
@@ -73,8 +82,9 @@ class Submissions:
         received_at: datetime,
         corrects: int | None = None,
         deduction: float = 0,
+        upload: Upload | None = None,
     ) -> Submission:
-        files = file_digests(arrival.files)
+        files, left_out = file_digests(arrival.files), ", ".join(arrival.left_out[:10])
         with self.database.transaction():
             for name, content in arrival.files.items():
                 self.database.execute(
@@ -82,11 +92,11 @@ class Submissions:
                 )
             added = self.database.one(
                 "INSERT INTO submissions "
-                "VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
+                "VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
                 *(assignment, arrival.student, owner, arrival.source, arrival.notebook),
                 *(to_json(files), arrival.problem, to_text(arrival.submitted_at)),
                 *(to_text(received_at), arrival.late, to_json(arrival.order), corrects, deduction),
-                arrival.doubt,
+                *(arrival.doubt, to_text(arrival.saved_at), upload, left_out),
             )
         return _submission(added)
 
@@ -118,6 +128,24 @@ class Submissions:
             "WHERE submission = submissions.id AND status != 'failed') ORDER BY id",
             assignment,
         )
+
+    def ungraded_uploads(self) -> list[tuple[int, str]]:
+        """The id and assignment of each that the site has to grade, the untried ones first."""
+        return self.database.execute(
+            "SELECT id, assignment FROM submissions LEFT JOIN results ON submission = id "
+            "WHERE upload IS NOT NULL AND (status IS NULL OR status = 'failed') "
+            "ORDER BY status IS NOT NULL, id"
+        ).fetchall()
+
+    def graded_uploads(self, quiet_since: datetime) -> dict[str, int]:
+        """How many are graded, for each assignment that has had no upload since then."""
+        rows = self.database.execute(
+            "SELECT assignment, sum(status IS 'graded') FROM submissions "
+            "LEFT JOIN results ON submission = id WHERE upload IS NOT NULL "
+            "GROUP BY assignment HAVING max(received_at) < ?",
+            to_text(quiet_since),
+        )
+        return dict(rows.fetchall())
 
     def files(self, submission: Submission) -> dict[str, bytes]:
         return {name: self.content(submission, name) for name in submission.files}
@@ -157,6 +185,7 @@ def _submission(row: sqlite3.Row) -> Submission:
         "files": json.loads(row["files"]),
         "submitted_at": from_text(row["submitted_at"]),
         "received_at": from_text(row["received_at"]),
+        "saved_at": from_text(row["saved_at"]),
         "late": bool(row["late"]),
         "rank": tuple(json.loads(row["rank"])),
     }

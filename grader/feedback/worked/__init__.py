@@ -1,5 +1,5 @@
 """Worked solutions: each student's own numbers and plots, step by step."""
 
-from grader.feedback.worked.page import worked_page, worked_path, write_worked
+from grader.feedback.worked.page import solution_for, worked_page
 
-__all__ = ["worked_page", "worked_path", "write_worked"]
+__all__ = ["solution_for", "worked_page"]

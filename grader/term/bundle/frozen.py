@@ -33,7 +33,8 @@ _ROWS = {
     "handouts": "SELECT * FROM handouts WHERE assignment = ? ORDER BY id",
     # Who decided, and why, stays at home.
     "journal": "SELECT id, assignment, student, kind, subject, value, '', '', at FROM journal "
-    "WHERE assignment = ? AND kind IN ('extension', 'release', 'redraw') ORDER BY id",
+    "WHERE assignment = ? AND kind IN "
+    "('extension', 'lms_deadline', 'attempts', 'release', 'redraw') ORDER BY id",
 }
 _LOGINS = ("username", "github", "student_id", "canvas_id")
 

@@ -8,10 +8,10 @@ from datetime import datetime
 import pytest
 
 from fitgrade.lms.gradescope.autograder import run
-from fitgrade.lms.gradescope.container import Container, Layout
+from fitgrade.lms.gradescope.container import Container, Folders
 from fitgrade.lms.gradescope.metadata import Earlier
 from fitgrade.lms.gradescope.people import Account, identify
-from fitgrade.lms.gradescope.results import Standing, standing
+from fitgrade.lms.gradescope.results import Tally, tally
 from grader.course import open_course
 from grader.course.generation import current_tasks, generate
 from grader.execution.model import Limits
@@ -44,15 +44,15 @@ class Class:
         self.container = Autograder.within(folder)
 
     def submit(self, work, users=ME, whose="007", exercise="coin-counts", **metadata):
-        layout = Layout(self.container.root)
-        layout.source.mkdir(exist_ok=True)
-        (layout.source / "bundle.zip").write_bytes(bundle_bytes(self.hw1))
-        (layout.source / "container.json").write_text("{}", encoding="utf-8")
+        folders = Folders(self.container.root)
+        folders.source.mkdir(exist_ok=True)
+        (folders.source / "bundle.zip").write_bytes(bundle_bytes(self.hw1))
+        (folders.source / "container.json").write_text("{}", encoding="utf-8")
         files = (
             {"a.ipynb": notebook(self.hw1, whose, work, exercise)} if work else {"a.pdf": "%PDF"}
         )
         self.container.place(files, users, **metadata)
-        run(layout)
+        run(folders)
         return self.container.results()
 
 
@@ -68,7 +68,7 @@ def test_an_exam_shows_nothing_until_it_is_published_or_released(tmp_path):
         assert results["tests"]
         assert not any("visibility" in test for test in results["tests"])
         assert "Score" not in results["output"]
-    Decisions(exam.hw1).release("feedback")
+    Decisions(exam.hw1).release(feedback_only=True, anyway=True)
     released = exam.submit(ONE_POINT)
     assert released["visibility"] == "visible"
     assert "Expected" not in str(released)
@@ -76,7 +76,7 @@ def test_an_exam_shows_nothing_until_it_is_published_or_released(tmp_path):
 
 def test_expected_values_follow_the_release_and_cannot_be_handed_back_in(tmp_path):
     course = Class(tmp_path, COINS + LATE_POLICY)
-    Decisions(course.hw1).release("solutions")
+    Decisions(course.hw1).release(anyway=True)
     first = course.submit(ONE_POINT)
     assert "Expected: " in first["tests"][1]["output"]
     copied = course.submit(COIN, at="2099-01-01T00:00:00Z", previous=[earlier(first)])
@@ -162,15 +162,15 @@ def test_accounts_match_by_id_or_email_and_never_by_name():
 @pytest.mark.parametrize(
     ("history", "expected"),
     [
-        ([], Standing(0, None)),
-        ([(0, None), (0, 0)], Standing(0, None)),
-        ([(3, None), (0, None), (0, 2)], Standing(2, 0)),
-        ([(3, None), (0, None), (2, None)], Standing(2, 2)),
-        ([(3, None), (None, None)], Standing(2, 3)),
+        ([], Tally(0, None)),
+        ([(0, None), (0, 0)], Tally(0, None)),
+        ([(3, None), (0, None), (0, 2)], Tally(2, 0)),
+        ([(3, None), (0, None), (2, None)], Tally(2, 2)),
+        ([(3, None), (None, None)], Tally(2, 3)),
     ],
 )
 def test_attempts_are_counted_even_where_our_own_count_is_lost(history, expected):
-    assert standing([Earlier(datetime.min, *each) for each in history], False) == expected
+    assert tally([Earlier(datetime.min, *each) for each in history], False) == expected
 
 
 def test_a_patient_assignment_still_ends_in_time():

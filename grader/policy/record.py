@@ -1,0 +1,78 @@
+"""The stored facts that one student's standing in one assignment rests on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+from grader.course import Assignment
+from grader.course.gradebook.facts import Extension, LmsDeadline, Redraw
+from grader.course.gradebook.journal import EVERYONE, Entries, Entry
+from grader.course.gradebook.submissions import Submission
+from grader.roster.model import Student
+
+
+@dataclass(frozen=True)
+class Record:
+    assignment: Assignment
+    student: Student
+    team: Sequence[str]
+    """The keys of those who share their data, their own among them."""
+    submissions: Sequence[Submission]
+    """Their team's, oldest first."""
+    entries: Entries
+    """About the class, their team, and anyone who handed in for it."""
+
+    @classmethod
+    def of(cls, assignment: Assignment, student: Student) -> "Record":
+        gradebook, name = assignment.course.gradebook, assignment.name
+        handout = gradebook.handouts.current(name, student.key)
+        owner = handout.owner if handout and handout.owner != student.key else None
+        team = gradebook.handouts.team(name, student.key) if owner else [student.key]
+        submissions = gradebook.submissions.of(name, student.key, owner)
+        concerned = {EVERYONE, *team, *(each.student for each in submissions if each.student)}
+        return cls(
+            assignment, student, team, submissions, gradebook.journal.entries(name, *concerned)
+        )
+
+    @cached_property
+    def own(self) -> Entries:
+        return self.entries.about(self.student.key)
+
+    @cached_property
+    def make_up(self) -> Entry[Redraw] | None:
+        return self.own.last(Redraw, purpose="make-up")
+
+    @property
+    def opens(self) -> datetime | None:
+        """Their own opening time, which a make-up moves."""
+        return (self.make_up and self.make_up.fact.opens) or self.assignment.opens
+
+    @cached_property
+    def deadline(self) -> datetime | None:
+        """The latest of the class's, and of any that staff or an LMS gave one of their team."""
+        due = self.assignment.settings.due
+        given = filter(None, [due and latest_reading(self.assignment, due), *self._extensions()])
+        latest = max(given, key=datetime.timestamp, default=None)
+        return latest and self.assignment.course.zoned(latest)
+
+    @property
+    def due(self) -> datetime | None:
+        """The deadline from which work is late. If the class has none, nobody is ever late."""
+        return self.assignment.settings.due and self.deadline
+
+    def is_in_time(self, moment: datetime) -> bool:
+        """Whether they have a deadline, and it and its grace have not passed by then."""
+        grace = timedelta(minutes=self.assignment.settings.late.grace_minutes)
+        return bool(self.deadline and moment.astimezone(UTC) - self.deadline <= grace)
+
+    def _extensions(self) -> Iterator[datetime | None]:
+        for entries in map(self.entries.about, self.team):
+            for entry in (entries.last(Extension), entries.last(LmsDeadline)):
+                yield entry.fact.until if entry else None
+
+
+def latest_reading(assignment: Assignment, moment: datetime) -> datetime:
+    """A deadline in the hour that a change of the clocks repeats or skips is read as the later."""
+    readings = [moment] if moment.tzinfo else [moment, moment.replace(fold=1)]
+    return max(map(assignment.course.zoned, readings), key=datetime.timestamp)
