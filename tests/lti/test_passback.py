@@ -8,6 +8,7 @@ from datetime import timedelta
 import pytest
 
 from benchmarks.rush import Server
+from fitgrade.lms.http import HttpLimits
 from fitgrade.web.lti import outbox
 from grader.course.gradebook.database import now
 from tests.lti.campus import fields_of
@@ -138,7 +139,7 @@ def test_a_post_whose_answer_never_comes_is_made_good(ready, wait, monkeypatch):
     take_score = lms.take_score
     lms.take_score = lambda *post: (take_score(*post), released.wait(60))[0]
     with monkeypatch.context() as patch:
-        patch.setattr("fitgrade.web.lti.transport.TIMEOUT_SECONDS", (5, 0.2))
+        patch.setattr("fitgrade.lms.http.LIMITS", HttpLimits(silent_seconds=0.2))
         mark(ready, ada=2)
         ready.pass_back()
     released.set()

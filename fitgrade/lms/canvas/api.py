@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
-from fitgrade.lms.canvas.client import TOKEN_VARIABLE, Client, Form, RefusedError
+from fitgrade.lms.canvas.client import TOKEN_VARIABLE, Client, Form
+from fitgrade.lms.http import ServiceError
 from fitgrade.lms.titles import is_called
 from generator.errors import UserError
 from grader.course import Assignment, Course
@@ -97,7 +98,7 @@ class RemoteAssignment:
         content = self.client.download(attachment.url) if attachment.url else None
         # A sign-in page in place of the file must not be taken for the student's work.
         if content is None or attachment.size not in (None, len(content)):
-            raise RefusedError("Canvas did not send the whole of their file; pull again")
+            raise ServiceError("Canvas did not send the whole of their file; pull again")
         return content
 
     def attach(self, user: int, name: str, content: bytes) -> int:
@@ -148,7 +149,7 @@ def connect(course: Course) -> Iterator[RemoteCourse]:
     try:
         with closing(Client(found[1], os.environ.get(TOKEN_VARIABLE, "").strip())) as client:
             yield RemoteCourse(client, f"/api/v1/courses/{found[2]}")
-    except RefusedError as error:
+    except ServiceError as error:
         raise UserError(
             f"{error}. Check `canvas_url` in course.toml, and that the token is a teacher's in "
             "that course."

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from fitgrade.lms.canvas.api import Submission
-from fitgrade.lms.canvas.client import RefusedError
+from fitgrade.lms.http import ServiceError
 from fitgrade.lms.outbox import LeftOut
 from generator.errors import UserError
 from grader.course import Assignment
@@ -29,7 +29,7 @@ class Run:
         """A refusal for one student does not stop the others."""
         try:
             yield
-        except RefusedError as error:
+        except ServiceError as error:
             self.fail(student, str(error))
 
     def fail(self, student: Student, reason: str) -> None:

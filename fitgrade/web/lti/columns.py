@@ -6,9 +6,9 @@ pair one link's column with another's assignment.
 
 from datetime import timedelta
 
+from fitgrade.lms.http import ServiceError
 from fitgrade.web.lti.contexts import Context
 from fitgrade.web.lti.services import Services
-from fitgrade.web.lti.transport import ServiceError
 from fitgrade.web.lti.vocabulary import COLUMNS_SCOPE, text
 from grader.course.gradebook.database import Database, from_text, now, to_text
 

@@ -3,8 +3,8 @@
 import json
 from urllib.parse import urlsplit
 
+from fitgrade.lms.http import origin
 from fitgrade.web.address import Address
-from fitgrade.web.lti.transport import origin
 from fitgrade.web.lti.vocabulary import (
     CHOOSE_PATH,
     COLUMNS_SCOPE,

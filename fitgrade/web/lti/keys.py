@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 from jwt.algorithms import RSAAlgorithm
 
-from fitgrade.web.lti.transport import ServiceError, call
+from fitgrade.lms.http import ServiceError, request_once
 from fitgrade.web.lti.vocabulary import Json, items, text
 from generator.errors import UserError
 from generator.files import write_whole
@@ -110,7 +110,7 @@ class KeySets:
 
 def _fetch(url: str) -> list[tuple[str, rsa.RSAPublicKey]]:
     found = []
-    for entry in items(call("GET", url).json("its public keys"), "keys"):
+    for entry in items(request_once("GET", url).json("its public keys"), "keys"):
         if text(entry, "use") in ("", "sig") and text(entry, "alg") in ("", ALGORITHM):
             with suppress(jwt.PyJWTError, ValueError, TypeError, AttributeError):  # another kind
                 key = RSAAlgorithm.from_jwk(entry)

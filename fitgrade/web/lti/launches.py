@@ -10,10 +10,10 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 
 import jwt
 
+from fitgrade.lms.http import origin
 from fitgrade.web.lti.keys import ALGORITHM, KeySets
 from fitgrade.web.lti.members import Member
 from fitgrade.web.lti.platforms import Platform, platform_numbered, platforms
-from fitgrade.web.lti.transport import origin
 from fitgrade.web.lti.vocabulary import (
     CLAIM,
     GRADES_CLAIM,

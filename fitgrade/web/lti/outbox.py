@@ -10,10 +10,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from fitgrade.lms.http import ServiceError, UnavailableError
 from fitgrade.web.lti.platforms import Platform, platform_numbered
 from fitgrade.web.lti.scores import MEDIA_TYPE, Due, score_due, score_post, scores_url
 from fitgrade.web.lti.services import Services
-from fitgrade.web.lti.transport import ServiceError, UnavailableError
 from fitgrade.web.lti.vocabulary import SCORE_SCOPE
 from grader.course import Assignment
 from grader.course.gradebook.database import Database, from_text, now, to_text

@@ -7,6 +7,7 @@ from typing import Any
 from flask import Blueprint, Response, after_this_request, current_app, redirect, request
 from flask.typing import ResponseReturnValue
 
+from fitgrade.lms.http import ServiceError, origin
 from fitgrade.web.access import public, sign_in
 from fitgrade.web.guards import limit_rate
 from fitgrade.web.lti import accounts, columns, contexts, launches
@@ -16,7 +17,6 @@ from fitgrade.web.lti.launches import Launch, RefusedLaunchError
 from fitgrade.web.lti.linking import menu
 from fitgrade.web.lti.members import Member
 from fitgrade.web.lti.roster import fetch_students
-from fitgrade.web.lti.transport import ServiceError, origin
 from fitgrade.web.lti.vocabulary import CHOOSE_PATH, KEYS_PATH, LAUNCH_PATH, LOGIN_PATH, line
 from fitgrade.web.people import Person
 from fitgrade.web.rendering import go, reader_language, render

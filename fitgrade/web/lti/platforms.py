@@ -4,7 +4,7 @@ import json
 import sqlite3
 from dataclasses import dataclass, replace
 
-from fitgrade.web.lti.transport import origin
+from fitgrade.lms.http import origin
 from generator.errors import UserError
 from grader.course.gradebook.database import Database, to_json
 

@@ -5,11 +5,11 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from fitgrade.lms.http import ServiceError
 from fitgrade.web.lti.accounts import UNKNOWN, link_known, linked, real_students, record
 from fitgrade.web.lti.contexts import Context
 from fitgrade.web.lti.members import Member
 from fitgrade.web.lti.services import Services
-from fitgrade.web.lti.transport import ServiceError
 from fitgrade.web.lti.vocabulary import MEMBERS_SCOPE, items, part, text
 from grader.course import Course
 from grader.formats.spreadsheets import csv_bytes

@@ -4,13 +4,13 @@ import re
 import secrets
 import time
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
-from urllib.parse import urljoin
 
+from fitgrade.lms.http import HttpResponse, ServiceError, UnavailableError, origin, request_once
 from fitgrade.web.lti.keys import tool_key
 from fitgrade.web.lti.platforms import Platform
-from fitgrade.web.lti.transport import Answer, ServiceError, UnavailableError, call, origin
 from fitgrade.web.lti.vocabulary import text
 from generator.errors import UserError
 
@@ -30,7 +30,7 @@ class Services:
         url: str,
         headers: Mapping[str, str],
         body: bytes | None = None,
-    ) -> Answer:
+    ) -> HttpResponse:
         """A POST if there is a ``body``."""
         if not platform.owns(url):
             raise ServiceError(
@@ -38,10 +38,11 @@ class Services:
                 "given its token. If that is the LMS too, repeat `fitgrade lti add` with --site."
             )
         method = "GET" if body is None else "POST"
-        answer = call(method, url, headers, body, self._token(platform, scope))
+        send = partial(request_once, method, url, headers=headers, data=body)
+        answer = send(self._token(platform, scope))
         if answer.status == 401:  # revoked before its time
             self._tokens.pop((platform, scope), None)
-            answer = call(method, url, headers, body, self._token(platform, scope))
+            answer = send(self._token(platform, scope))
         return answer
 
     def pages(
@@ -54,7 +55,7 @@ class Services:
             yield answer.json(what)
             if answer.next_page is None:
                 return
-            url = urljoin(url, answer.next_page)
+            url = answer.next_page
         raise ServiceError(f"The LMS's pages of {what} do not end.")
 
     def _token(self, platform: Platform, scope: str) -> str:
@@ -78,7 +79,7 @@ class Services:
             ),
             "scope": scope,
         }
-        granted = call("POST", platform.token_url, data=form).json(f"a token for {scope}")
+        granted = request_once("POST", platform.token_url, data=form).json(f"a token for {scope}")
         token, seconds = text(granted, "access_token"), text(granted, "expires_in")[:9]
         if not re.fullmatch(r"[!-~]+", token):
             raise ServiceError(f"{platform.token_url} gave no token. Check `fitgrade lti status`.")
