@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from urllib.parse import urljoin
 
+import pytest
 import requests
 from bs4 import BeautifulSoup
 
 from fitgrade.web.lti.passback import Passback
-from tests.lti.lms import DEPLOYMENT, Lms
+from tests.lti.lms import DEPLOYMENT, Canvas, Lms
 from tests.support import invoke
 from tests.web.sites import School
 
@@ -16,6 +17,7 @@ ROSTER = """id,name,email
 002,Deniz Madeup,deniz@school.invalid
 007,Işıl Uydurma,isil@school.invalid
 """
+on_canvas = pytest.mark.parametrize("lms_kind", [Canvas])
 
 
 def soup(response):
@@ -79,7 +81,7 @@ class Campus:
 
     def register(self, lms):
         ids = ("--client-id", lms.client_id, "--deployment", DEPLOYMENT)
-        self.run("lti", "add", "--moodle", lms.url, *ids)
+        self.run("lti", "add", "--moodle", lms.url, "--token-url", lms.url + lms.token_path, *ids)
 
     def bind(self, **options):
         code = soup(self.launch("grace", **options)[1]).find(id="code").text
@@ -105,6 +107,6 @@ class Campus:
     def restart(self):
         self.school, self.worker = self.school.restarted(), None
 
-    def account(self, name):
-        lines = self.run("lti", "accounts").splitlines()
+    def account(self, name, listing="accounts"):
+        lines = self.run("lti", listing).splitlines()
         return next(each.split()[0] for each in lines if name in each.partition("→")[0])

@@ -26,11 +26,16 @@ def tool_key_folder(tmp_path_factory):
 
 
 @pytest.fixture
-def open_lms():
+def lms_kind():
+    return Lms
+
+
+@pytest.fixture
+def open_lms(lms_kind):
     with ExitStack() as stack:
 
         def open_lms(tool, **options):
-            lms = Lms(tool, **options)
+            lms = lms_kind(tool, **options)
             lms.url = f"http://127.0.0.1:{stack.enter_context(serving(lms.app))}"
             return lms
 

@@ -27,6 +27,7 @@ CLAIM = f"{SPEC}lti/claim/"
 ROLE = "http://purl.imsglobal.org/vocab/lis/v2/membership"
 LEARNER, INSTRUCTOR = [f"{ROLE}#Learner"], [f"{ROLE}#Instructor"]
 TA = [*INSTRUCTOR, f"{ROLE}/Instructor#TeachingAssistant"]
+"""In Moodle, a non-editing teacher."""
 TEST_STUDENT = [*LEARNER, "http://purl.imsglobal.org/vocab/lti/system/person#TestUser"]
 DEPLOYMENT, COURSE = "7:school", "data-101"
 CANVAS = "https://canvas.instructure.com/lti/submission"
@@ -122,7 +123,7 @@ class _Members(NamesRoleProvisioningService):
         return Context(COURSE, "", "Data analysis")
 
     def get_member_data_page(self, page, limit):
-        return _page([{"user_id": sub, **user} for sub, user in self.lms.users.items()], page)
+        return _page(self.lms.members(), page)
 
 
 class _Grades(AssignmentsGradesService):
@@ -136,7 +137,9 @@ class _Grades(AssignmentsGradesService):
 
 
 class Lms:
-    """Its addresses are Moodle's. It refuses what either Moodle or Canvas would."""
+    """Its addresses and roles are Moodle's. It refuses what either Moodle or Canvas would."""
+
+    family, token_path = "moodle", "/mod/lti/token.php"
 
     def __init__(self, tool, client_id="client-1"):
         self.tool, self.client_id, self.key, self.url = tool, client_id, "first", None
@@ -150,7 +153,7 @@ class Lms:
             ("/frame", self._frame, "GET"),
             ("/mod/lti/auth.php", self._authorize, "GET"),
             ("/mod/lti/certs.php", self._keys, "GET"),
-            ("/mod/lti/token.php", self._token, "POST"),
+            (self.token_path, self._token, "POST"),
             ("/return", self._return, "POST"),
             ("/members", self._members, "GET"),
             ("/columns", self._columns, "GET"),
@@ -164,6 +167,21 @@ class Lms:
 
     def enrol(self, sub, name, number=None, roles=LEARNER, **more):
         self.users[sub] = {"name": name, "roles": roles, "lis_person_sourcedid": number, **more}
+
+    def launch_roles(self, roles, linking):
+        """Any teacher is an Instructor, and anyone else a Learner. Only editors can add links."""
+        if linking and roles != INSTRUCTOR:
+            abort(403)
+        return INSTRUCTOR if INSTRUCTOR[0] in roles else LEARNER
+
+    def members(self):
+        """With bare role names, and without the suspended. Only editors are Instructors."""
+        return [
+            {"user_id": sub, **user}
+            | {"roles": ["Instructor" if user["roles"] == INSTRUCTOR else "Learner"]}
+            for sub, user in self.users.items()
+            if user.get("status", "Active") == "Active"
+        ]
 
     def add_column(self, **fields):
         number = max(self.columns, default=0) + 1
@@ -230,10 +248,14 @@ class Lms:
         link, linking, course = self.hints[int(asked["lti_message_hint"].removesuffix(" & more"))]
         sub, launch = asked["login_hint"], _Launch(_Request(asked), self.configuration)
         user = self.users[sub]
-        launch.set_user_data(sub, user["roles"], user["name"], user.get("email"))
+        launch.set_user_data(
+            sub, self.launch_roles(user["roles"], linking), user["name"], user.get("email")
+        )
         launch.set_launch_context_claim(course, context_title=f"Course {course}")
         number = user["lis_person_sourcedid"] or "$Person.sourcedId"
         launch.set_extra_claims({f"{CLAIM}lis": {"person_sourcedid": number}})
+        launch.set_extra_claims({f"{CLAIM}tool_platform": {"product_family_code": self.family}})
+        launch.set_extra_claims({f"{CLAIM}ext": {"user_username": user.get("ext_user_username")}})
         launch.set_custom_parameters_claim(link.get("custom", {}))
         launch.set_launch_url(link.get("url"))
         launch.set_nrps(f"{self.url}/members")
@@ -253,7 +275,7 @@ class Lms:
             abort(401)
         claims = jwt.decode(form["client_assertion"], options={"verify_signature": False})
         assert claims["iss"] == claims["sub"] == self.client_id
-        assert claims["aud"] == f"{self.url}/mod/lti/token.php"
+        assert claims["aud"] == self.url + self.token_path
         assert claims["iat"] < claims["exp"]
         assert claims["jti"] not in self.assertions
         self.assertions.add(claims["jti"])
@@ -314,3 +336,15 @@ class Lms:
         service = self._service(_Grades, "lti-ags/scope/score", "columns")
         answer = service.handle_resp(service.handle_update_score, line_item_id=number)
         return answer.message, answer.code
+
+
+class Canvas(Lms):
+    """It gives each role as it is, in launches and in the list."""
+
+    family, token_path = "canvas", "/login/oauth2/token"
+
+    def launch_roles(self, roles, linking):
+        return roles
+
+    def members(self):
+        return [{"user_id": sub, **user} for sub, user in self.users.items()]

@@ -1,14 +1,15 @@
 """Who gets in, as whom, and every way in which a launch is refused."""
 
 import time
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from urllib.parse import parse_qsl, urlsplit
 
 import jwt
 import pytest
 
+from fitgrade.web.lti.launches import Launch
 from fitgrade.web.lti.members import role_of
-from tests.lti.campus import ROSTER, fields_of, refusal, soup
+from tests.lti.campus import ROSTER, fields_of, on_canvas, refusal, soup
 from tests.lti.lms import CLAIM, INSTRUCTOR, LEARNER, ROLE, SPEC, TA, TEST_STUDENT, key_pair
 
 HW1 = {"custom": {"assignment": "hw1"}}
@@ -124,6 +125,7 @@ def test_the_platforms_keys_may_change_or_be_out_of_reach(campus, monkeypatch):
     assert refusal(campus.launch("ada")[1]) == "keys"
 
 
+@on_canvas
 def test_another_course_of_the_school_gains_nothing(campus):
     campus.lms.enrol("tuna", "Tuna Invented", roles=TA)
     link = HW1 | {"column": campus.lms.add_column(scoreMaximum=2)}
@@ -162,6 +164,7 @@ def test_two_schools_under_one_issuer_are_kept_apart(campus):
     assert refusal(altered(campus, {"aud": "client-1", "azp": "client-1"})[1]) == "audience"
 
 
+@on_canvas
 def test_roles_open_the_right_pages(campus):
     campus.lms.enrol("tuna", "Tuna Invented", roles=TA)
     campus.lms.enrol("test", "Test Student", roles=TEST_STUDENT)
@@ -207,3 +210,16 @@ def test_deep_linking_answers_only_to_the_platform(campus):
     settings = {"deep_link_return_url": campus.lms.tool, "accept_types": ["ltiResourceLink"]}
     changes = {f"{SPEC}lti-dl/claim/deep_linking_settings": settings}
     assert refusal(altered(campus, changes, "grace", linking=True)[1]) == "return"
+
+
+@pytest.mark.parametrize(
+    ("value", "due"),
+    [
+        ("2027-03-20T20:59:59Z", datetime(2027, 3, 20, 20, 59, 59, tzinfo=UTC)),
+        ("2027-03-20T23:59:59.000+03:00", datetime(2027, 3, 20, 20, 59, 59, tzinfo=UTC)),
+        *((each, None) for each in (None, "", "$Canvas.assignment.dueAt.iso8601", "Friday", 7, [])),
+        *((each, None) for each in ("2027-03-20", "2027-03-20T23:59", "0001-01-01T00:00+03:00")),
+    ],
+)
+def test_a_students_own_deadline_is_a_time_with_a_zone_or_nothing(value, due):
+    assert Launch(None, {f"{CLAIM}custom": {"canvas_due_at": value}}).due == due

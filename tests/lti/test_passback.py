@@ -11,6 +11,8 @@ from benchmarks.rush import Server
 from fitgrade.lms.http import HttpLimits
 from fitgrade.web.lti import outbox
 from grader.course.gradebook.database import now
+from grader.course.gradebook.lti.columns import LmsColumns
+from grader.course.gradebook.lti.contexts import Contexts
 from tests.lti.campus import fields_of
 from tests.web.sites import RIGHT, SLIP, text_of
 
@@ -114,7 +116,7 @@ def test_quick_changes_and_a_clock_set_back_keep_their_order(ready, wait):
     mark(ready, ada=0)
     assert ready.pass_back() == {"ada": 0}
     assert ready.lms.seen.count("/columns/1/lineitem/scores") == 4
-    assert ready.lms.seen.count("/mod/lti/token.php") == 3  # one for each scope
+    assert ready.lms.seen.count("/mod/lti/token.php") == 4  # one for each scope, and the command's
 
 
 def test_a_grade_changed_during_its_post_is_not_taken_for_sent(ready):
@@ -228,7 +230,11 @@ def test_only_the_lms_or_an_instructor_says_what_a_column_is_for(campus):
     mark(campus, ada=1)
     assert campus.launch("ada", by_hand)[1].url.endswith("/my/hw1/")
     assert campus.pass_back() == {}
+    database = campus.school.site.database
+    columns, (context,) = LmsColumns(database), Contexts(database).bound()
+    assert not columns.is_for(context, by_hand["column"], "hw1")
     campus.launch("grace", by_hand)
+    assert [columns.is_for(context, by_hand["column"], n) for n in ("hw1", "hw2")] == [True, False]
     campus.place()
     campus.run("lti", "send")
     assert lms.grades == {(2, "ada"): 1, (3, "ada"): 1}

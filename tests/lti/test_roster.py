@@ -1,6 +1,6 @@
 """Names and Roles, and telling which student an account is."""
 
-from tests.lti.campus import refusal, soup
+from tests.lti.campus import on_canvas, refusal, soup
 from tests.lti.lms import TA, TEST_STUDENT
 from tests.web.sites import ROSTER as SAMPLE
 
@@ -13,6 +13,7 @@ def whose(campus, sub, link=None):
     return soup(campus.launch(sub, link)[1]).select_one(".whoami").text
 
 
+@on_canvas
 def test_every_page_of_students_comes_in_and_nobody_else(campus):
     lms = campus.lms
     lms.enrol("tuna", "Tuna Invented", "900", TA)
@@ -31,7 +32,7 @@ def test_every_page_of_students_comes_in_and_nobody_else(campus):
     lms.users["ada"]["status"] = "Inactive"
     assert "No longer students there: 001" in campus.run("lti", "roster")
     assert (campus.school.root / "roster.csv").read_bytes() == content
-    assert lms.seen.count("/mod/lti/token.php") == 2  # one for each command, of five pages
+    assert lms.seen.count(lms.token_path) == 2  # one for each command, of five pages
 
 
 def test_the_sample_roster_gives_way(campus):
@@ -64,7 +65,7 @@ def test_an_id_that_two_accounts_claim_links_neither(campus):
         assert refusal(campus.launch(sub)[1]) == "roster"
     report = campus.run("lti", "roster")
     assert "has the same id" in report
-    assert "but its name is not" in report
+    assert "but has the name Quite Different" in report
     assert list(students(campus)) == ["001", "002", "007"]
 
 
@@ -72,10 +73,10 @@ def test_a_link_outlasts_changed_ids_and_moves_only_by_hand(campus):
     ada, _ = campus.launch("ada")
     campus.lms.enrol("ada", "Deniz Madeup", "002")
     assert whose(campus, "ada") == "Ada Invented"
-    campus.lms.enrol("new", "Ada Invented", "001", email="new@school.invalid")
+    campus.lms.enrol("new", "Ada Invented", "001", ext_user_username="again")
     assert refusal(campus.launch("new")[1]) == "roster"
     assert "001 is linked to another account" in campus.run("lti", "status")
-    campus.run("lti", "link", "4", "001")
+    campus.run("lti", "link", campus.account("(again)"), "001")
     assert not ada.is_signed_in
     assert whose(campus, "new") == "Ada Invented"
     assert refusal(campus.launch("ada")[1]) == "roster"

@@ -6,7 +6,8 @@ import zipfile
 
 import pytest
 
-from fitgrade.web.lti.platforms import platforms
+from fitgrade.web.lti.platforms import owns
+from grader.course.gradebook.lti.platforms import Platforms
 from grader.term.backup import back_up
 from tests.support import invoke, make_course
 
@@ -22,6 +23,9 @@ def course(tmp_path):
 def test_setup_prints_the_fields_and_keeps_one_private_key(course):
     canvas = json.loads(invoke(course.root, "lti", "setup", "Canvas", "--url", URL).stdout)
     assert canvas["oidc_initiation_url"] == f"{URL}/lti/login"
+    assert canvas["custom_fields"]["canvas_due_at"] == "$Canvas.assignment.dueAt.iso8601"
+    moodle = invoke(course.root, "lti", "setup", "moodle", "--url", URL).stdout
+    assert "Show in activity chooser" in moodle
     key = course.root / "lti/key.pem"
     pem = key.read_bytes()
     for lms in ("moodle", "other"):
@@ -39,12 +43,12 @@ def test_canvas_schools_share_an_issuer_and_not_their_hosts(course):
     invoke(course.root, "lti", "add", "--canvas", f"{one}/courses/12", *IDS)
     invoke(course.root, "lti", "add", "--canvas", one, "--client-id", "1000", "--deployment", "2:b")
     invoke(course.root, "lti", "add", "--canvas", two, "--client-id", "2000", "--deployment", "1:a")
-    first, second = platforms(course.gradebook.database)
+    first, second = Platforms(course.gradebook.database).all()
     assert first.issuer == second.issuer == "https://canvas.instructure.com"
     assert first.deployments == ("1:a", "2:b")
-    assert first.owns("https://ONE.school.invalid:443/api/lti")
+    assert owns(first, "https://ONE.school.invalid:443/api/lti")
     for url in (two, f"{one}:8443", f"{one}@two.school.invalid", one.replace("https", "http"), ""):
-        assert not first.owns(url)
+        assert not owns(first, url)
 
 
 @pytest.mark.parametrize(
@@ -63,4 +67,4 @@ def test_canvas_schools_share_an_issuer_and_not_their_hosts(course):
 def test_mistakes_are_named(course, arguments, message):
     result = invoke(course.root, "lti", *arguments)
     assert (result.exit_code, message in result.stderr) == (1, True), result.output
-    assert platforms(course.gradebook.database) == []
+    assert Platforms(course.gradebook.database).all() == []

@@ -1,6 +1,6 @@
 """``fitgrade lti``"""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import click
 
@@ -9,7 +9,7 @@ from fitgrade.cli.group import cli
 from generator.errors import UserError
 
 if TYPE_CHECKING:
-    from fitgrade.web.lti.status import Trouble
+    from fitgrade.web.lti.status import Status
     from grader.course import Course
 
 _NUMBER = click.IntRange(1, 2**31)
@@ -72,6 +72,7 @@ def add(
     """Register an LMS. Run it again to add a deployment or a site, or to mend an address."""
     from fitgrade.web.lti import platforms
     from fitgrade.web.lti.keys import make_key
+    from grader.course.gradebook.lti.platforms import Platform
 
     if canvas and moodle:
         raise UserError("Give --canvas or --moodle, not both.")
@@ -80,7 +81,7 @@ def add(
     urls = (preset(home) if home else {}) | {k: v.strip() for k, v in given.items() if v}
     if lacking := [f"--{name.replace('_', '-')}" for name in given if name not in urls]:
         raise UserError(f"Give --canvas or --moodle, or else also {', '.join(lacking)}.")
-    platform = platforms.Platform(
+    platform = Platform(
         issuer=urls["issuer"],
         client_id=client_id.strip(),
         deployments=tuple(each.strip() for each in deployment),
@@ -107,12 +108,13 @@ def bind(code: str, yes: bool) -> None:
     staff here, so never use a code that someone else sends you.
     """
     from fitgrade.web.lti import contexts
+    from grader.course.gradebook.lti.contexts import Contexts
 
     database = _course().gradebook.database
     context = contexts.offered(database, code)
     say(f"That is {context.title}, at {context.platform.issuer}, opened by {context.offered_by}.")
     if yes or click.confirm("Let its instructors and TAs see all work and grades?", abort=True):
-        contexts.bind(database, context)
+        Contexts(database).bind(context)
     say("Connected. Next: `fitgrade lti roster`.")
 
 
@@ -120,27 +122,30 @@ def bind(code: str, yes: bool) -> None:
 @click.option("--by-email", is_flag=True, help="Also link by e-mail, if users cannot change it.")
 def roster(by_email: bool) -> None:
     """Add the LMS's students to roster.csv, and link their accounts. Nobody is removed."""
-    from fitgrade.web.lti.contexts import bound_contexts
     from fitgrade.web.lti.roster import pull_roster
     from fitgrade.web.lti.services import Services
     from fitgrade.web.lti.status import status_of
+    from grader.course.gradebook.lti.contexts import Contexts
 
     course = _connected_course()
     services = Services(course.root)
-    for context in bound_contexts(course.gradebook.database):
+    for context in Contexts(course.gradebook.database).bound():
         for line in pull_roster(_course(), services, context, by_email=by_email):
             say(line)
-    _say_unlinked(status_of(_course()).unlinked)
+    _say_accounts(status_of(_course()))
 
 
 @lti.command()
 def accounts() -> None:
     """List the students' LMS accounts, and whom each is linked to."""
+    from grader.course.gradebook.lti.accounts import LmsAccounts
+
     course = _course()
-    for each in course.gradebook.database.execute("SELECT * FROM lti_accounts ORDER BY id"):
-        student = course.students_by_key.get(each["student"] or "")
-        whose = student.id if student else f"nobody: {each['doubt'] or 'gone from roster.csv'}"
-        say(f"{each['id']:>4}  {each['label']} → {whose}")
+    for each in LmsAccounts(course.gradebook.database).all():
+        if not each.role:
+            student = course.students_by_key.get(each.student or "")
+            whose = student.id if student else f"nobody: {each.doubt or 'gone from roster.csv'}"
+            say(f"{each.id:>4}  {each.label} → {whose}")
 
 
 @lti.command()
@@ -155,25 +160,54 @@ def link(account: int, student: str) -> None:
     course = _course()
     found = find_student(course.students, student)
     say(f"{link_by_hand(course.gradebook.database, account, found)} is now {describe([found])}.")
+    if not found.active:
+        say("They cannot sign in until you set `active` to yes in roster.csv.")
+
+
+@lti.command()
+def teachers() -> None:
+    """List the teachers who have come from Moodle, and the role of each here."""
+    from grader.course.gradebook.lti.accounts import LmsAccounts
+
+    found = [each for each in LmsAccounts(_course().gradebook.database).all() if each.role]
+    for each in found:
+        say(f"{each.id:>4}  {each.label} → {each.role}{', set by hand' if each.given_role else ''}")
+    if not found:
+        say("No teacher has opened fitgrade from a connected Moodle course yet.")
+
+
+@lti.command()
+@click.argument("account", type=_NUMBER)
+@click.argument("role", type=click.Choice(["instructor", "ta", "auto"], case_sensitive=False))
+def role(account: int, role: Literal["instructor", "ta", "auto"]) -> None:
+    """Raise a Moodle teacher to instructor, or lower them to TA.
+
+    ACCOUNT is their number in `fitgrade lti teachers`. With `auto`, Moodle decides again: editing
+    teachers are instructors, and the others are TAs. A change of role signs them out.
+    """
+    from fitgrade.web.lti.teachers import give_role
+
+    teacher = give_role(_course().gradebook.database, account, None if role == "auto" else role)
+    say(f"{teacher.label} is now {'a TA' if teacher.role == 'ta' else 'an instructor'}.")
 
 
 @lti.command()
 def status() -> None:
     """Show the platforms, the connected courses, and which scores are stuck."""
-    from fitgrade.web.lti.contexts import bound_contexts
-    from fitgrade.web.lti.platforms import platforms
+    from grader.course.gradebook.lti.contexts import Contexts
+    from grader.course.gradebook.lti.platforms import Platforms
 
     course = _course()
     database = course.gradebook.database
-    for each in platforms(database):
+    for each in Platforms(database).all():
         say(f"Platform {each.id}: {each.issuer}, client id {each.client_id}")
         say(f"  deployments: {', '.join(each.deployments)}")
         say(
             f"  addresses: {' '.join((each.login_url, each.keys_url, each.token_url, *each.sites))}"
         )
-    for context in bound_contexts(database):
+    for context in Contexts(database).bound():
         say(f"LMS course {context.id}: {context.title}, on platform {context.platform.id}")
-    if bound_contexts(database):
+    if Contexts(database).bound():
         _say_scores(course)
     else:
         say("No course in an LMS is connected. `fitgrade lti --help` gives the steps.")
@@ -229,10 +263,10 @@ def _course() -> "Course":
 
 
 def _connected_course() -> "Course":
-    from fitgrade.web.lti.contexts import bound_contexts
+    from grader.course.gradebook.lti.contexts import Contexts
 
     course = _course()
-    if not bound_contexts(course.gradebook.database):
+    if not Contexts(course.gradebook.database).bound():
         raise UserError("No course in an LMS is connected. `fitgrade lti --help` gives the steps.")
     return course
 
@@ -248,12 +282,14 @@ def _say_scores(course: "Course") -> bool:
         say(f"No column in the LMS: {', '.join(found.without_column)}")
     for trouble in found.stuck:
         say(f"Stuck: {', '.join(trouble.who)}. {trouble.what}")
-    _say_unlinked(found.unlinked)
+    _say_accounts(found)
     return not found.stuck
 
 
-def _say_unlinked(troubles: "list[Trouble]") -> None:
-    for trouble in troubles:
+def _say_accounts(found: "Status") -> None:
+    for notice in found.mistaken:
+        say(notice)
+    for trouble in found.unlinked:
         say(f"{some(trouble.who)}. {trouble.what}.")
-    if troubles:
+    if found.unlinked:
         say("`fitgrade lti link ACCOUNT STUDENT` links an account by hand.")

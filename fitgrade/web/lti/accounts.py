@@ -1,26 +1,21 @@
 """Which student an LMS account is. Once linked, only the LMS's own id for it counts."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
-from fitgrade.web.lti.contexts import Context
 from fitgrade.web.lti.members import Member
 from generator.errors import UserError
 from grader.course import Course
 from grader.course.gradebook.database import Database
-from grader.formats.spreadsheets import words
-from grader.roster import Student, id_key
+from grader.course.gradebook.lti.accounts import LmsAccount, LmsAccounts
+from grader.course.gradebook.lti.contexts import Context
+from grader.course.gradebook.lti.sessions import end_sessions
+from grader.roster import Student
+from grader.roster.accounts import AccountMatcher
 from grader.roster.merging import identifiers
-from grader.roster.search import describe
 
 UNKNOWN = "no id of theirs is in roster.csv"
-TEST_STUDENT = "this is the LMS's test student"
-
-
-def linked(database: Database, context: Context) -> dict[str, str]:
-    """Students' keys, by the LMS's id."""
-    sql = "SELECT subject, student FROM lti_accounts WHERE context = ? AND student IS NOT NULL"
-    return dict(database.execute(sql, context.id).fetchall())
 
 
 def real_students(course: Course) -> list[Student]:
@@ -32,79 +27,62 @@ def link_known(
     course: Course, context: Context, members: Sequence[Member], *, by_email: bool = False
 ) -> dict[str, str]:
     """Link each member who is surely one student of the roster. Returns the doubts on the rest."""
-    database, doubts = course.gradebook.database, {}
-    owners = defaultdict(list)
-    for student in real_students(course):
-        for label in identifiers(student):
-            owners[label].append(student)
-    labels = {
-        member.subject: member.ids
-        | ({("email", id_key(member.email))} if by_email and member.email else set())
-        for member in members
-    }
-    found = {
-        subject: list({s.key: s for label in theirs for s in owners[label]}.values())
-        for subject, theirs in labels.items()
-    }
-    uses = Counter(label for theirs in labels.values() for label in theirs)
-    claims = Counter(student.key for students in found.values() for student in students)
-    with database.transaction():
-        settled = linked(database, context)
+    store, matcher = LmsAccounts(course.gradebook.database), AccountMatcher(real_students(course))
+    people = {member: member.as_student(with_email=by_email) for member in members}
+    matches = {member: matcher.match(person) for member, person in people.items()}
+    claims = {m: {*identifiers(people[m]), *(s.key for s in matches[m].candidates)} for m in people}
+    uses = Counter(claim for theirs in claims.values() for claim in theirs)
+    doubts = {}
+    with store.database.transaction():
+        settled = {each.subject for each in store.within(context) if each.student or each.role}
         for member in (each for each in members if each.subject not in settled):
-            students = found[member.subject]
-            is_shared = any(uses[label] > 1 for label in labels[member.subject]) or any(
-                claims[student.key] > 1 for student in students
-            )
-            if doubt := _doubt(database, context, member, students, is_shared):
+            student, doubt = matches[member].student, matches[member].doubt or UNKNOWN
+            if member.is_test:
+                student, doubt = None, "this is the LMS's test student"
+            elif any(uses[claim] > 1 for claim in claims[member]):
+                student, doubt = None, "another account in the LMS has the same id"
+            elif student and (rival := store.rival(context, member.subject, student.key)):
+                doubt, student = f"{student.id} is linked to another account, {rival.label}", None
+            record(store, context, member, student, doubt)
+            if student is None:
                 doubts[member.subject] = doubt
-            record(database, context, member, None if doubt else students[0], doubt)
     return doubts
 
 
 def record(
-    database: Database, context: Context, member: Member, student: Student | None, doubt: str = ""
+    store: LmsAccounts,
+    context: Context,
+    member: Member,
+    student: Student | None,
+    doubt: str = "",
+    *,
+    was_listed: bool = True,
 ) -> None:
-    """A link that was made meanwhile stands."""
-    database.execute(
-        "INSERT INTO lti_accounts VALUES (NULL, ?, ?, ?, ?, ?) ON CONFLICT (context, subject) DO "
-        "UPDATE SET label = excluded.label, student = excluded.student, doubt = excluded.doubt "
-        "WHERE student IS NULL",
-        *(context.id, member.subject, member.label, student and student.key, doubt),
-    )
+    """Store the link or the doubt. An account that is linked, or is a teacher's, stays as it is."""
+    with store.database.transaction():
+        known = store.of(context, member.subject) or LmsAccount(context.id, member.subject, "")
+        if known.student or known.role:
+            return
+        key, doubt = (student.key, "") if student else (None, doubt)
+        store.save(
+            replace(known, label=member.label, student=key, doubt=doubt, was_listed=was_listed)
+        )
 
 
 def link_by_hand(database: Database, number: int, student: Student) -> str:
     """It takes the place of the student's other account, if any. Returns the account's label."""
+    store = LmsAccounts(database)
     with database.transaction():
-        account = database.one("SELECT * FROM lti_accounts WHERE id = ?", number)
-        if account is None:
+        if (account := store.get(number)) is None:
             raise UserError(f"There is no account {number}. `fitgrade lti accounts` lists them.")
-        database.execute(
-            "UPDATE lti_accounts SET student = NULL, doubt = ? WHERE context = ? AND student = ?",
-            *(f"{student.id} was linked to another account", account["context"], student.key),
-        )
-        sql = "UPDATE lti_accounts SET student = ?, doubt = '' WHERE id = ?"
-        database.execute(sql, student.key, number)
-        sql = "DELETE FROM sessions WHERE role = 'student' AND subject IN (?, ?)"
-        database.execute(sql, student.key, account["student"])
-    return str(account["label"])
-
-
-def _doubt(
-    database: Database, context: Context, member: Member, students: list[Student], is_shared: bool
-) -> str:
-    if member.is_test:
-        return TEST_STUDENT
-    if is_shared:
-        return "another account in the LMS has the same id"
-    if len(students) != 1:
-        return f"its ids are of different students: {describe(students)}" if students else UNKNOWN
-    (student,) = students
-    if student.name and member.name and not set(words(student.name)) & set(words(member.name)):
-        return f"its id is that of {describe(students)}, but its name is not"
-    rival = database.one(
-        "SELECT label FROM lti_accounts a JOIN lti_contexts c ON c.id = a.context "
-        "WHERE platform = ? AND student = ? AND subject != ?",
-        *(context.platform.id, student.key, member.subject),
-    )
-    return f"{student.id} is linked to another account, {rival[0]}" if rival else ""
+        doubt = f"{student.id} was linked to another account"
+        for other in store.linked_to(student.key):
+            if other.context == account.context:
+                store.save(replace(other, student=None, doubt=doubt))
+        linked = replace(account, student=student.key, doubt="", was_listed=True)
+        store.save(replace(linked, given_role=None, taken_for=None))
+        end_sessions(database, "student", student.key)
+        end_sessions(database, "student", account.student)
+        if account.role:
+            end_sessions(database, account.role, account.label)
+    return account.label

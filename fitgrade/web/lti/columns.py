@@ -7,33 +7,25 @@ pair one link's column with another's assignment.
 from datetime import timedelta
 
 from fitgrade.lms.http import ServiceError
-from fitgrade.web.lti.contexts import Context
 from fitgrade.web.lti.services import Services
 from fitgrade.web.lti.vocabulary import COLUMNS_SCOPE, text
-from grader.course.gradebook.database import Database, from_text, now, to_text
+from grader.course.gradebook.database import Database, now
+from grader.course.gradebook.lti.columns import LmsColumns
+from grader.course.gradebook.lti.contexts import Context, Contexts
 
 RESOURCE_PREFIX = "fitgrade:"
 LIST_EVERY = timedelta(minutes=5)
 _CONTAINER = "application/vnd.ims.lis.v2.lineitemcontainer+json"
 
 
-def set_column(database: Database, context: Context, url: str, assignment: str) -> None:
-    database.execute(
-        "INSERT INTO lti_columns VALUES (NULL, ?, ?, ?, NULL) ON CONFLICT (context, url) "
-        "DO UPDATE SET assignment = excluded.assignment",
-        *(context.id, url, assignment),
-    )
-
-
 def expect_column(database: Database, context: Context, url: str, assignment: str) -> None:
     """Have the LMS asked soon, unless this is known already."""
-    sql = "SELECT 1 FROM lti_columns WHERE context = ? AND url = ? AND assignment = ?"
-    if not database.one(sql, context.id, url, assignment):
-        database.execute("UPDATE lti_contexts SET listed_at = NULL WHERE id = ?", context.id)
+    if not LmsColumns(database).is_for(context, url, assignment):
+        Contexts(database).set_listed_at(context, None)
 
 
 def is_listing_due(context: Context) -> bool:
-    last = from_text(context.listed_at)
+    last = context.listed_at
     return last is None or not last <= now() < last + LIST_EVERY
 
 
@@ -41,15 +33,13 @@ def list_columns(database: Database, services: Services, context: Context) -> No
     """Take up the columns that Deep Linking made, and drop those that were deleted."""
     if not context.columns_url:
         return
-    database.execute(
-        "UPDATE lti_contexts SET listed_at = ? WHERE id = ?", to_text(now()), context.id
-    )
+    Contexts(database).set_listed_at(context, now())
     problem = ""
     try:
         _adopt(database, context, _fetch(services, context))
     except ServiceError as error:
         problem = str(error)
-    database.execute("UPDATE lti_contexts SET problem = ? WHERE id = ?", problem, context.id)
+    Contexts(database).set_problem(context, problem)
 
 
 def _fetch(services: Services, context: Context) -> dict[str, str]:
@@ -66,15 +56,13 @@ def _fetch(services: Services, context: Context) -> dict[str, str]:
 
 
 def _adopt(database: Database, context: Context, listed: dict[str, str]) -> None:
-    place = "WHERE context = ? AND url = ?"
+    store = LmsColumns(database)
     with database.transaction():
-        sql = "SELECT url, resource FROM lti_columns WHERE context = ? AND resource IS NOT NULL"
-        known = dict(database.execute(sql, context.id).fetchall())
+        known = store.resources(context)
         for url in known.keys() - listed.keys():
-            database.execute(f"DELETE FROM lti_columns {place}", context.id, url)
+            store.remove(context, url)
         for url, resource in listed.items():
             if resource != known.get(url):
                 if resource.startswith(RESOURCE_PREFIX):
-                    set_column(database, context, url, resource.removeprefix(RESOURCE_PREFIX))
-                sql = f"UPDATE lti_columns SET resource = ? {place}"
-                database.execute(sql, resource, context.id, url)
+                    store.assign(context, url, resource.removeprefix(RESOURCE_PREFIX))
+                store.set_resource(context, url, resource)

@@ -8,6 +8,7 @@ from fitgrade.web.address import Address
 from fitgrade.web.lti.vocabulary import (
     CHOOSE_PATH,
     COLUMNS_SCOPE,
+    DUE_FIELD,
     KEYS_PATH,
     LAUNCH_PATH,
     LOGIN_PATH,
@@ -51,7 +52,10 @@ def _canvas(title: str, url: str) -> dict[str, object]:
         "target_link_uri": url + LAUNCH_PATH,
         "public_jwk_url": url + KEYS_PATH,
         "scopes": _SCOPES,
-        "custom_fields": {"canvas_user_id": "$Canvas.user.id"},
+        "custom_fields": {
+            "canvas_user_id": "$Canvas.user.id",
+            DUE_FIELD: "$Canvas.assignment.dueAt.iso8601",
+        },
         "extensions": [
             {
                 "platform": "canvas.instructure.com",
@@ -72,6 +76,7 @@ def _moodle(title: str, url: str) -> dict[str, str]:
         "Public keyset": url + KEYS_PATH,
         "Initiate login URL": url + LOGIN_PATH,
         "Redirection URI(s)": url + LAUNCH_PATH,
+        "Tool configuration usage": "Show in activity chooser and as a preconfigured tool",
         "Default launch container": "New window",
         "Supports Deep Linking": "yes",
         "Content Selection URL": url + CHOOSE_PATH,

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import jwt
@@ -13,11 +13,13 @@ import jwt
 from fitgrade.lms.http import origin
 from fitgrade.web.lti.keys import ALGORITHM, KeySets
 from fitgrade.web.lti.members import Member
-from fitgrade.web.lti.platforms import Platform, platform_numbered, platforms
+from fitgrade.web.lti.platforms import is_moodle
 from fitgrade.web.lti.vocabulary import (
     CLAIM,
+    DUE_FIELD,
     GRADES_CLAIM,
     LAUNCH_PATH,
+    MEMBERS_CLAIM,
     VERSION,
     Json,
     line,
@@ -25,7 +27,10 @@ from fitgrade.web.lti.vocabulary import (
     text,
 )
 from fitgrade.web.site import Site
-from grader.course.gradebook.database import Database, now, to_text
+from grader.course.gradebook.database import Database, now
+from grader.course.gradebook.lti.contexts import ContextKey
+from grader.course.gradebook.lti.nonces import use_nonce
+from grader.course.gradebook.lti.platforms import Platform, Platforms
 
 LOGIN_LIFETIME = timedelta(minutes=10)
 CLOCK_SKEW_SECONDS = 60
@@ -67,8 +72,33 @@ class Launch:
         return Member.launching(self.claims)
 
     @property
-    def context(self) -> Json:
-        return part(self.claims, f"{CLAIM}context")
+    def is_deep_linking(self) -> bool:
+        return self.claim("message_type") == DEEP_LINKING
+
+    @property
+    def is_from_moodle(self) -> bool:
+        family = text(part(self.claims, f"{CLAIM}tool_platform"), "product_family_code")
+        return family.lower() == "moodle" or is_moodle(self.platform)
+
+    @property
+    def key(self) -> ContextKey:
+        """Names its LMS course."""
+        context = text(part(self.claims, f"{CLAIM}context"), "id")
+        return ContextKey(self.platform.id, self.claim("deployment_id"), context)
+
+    @property
+    def title(self) -> str:
+        """Of its LMS course."""
+        context = part(self.claims, f"{CLAIM}context")
+        return line(context, "title") or line(context, "id")
+
+    @property
+    def members_url(self) -> str:
+        return text(part(self.claims, MEMBERS_CLAIM), "context_memberships_url")
+
+    @property
+    def columns_url(self) -> str:
+        return text(part(self.claims, GRADES_CLAIM), "lineitems")
 
     @property
     def column_url(self) -> str:
@@ -81,11 +111,25 @@ class Launch:
         custom = line(part(self.claims, f"{CLAIM}custom"), "assignment")
         return custom or query.get("assignment", [""])[0]
 
+    @property
+    def due(self) -> datetime | None:
+        """The student's own deadline in Canvas, in UTC. ``None`` unless it is a time with a zone.
+
+        It is that of `column_url`, which a student could pair with another `assignment`: ask
+        `LmsColumns.is_for` first. Staff get the latest of everyone's deadlines.
+        """
+        with suppress(ValueError, OverflowError):
+            moment = datetime.fromisoformat(line(part(self.claims, f"{CLAIM}custom"), DUE_FIELD))
+            return moment.astimezone(UTC) if moment.tzinfo else None
+        return None
+
 
 def platform_asking(database: Database, asked: Mapping[str, str]) -> Platform:
     """The login is unsigned, so it only chooses among the registrations."""
     issuer, client = asked.get("iss", ""), asked.get("client_id", "")
-    found = [p for p in platforms(database) if p.issuer == issuer and client in ("", p.client_id)]
+    found = [
+        p for p in Platforms(database).all() if p.issuer == issuer and client in ("", p.client_id)
+    ]
     if len(found) > 1:
         found = [each for each in found if asked.get("lti_deployment_id") in each.deployments]
     if len(found) != 1:
@@ -119,11 +163,14 @@ def verify(site: Site, key_sets: KeySets, state: str, cookie: str, token: str) -
         kept = jwt.decode(cookie, _cookie_key(site))
     except jwt.PyJWTError:
         raise RefusedLaunchError("state") from None
-    platform = platform_numbered(site.database, kept["platform"])
+    platform = Platforms(site.database).get(kept["platform"])
     if kept["state"] != state or platform is None:
         raise RefusedLaunchError("state")
     launch = Launch(platform, _signed_claims(platform, key_sets, token))
-    if launch.claims.get("nonce") != kept["nonce"] or not _use_up(site.database, kept["nonce"]):
+    nonce = kept["nonce"]
+    if launch.claims.get("nonce") != nonce or not use_nonce(
+        site.database, nonce, 2 * LOGIN_LIFETIME
+    ):
         raise RefusedLaunchError("nonce")
     _check_message(launch, site)
     return launch
@@ -158,22 +205,15 @@ def _check_message(launch: Launch, site: Site) -> None:
     if launch.claim("deployment_id") not in launch.platform.deployments:
         raise RefusedLaunchError("deployment", launch.claim("deployment_id"))
     kind, link = launch.claim("message_type"), text(part(claims, f"{CLAIM}resource_link"), "id")
-    is_known = kind == DEEP_LINKING or (kind == RESOURCE_LINK and link)
+    is_known = launch.is_deep_linking or (kind == RESOURCE_LINK and link)
     if launch.claim("version") != VERSION or not is_known:
         raise RefusedLaunchError("message", kind)
     if origin(launch.claim("target_link_uri")) != origin(site.address.url):
         raise RefusedLaunchError("target", launch.claim("target_link_uri"))
     if not 0 < len(launch.member.subject) <= 255:
         raise RefusedLaunchError("anonymous")
-    if not text(launch.context, "id"):
+    if not launch.key.context:
         raise RefusedLaunchError("context")
-
-
-def _use_up(database: Database, nonce: str) -> bool:
-    with database.transaction():
-        database.execute("DELETE FROM lti_nonces WHERE expires_at < ?", to_text(now()))
-        sql = "INSERT OR IGNORE INTO lti_nonces VALUES (?, ?)"
-        return database.execute(sql, nonce, to_text(now() + 2 * LOGIN_LIFETIME)).rowcount == 1
 
 
 def _cookie_key(site: Site) -> jwt.Key:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fitgrade.web.lti.columns import RESOURCE_PREFIX
 from fitgrade.web.lti.keys import tool_key
 from fitgrade.web.lti.launches import Launch, RefusedLaunchError
+from fitgrade.web.lti.platforms import owns
 from fitgrade.web.lti.vocabulary import (
     CLAIM,
     LAUNCH_PATH,
@@ -24,7 +25,7 @@ _LINK = "ltiResourceLink"
 
 
 @dataclass(frozen=True)
-class Choice:
+class LinkChoice:
     assignment: Assignment | None
     """``None`` is the course's front page."""
     reply: str
@@ -35,14 +36,14 @@ class Menu:
     """Each reply is signed beforehand, so that choosing needs no session inside the LMS's frame."""
 
     return_url: str
-    choices: list[Choice]
+    choices: list[LinkChoice]
     cancel: str
 
 
 def menu(site: Site, launch: Launch) -> Menu:
     settings = part(launch.claims, f"{LINKING_CLAIM}deep_linking_settings")
     return_url = text(settings, "deep_link_return_url")
-    if not launch.platform.owns(return_url):
+    if not owns(launch.platform, return_url):
         raise RefusedLaunchError("return", return_url)
     if _LINK not in items(settings, "accept_types"):
         raise RefusedLaunchError("message", f"this place takes no {_LINK}")
@@ -61,7 +62,7 @@ def menu(site: Site, launch: Launch) -> Menu:
         echo = {f"{LINKING_CLAIM}data": settings["data"]} if "data" in settings else {}
         return key.sign(claims | echo, CHOOSING_SECONDS)
 
-    choices = [Choice(each, reply(_link(site, each))) for each in (*site.assignments(), None)]
+    choices = [LinkChoice(each, reply(_link(site, each))) for each in (*site.assignments(), None)]
     return Menu(return_url, choices, reply())
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fitgrade.web.lti.vocabulary import CLAIM, Json, items, line, part, text
 from fitgrade.web.people import Role
-from grader.roster import id_key
+from grader.roster import Student
 
 _COURSE_ROLE = re.compile(
     r"(?:http://purl\.imsglobal\.org/vocab/lis/v2/membership(?:/(\w+))?#)?(\w+)"
@@ -52,11 +52,10 @@ class Member:
             username=line(entry, "ext_user_username"),
         )
 
-    @property
-    def ids(self) -> set[tuple[str, str]]:
-        """As `merging.identifiers` labels them. A name or an e-mail is its owner's to change."""
-        labels = (("id", self.number), ("id", self.username), ("canvas_id", self.canvas_id))
-        return {(kind, id_key(value)) for kind, value in labels if value}
+    def as_student(self, *, with_email: bool) -> Student:
+        """For matching. An e-mail is often its owner's to change, so it counts only if asked."""
+        aliases = {"username": self.username, "canvas_id": self.canvas_id}
+        return Student(self.number, self.name, self.email if with_email else "", aliases=aliases)
 
     @property
     def label(self) -> str:
@@ -68,7 +67,7 @@ class Member:
 def role_of(roles: list[object]) -> Role | None:
     """Only roles in the course count, not those at the school. Of several, the least holds.
 
-    Canvas calls a TA an Instructor as well.
+    Canvas calls a TA an Instructor as well. Moodle's roles need a second look: see `teachers`.
     """
     found = (_COURSE_ROLE.fullmatch(each) for each in roles if isinstance(each, str))
     named = {(match[1] or match[2], match[2]) for match in found if match}

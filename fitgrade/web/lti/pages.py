@@ -10,19 +10,22 @@ from flask.typing import ResponseReturnValue
 from fitgrade.lms.http import ServiceError, origin
 from fitgrade.web.access import public, sign_in
 from fitgrade.web.guards import limit_rate
-from fitgrade.web.lti import accounts, columns, contexts, launches
-from fitgrade.web.lti.contexts import Context
+from fitgrade.web.lti import accounts, columns, contexts, launches, teachers
 from fitgrade.web.lti.keys import KEY_FILE, tool_key
 from fitgrade.web.lti.launches import Launch, RefusedLaunchError
 from fitgrade.web.lti.linking import menu
 from fitgrade.web.lti.members import Member
 from fitgrade.web.lti.roster import fetch_students
-from fitgrade.web.lti.vocabulary import CHOOSE_PATH, KEYS_PATH, LAUNCH_PATH, LOGIN_PATH, line
-from fitgrade.web.people import Person
+from fitgrade.web.lti.services import Services
+from fitgrade.web.lti.vocabulary import CHOOSE_PATH, KEYS_PATH, LAUNCH_PATH, LOGIN_PATH
+from fitgrade.web.people import Person, Role
 from fitgrade.web.rendering import go, reader_language, render
 from fitgrade.web.site import current_site
 from fitgrade.web.standing import is_set_for
 from generator.language import translatable, translate
+from grader.course.gradebook.lti.accounts import LmsAccounts
+from grader.course.gradebook.lti.columns import LmsColumns
+from grader.course.gradebook.lti.contexts import Context
 from grader.roster import Student
 
 blueprint = Blueprint("lti", __name__)
@@ -45,6 +48,10 @@ _CAUSES = {
         "again, and allow cookies for this site."
     ),
     "course": translatable("This link is not connected to your course in the LMS. Tell the staff."),
+    "editing": translatable(
+        "This course is not connected yet, and only an editing teacher can connect it. If you are "
+        "one, add the activity and press Select content."
+    ),
     "role": translatable("Your role in this course does not let you open this page."),
     "roster": translatable("We cannot tell which student you are. Ask the staff to link you."),
     "inactive": translatable("The class list says that you have left the course. Tell the staff."),
@@ -87,17 +94,27 @@ def launch() -> ResponseReturnValue:
     site, checked = current_site(), _checked_launch()
     member = checked.member
     limit_rate("launches", 30, 600, who=(checked.platform.id, member.subject))
-    context = contexts.context_of(site.database, checked)
-    if context is None and member.role == "instructor":
-        code, title = contexts.offer(site.database, checked), line(checked.context, "title")
-        return render("lti/bind.html", person=None, problems=[], code=code, title=title), 403
-    if context is None:
-        raise RefusedLaunchError("course")
-    if checked.claim("message_type") == launches.DEEP_LINKING:
-        if member.role != "instructor":
-            raise RefusedLaunchError("role")
+    is_instructor = member.role == "instructor"
+    is_unsure = is_instructor and checked.is_from_moodle
+    edits = teachers.may_edit(_services(), checked) if is_unsure else is_instructor
+    context = contexts.context_of(site.database, checked, may_offer=bool(edits))
+    role, sets_columns = member.role, is_instructor
+    if context and is_unsure:
+        teacher = teachers.note_teacher(site.course, context, checked, edits)
+        role = teacher.role or "student"
+        sets_columns = teacher.role == teacher.shown_role == "instructor"
+    if context and context.code and edits:
+        page = render(
+            "lti/bind.html", person=None, problems=[], code=context.code, title=checked.title
+        )
+        return page, 403
+    if context is None or context.code:
+        raise RefusedLaunchError("editing" if is_unsure else "course")
+    if role is None or (checked.is_deep_linking and role != "instructor"):
+        raise RefusedLaunchError("role")
+    if checked.is_deep_linking:
         return render("lti/choose.html", person=None, problems=[], menu=menu(site, checked))
-    return _enter(checked, context)
+    return _enter(checked, context, role, sets_columns=sets_columns)
 
 
 @blueprint.errorhandler(RefusedLaunchError)
@@ -132,16 +149,21 @@ def _checked_launch() -> Launch:
         raise RefusedLaunchError("keys", str(error)) from None
 
 
-def _enter(checked: Launch, context: Context) -> ResponseReturnValue:
+def _enter(
+    checked: Launch, context: Context, role: Role, *, sets_columns: bool
+) -> ResponseReturnValue:
     site, member = current_site(), checked.member
-    if member.role is None:
-        raise RefusedLaunchError("role")
-    student = _student(context, member) if member.role == "student" else None
+    student = _student(context, member) if role == "student" else None
     assignment = site.assignment(checked.assignment)
     if assignment and checked.column_url:
-        note = columns.set_column if member.role == "instructor" else columns.expect_column
-        note(site.database, context, checked.column_url, assignment.name)
-    sign_in(Person.of(student) if student else Person(member.role, member.label))
+        if sets_columns:
+            LmsColumns(site.database).assign(context, checked.column_url, assignment.name)
+        else:
+            columns.expect_column(site.database, context, checked.column_url, assignment.name)
+    sign_in(Person.of(student) if student else Person(role, member.label))
+    account = LmsAccounts(site.database).of(context, member.subject)
+    if role == "instructor" and account and account.role == "ta":  # lowered during this launch
+        sign_in(Person("ta", member.label))
     site.workers.wake()
     if assignment is None or (student and not is_set_for(assignment, student)):
         return go("sign_in.home")
@@ -150,11 +172,13 @@ def _enter(checked: Launch, context: Context) -> ResponseReturnValue:
 
 def _student(context: Context, member: Member) -> Student:
     course = current_site().course
-    database = course.gradebook.database
-    if member.subject not in accounts.linked(database, context):
-        others = [each for each in _classmates(context) if each.subject != member.subject]
+    store = LmsAccounts(course.gradebook.database)
+    account = store.of(context, member.subject)
+    if not (account and account.student):
+        others = [each for each in _classmates(store, context) if each.subject != member.subject]
         accounts.link_known(course, context, [member, *others])
-    student = course.students_by_key.get(accounts.linked(database, context).get(member.subject, ""))
+        account = store.of(context, member.subject)
+    student = course.students_by_key.get((account and account.student) or "")
     if student is None:
         raise RefusedLaunchError("test-student" if member.is_test else "roster", member.label)
     if not student.active:
@@ -162,12 +186,17 @@ def _student(context: Context, member: Member) -> Student:
     return student
 
 
-def _classmates(context: Context) -> list[Member]:
+def _classmates(store: LmsAccounts, context: Context) -> list[Member]:
     """They show whether two accounts claim one id, which some LMSs let users type."""
     if not context.members_url:
         return []
     try:
-        return fetch_students(current_app.extensions["lti_services"], context)
+        return fetch_students(store, _services(), context)
     except ServiceError as error:
         _log.warning("Matching a student by their launch alone. %s", error)
         return []
+
+
+def _services() -> Services:
+    services: Services = current_app.extensions["lti_services"]
+    return services

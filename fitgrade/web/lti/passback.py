@@ -5,11 +5,12 @@ import time
 from functools import cache
 
 from fitgrade.web.lti.columns import is_listing_due, list_columns
-from fitgrade.web.lti.contexts import bound_contexts
-from fitgrade.web.lti.outbox import Outbox, hurry
+from fitgrade.web.lti.outbox import Outbox
 from fitgrade.web.lti.services import Services
 from fitgrade.web.site import Site
 from grader.course import Assignment, Course
+from grader.course.gradebook.lti.contexts import Contexts
+from grader.course.gradebook.lti.scores import LmsScores
 
 FILL_EVERY_SECONDS = 60
 """Grades also change with the course's files, and when a student's time is up."""
@@ -20,13 +21,13 @@ REST_PER_SECOND_OF_WORK = 20
 class Passback:
     def __init__(self, site: Site, services: Services) -> None:
         self._site, self._services = site, services
-        self._version = None
+        self._version: int | None = None
         self._filled = self._rests_until = -math.inf
 
     def step(self) -> bool:
         """Whether there may be more to send at once."""
         database = self._site.database
-        contexts = bound_contexts(database)
+        contexts = Contexts(database).bound()
         if not contexts:
             return False
         outbox = Outbox(database, self._services, self._site.assignment)
@@ -34,7 +35,7 @@ class Passback:
             for context in filter(is_listing_due, contexts):
                 list_columns(database, self._services, context)
                 self._version = None
-            (version,) = database.one("PRAGMA data_version")  # moves when anyone else writes
+            version = LmsScores(database).gradebook_version()
             if version != self._version or start - self._filled > FILL_EVERY_SECONDS:
                 self._version, self._filled, before = version, start, time.thread_time()
                 outbox.fill()
@@ -50,12 +51,12 @@ def send_now(course: Course, *, again: bool) -> None:
         return course.assignment(name) if name in course.assignment_names() else None
 
     database, services = course.gradebook.database, Services(course.root)
-    hurry(database, again=again)
-    for context in bound_contexts(database):
+    LmsScores(database).hurry(again=again)
+    for context in Contexts(database).bound():
         list_columns(database, services, context)
     outbox = Outbox(database, services, assignment)
     outbox.fill()
     # Bounded, since a slow failure can outlast the wait that it sets for the others.
-    for _ in range(database.one("SELECT count(*) FROM lti_scores")[0]):
+    for _ in range(LmsScores(database).count()):
         if not outbox.send_next():
             break

@@ -10,9 +10,10 @@ from typing import Any
 
 from fitgrade.lms.http import HttpResponse, ServiceError, UnavailableError, origin, request_once
 from fitgrade.web.lti.keys import tool_key
-from fitgrade.web.lti.platforms import Platform
+from fitgrade.web.lti.platforms import owns
 from fitgrade.web.lti.vocabulary import text
 from generator.errors import UserError
+from grader.course.gradebook.lti.platforms import Platform
 
 MOST_PAGES = 1_000
 _EXPIRY_MARGIN_SECONDS = 60
@@ -32,7 +33,7 @@ class Services:
         body: bytes | None = None,
     ) -> HttpResponse:
         """A POST if there is a ``body``."""
-        if not platform.owns(url):
+        if not owns(platform, url):
             raise ServiceError(
                 f"The LMS points to {origin(url) or 'an address that is not https'}, which is not "
                 "given its token. If that is the LMS too, repeat `fitgrade lti add` with --site."

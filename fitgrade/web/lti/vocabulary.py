@@ -14,6 +14,7 @@ COLUMNS_SCOPE = f"{_SPEC}lti-ags/scope/lineitem.readonly"
 MEMBERS_SCOPE = f"{_SPEC}lti-nrps/scope/contextmembership.readonly"
 
 VERSION = "1.3.0"
+DUE_FIELD = "canvas_due_at"
 LOGIN_PATH, KEYS_PATH = "/lti/login", "/lti/keys"
 LAUNCH_PATH, CHOOSE_PATH = "/lti/launch", "/lti/choose"
 

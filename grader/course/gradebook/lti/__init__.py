@@ -1,0 +1,1 @@
+"""What the gradebook keeps for LTI: registrations, LMS courses, accounts, columns and scores."""
