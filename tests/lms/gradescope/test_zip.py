@@ -199,7 +199,8 @@ def test_file_modes_hide_the_key_with_neither_landlock_nor_namespaces(built, ins
     installed.upload(built[1])
     installed.place({"hw1.ipynb": notebook(built[0], "007", prying(installed))}, [user("007")])
     start = (
-        f"import os, sys; sys.path.append({str(ROOT)!r}); from tests.sandbox.driver import lose; "
+        f"import os, sys; sys.path.append({str(ROOT)!r}); "
+        "from tests.execution.sandbox.driver import lose; "
         "lose(['landlock', 'namespaces', 'powers']); os.execv('run_autograder', ['run'])"
     )
     console = installed.run(sys.executable, "-c", start)

@@ -17,7 +17,7 @@ from generator.errors import UserError
 from grader.execution.model import Limits
 from grader.execution.sandbox import Jail, JailError, Plan, jail, seatbelt
 from grader.execution.sandbox.planning import plan_confinement
-from tests.sandbox.hosts import HOSTS, linux_only, world_for
+from tests.execution.sandbox.hosts import HOSTS, linux_only, world_for
 
 pytestmark = linux_only
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.sandbox.deeds import (
+from tests.execution.sandbox.deeds import (
     ESCAPES,
     EXCESSES,
     EXOTIC,
@@ -15,7 +15,14 @@ from tests.sandbox.deeds import (
     other_than,
     runnable,
 )
-from tests.sandbox.hosts import HOSTS, Host, each_host, linux_only, public_python, world_for
+from tests.execution.sandbox.hosts import (
+    HOSTS,
+    Host,
+    each_host,
+    linux_only,
+    public_python,
+    world_for,
+)
 
 pytestmark = linux_only
 

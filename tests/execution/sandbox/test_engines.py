@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.sandbox.deeds import (
+from tests.execution.sandbox.deeds import (
     ESCAPES,
     EXCESSES,
     LIMITS_MET,
@@ -12,7 +12,7 @@ from tests.sandbox.deeds import (
     other_than,
     runnable,
 )
-from tests.sandbox.hosts import HOSTS, each_host, linux_only, world_for
+from tests.execution.sandbox.hosts import HOSTS, each_host, linux_only, world_for
 
 pytestmark = linux_only
 

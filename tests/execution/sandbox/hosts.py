@@ -16,8 +16,8 @@ import pytest
 
 from grader.execution.sandbox import landlock
 from grader.execution.sandbox.paths import open_to_others
+from tests.support import ROOT
 
-REPOSITORY = Path(__file__).parents[2]
 ORDINARY_USER = 64_123
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
@@ -107,10 +107,10 @@ class World:
         subprocess.run([python, "-m", "venv", "--without-pip", environment], check=True)
         self.python = environment / "bin" / "python"
         (self.packages,) = environment.glob("lib/*/site-packages")
-        shutil.copytree(REPOSITORY / "grader/execution", self.packages / "grader/execution")
+        shutil.copytree(ROOT / "grader/execution", self.packages / "grader/execution")
         for name in ("grader", "generator"):
             (self.packages / name).mkdir(exist_ok=True)
-            for module in (REPOSITORY / name).glob("*.py"):
+            for module in (ROOT / name).glob("*.py"):
                 shutil.copy(module, self.packages / name)
         search = [sysconfig.get_path("purelib"), str(self.course / "solutions")]
         (self.packages / "more.pth").write_text("\n".join(search), encoding="utf-8")

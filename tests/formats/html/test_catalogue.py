@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from pathlib import Path
 
 import pytest
 from babel.messages.extract import extract_from_file
 from babel.messages.pofile import read_po
 
-ROOT = Path(__file__).parents[2]
+from tests.support import ROOT
+
 KEYWORDS = dict.fromkeys(("translate", "translatable", "_"))
 PLACEHOLDER = re.compile(r"%\(\w+\)[-+ #0-9.]*[a-z]")
 
