@@ -24,9 +24,9 @@ def run_demo(folder: Path, language: str = "en", progress: Progress | None = Non
     handed_in = assignment.course.root / "submissions" / "hw1"
     # A second run only shows the results again: the folder may hold others' notebooks by then.
     if not handed_in.exists():
-        for member, handout in zip(CLASS, generate(assignment), strict=True):
-            if member.hands_in:
-                write_whole(handed_in / member.id / "hw1.ipynb", worked_notebook(handout, member))
+        for student, handout in zip(CLASS, generate(assignment), strict=True):
+            if student.hands_in:
+                write_whole(handed_in / student.id / "hw1.ipynb", worked_notebook(handout, student))
         try:
             grade(assignment, [handed_in], progress=progress)
         except UserError:  # this host cannot confine them, but we wrote these notebooks ourselves

@@ -13,7 +13,7 @@ WORK = Path(__file__).parent / "work"
 
 
 @dataclass(frozen=True)
-class Member:
+class DemoStudent:
     id: str
     name: str
     story: str
@@ -23,8 +23,8 @@ class Member:
 
 
 CLASS = (
-    Member("001", "Ada Invented", "all right"),
-    Member(
+    DemoStudent("001", "Ada Invented", "all right"),
+    DemoStudent(
         "002",
         "Deniz Invented",
         "all right, by other methods",
@@ -33,7 +33,7 @@ CLASS = (
             "np.polyfit(t, co2, 2)": "np.polynomial.polynomial.polyfit(t, co2, 2)[::-1]",
         },
     ),
-    Member(
+    DemoStudent(
         "003",
         "Işıl Invented",
         "forgot a square root, divided by n, mixed two logarithms",
@@ -43,7 +43,7 @@ CLASS = (
             "np.exp(log_a)": "10**log_a",
         },
     ),
-    Member(
+    DemoStudent(
         "004",
         "Kenji Invented",
         "swapped slope and intercept, and two degrees of freedom",
@@ -52,28 +52,28 @@ CLASS = (
             "0.95, k - 1, n - k": "0.95, n - k, k - 1",
         },
     ),
-    Member(
+    DemoStudent(
         "005",
         "Mira Invented",
         "took one tail for two, and the calendar year for t",
         {"2 * stats.norm.sf": "stats.norm.sf", "[2005 - 1960, 2030 - 1960]": "[2005, 2030]"},
     ),
-    Member(
+    DemoStudent(
         "006",
         "Omar Invented",
         "a cell crashes; the rest still counts",
         {'groupby("cluster")': 'groupby("Cluster")'},
     ),
-    Member("007", "Zeynep Invented", "did not hand in", hands_in=False),
+    DemoStudent("007", "Zeynep Invented", "did not hand in", hands_in=False),
 )
 
 
-def worked_notebook(handout: Path, member: Member) -> str:
+def worked_notebook(handout: Path, student: DemoStudent) -> str:
     """The handout, with each answer cell filled in as this student would."""
     notebook = nbformat.read(handout, as_version=4)  # type: ignore[no-untyped-call]
     for path in WORK.glob("*.txt"):
         code = path.read_text(encoding="utf-8")
-        for right, slip in member.slips.items():
+        for right, slip in student.slips.items():
             code = code.replace(right, slip)
         cells = [c for c in notebook.cells if c.source.startswith(answer_marker(path.stem))]
         for cell, source in zip(cells, code.split("# %%\n"), strict=True):

@@ -9,7 +9,7 @@ from generator.errors import AuthorError
 from generator.evaluation import Evaluation
 from generator.kinds.base import Kind
 from generator.kinds.function import Function
-from generator.kinds.numeric import Array, Measurement, Number, Table
+from generator.kinds.numeric import Array, Measurement, Number, NumericTable
 from generator.kinds.plot import Drawing, Plot
 from generator.kinds.words import Choice, Text, YesNo
 from generator.nodes import Answer
@@ -43,7 +43,7 @@ def _numeric_kind(answer: Answer, expected: Any, truth: Evaluation) -> Kind:
         rule = answer.tolerance or Tolerance(error_fraction=0.1)
         return Measurement(answer, rule, error or expected.std_dev)
     if isinstance(expected, Mapping) or hasattr(expected, "columns"):
-        return Table(answer, tolerance, error, tuple(expected.keys()))
+        return NumericTable(answer, tolerance, error, tuple(expected.keys()))
     if np.ndim(expected) and (array := np.asarray(expected)).dtype.kind in "iuf":
         default = DEFAULT if array.dtype.kind == "f" else EXACT
         return Array(answer, answer.tolerance or default, error, array.shape)

@@ -173,7 +173,7 @@ class Array(Numeric):
 
 
 @dataclass(frozen=True)
-class Table(Numeric):
+class NumericTable(Numeric):
     name = "table"
     columns: tuple[str, ...] = ()
 

@@ -169,13 +169,13 @@ class Crew:
             answers = await self._client.run(function, *arguments, workers=[member.address])
         return answers[member.address]
 
-    async def _send(self, member: _Member, job: Job) -> worker.Reply:
+    async def _send(self, member: _Member, job: Job) -> worker.WorkerReply:
         key = f"fitgrade-{uuid.uuid4().hex}"
         future = self._client.submit(
             worker.run, self._order.id, job, key=key, workers=[member.address]
         )
         try:
-            reply: worker.Reply = await future
+            reply: worker.WorkerReply = await future
             return reply
         finally:
             future.release()
@@ -200,7 +200,7 @@ class Crew:
         )
 
 
-def _accepted(reply: worker.Reply, member: _Member) -> Execution:
+def _accepted(reply: worker.WorkerReply, member: _Member) -> Execution:
     if reply.execution is None:
         raise EngineError(f"On worker {member}: {reply.fault}")
     if lacking := packages.installed(reply.execution.missing_packages) - reply.installed:

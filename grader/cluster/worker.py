@@ -21,7 +21,7 @@ _PROBE = Job({0: "pass"})
 
 
 @dataclass(frozen=True)
-class Reply:
+class WorkerReply:
     execution: Execution | None = None
     fault: str = ""
     """Why there is none, although the worker can run other notebooks."""
@@ -91,15 +91,15 @@ def renew(order_id: str) -> None:
     _lease(order_id).renewed = time.monotonic()
 
 
-def run(order_id: str, job: Job) -> Reply:
+def run(order_id: str, job: Job) -> WorkerReply:
     """Raises only if the trouble is this worker's, so that another should be given the job."""
     engine = _lease(order_id).engine.result()
     try:
         execution = engine.run(job)
     except Exception as error:
         engine.run(_PROBE)
-        return Reply(fault=f"{type(error).__name__}: {error}")
-    return Reply(execution, installed=frozenset(installed(execution.missing_packages)))
+        return WorkerReply(fault=f"{type(error).__name__}: {error}")
+    return WorkerReply(execution, installed=frozenset(installed(execution.missing_packages)))
 
 
 async def stop(order_id: str) -> None:

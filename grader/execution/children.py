@@ -15,7 +15,7 @@ from typing import IO
 
 from grader.execution import launching
 from grader.execution.model import EngineError, EngineName, Failure, Limits
-from grader.execution.sandbox import Breach, Jail, JailError, Plan
+from grader.execution.sandbox import Breach, Jail, JailError, SandboxPlan
 
 START_SECONDS = 300
 _CLOSE_SECONDS = 5
@@ -72,7 +72,7 @@ class WarmParent:
             )
 
     @contextlib.contextmanager
-    def child(self, plan: Plan, engine: EngineName, limits: Limits) -> Iterator[Child]:
+    def child(self, plan: SandboxPlan, engine: EngineName, limits: Limits) -> Iterator[Child]:
         channel, their_channel = socket.socketpair()
         line, their_line = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with channel, line:
@@ -101,7 +101,9 @@ class WarmParent:
                 raise EngineError(f"The notebook could not be confined: {started.get('error')}")
             yield Child(channel, pid, death)
 
-    def _ask(self, plan: Plan, request: bytes, descriptors: list[int]) -> "subprocess.Popen[bytes]":
+    def _ask(
+        self, plan: SandboxPlan, request: bytes, descriptors: list[int]
+    ) -> "subprocess.Popen[bytes]":
         with self._lock:
             if self._closed:
                 raise EngineError("The engine has been closed.")
@@ -157,7 +159,7 @@ class Spawner:
         self._count = 0
 
     @contextlib.contextmanager
-    def child(self, plan: Plan, engine: EngineName, limits: Limits) -> Iterator[Child]:
+    def child(self, plan: SandboxPlan, engine: EngineName, limits: Limits) -> Iterator[Child]:
         program = launching.program()
         fonts = launching.font_cache(launching.font_folder())
         files = {

@@ -12,7 +12,7 @@ from generator.errors import UserError
 from grader.execution.children import Spawner, WarmParent
 from grader.execution.model import Engine, EngineError, EngineName, Execution, Isolation, Job
 from grader.execution.preloading import preloadable, shadows_a_package
-from grader.execution.sandbox import Plan
+from grader.execution.sandbox import SandboxPlan
 
 _TRIES = 3
 
@@ -55,7 +55,7 @@ def _cores() -> int:
 
 class SharedEngine:
     def __init__(
-        self, name: EngineName, starter: WarmParent | Spawner, plan: Plan, jobs: int
+        self, name: EngineName, starter: WarmParent | Spawner, plan: SandboxPlan, jobs: int
     ) -> None:
         self.name = name
         self.jobs = jobs

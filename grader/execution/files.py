@@ -34,7 +34,7 @@ _PRIVATE_FOLDER_MARKS = ("course.toml", "pyvenv.cfg")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FileResult:
     written: bool
     summary: str
 
@@ -47,7 +47,7 @@ def run_files(
     isolation: Isolation = "full",
     jobs: int | None = None,
     cell_seconds: float = Limits.cell_seconds,
-) -> Iterator[Outcome]:
+) -> Iterator[FileResult]:
     """Write each notebook into ``folder`` under its own name, and say how it went."""
     paths = list({path.resolve(): path for path in paths}.values())
     _check_targets(paths, folder)
@@ -57,7 +57,7 @@ def run_files(
             with path.open("rb") as file:
                 notebooks[path] = read_notebook(file.read(MAX_BYTES + 1))
         except UnreadableError as error:
-            yield Outcome(False, f"{path}: {error}")
+            yield FileResult(False, f"{path}: {error}")
     if not notebooks:
         return
     preload = set[str]().union(*(imported_modules(_code(each)) for each in notebooks.values()))
@@ -92,12 +92,12 @@ def _code(notebook: Notebook) -> dict[int, str]:
 
 def _run_file(
     engine: Engine, path: Path, notebook: Notebook, folder: Path, limits: Limits
-) -> Outcome:
+) -> FileResult:
     files, left_out = _files_beside(path, folder)
     try:
         execution = engine.run(Job(_code(notebook), files, limits=limits))
     except EngineError as error:
-        return Outcome(False, f"{path}: {error}")
+        return FileResult(False, f"{path}: {error}")
     target = folder / path.name
     target.write_text(with_outputs(notebook, execution), encoding="utf-8")
     notes = [_describe(run) for run in execution.cells if run.failure]
@@ -105,7 +105,7 @@ def _run_file(
         notes.append(f"not installed: {', '.join(execution.missing_packages)}")
     if left_out:
         notes.append(left_out)
-    return Outcome(True, "\n  ".join([f"Wrote {target}", *notes]))
+    return FileResult(True, "\n  ".join([f"Wrote {target}", *notes]))
 
 
 def _describe(run: CellRun) -> str:

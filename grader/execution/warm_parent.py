@@ -23,7 +23,7 @@ from typing import Any
 from grader.execution.huge_pages import gather_into_huge_pages
 from grader.execution.launching import PACKAGE, font_cache, program
 from grader.execution.model import Limits
-from grader.execution.sandbox import Jail, JailError, Plan, Prisoner
+from grader.execution.sandbox import Jail, JailError, Prisoner, SandboxPlan
 
 MESSAGE_BYTES = 1 << 17
 _POLL_SECONDS = 0.05
@@ -38,7 +38,7 @@ def main(descriptor: int, engine: str, fonts: str, modules: list[str]) -> None:
     # From here on it is hanging up that ends this process, with its cleaning up undisturbed.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     if plan := requests.recv(MESSAGE_BYTES):
-        with Jail(Plan.from_json(plan.decode())) as jail:
+        with Jail(SandboxPlan.from_json(plan.decode())) as jail:
             _serve(requests, jail, child)
     # Taking the interpreter apart would keep the grader waiting.
     os._exit(0)

@@ -35,7 +35,7 @@ PAUSE = "import subprocess; subprocess.run(['sleep', '0.5'])"
 NO_SANDBOX = """
 from grader.execution.sandbox import planning
 gaps = {"tcp": planning.GAPS["tcp"]}
-planning.examine = lambda *_: planning.Examination(planning.Plan("full"), gaps)
+planning.examine = lambda *_: planning.Examination(planning.SandboxPlan("full"), gaps)
 """
 
 

@@ -17,7 +17,7 @@ _FOR_SHOW = re.compile(
 
 
 @dataclass(frozen=True)
-class Statement:
+class CodeStatement:
     node: ast.stmt
     cell: int
     source: str
@@ -35,7 +35,7 @@ class Statement:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 
 
-def statements(source: str, cell: int) -> list[Statement]:
+def statements(source: str, cell: int) -> list[CodeStatement]:
     """Raises `SyntaxError`."""
     source = _MAGIC.sub(r"\1pass", source)
     with warnings.catch_warnings(action="ignore"):
@@ -45,12 +45,12 @@ def statements(source: str, cell: int) -> list[Statement]:
     for node in body:
         is_alone = per_line[node.lineno] == per_line[node.end_lineno] == 1
         text = "\n".join(lines[end : node.end_lineno]).strip("\n") if is_alone else ""
-        found.append(Statement(node, cell, text, ast.dump(node)))
+        found.append(CodeStatement(node, cell, text, ast.dump(node)))
         end = node.end_lineno or end
     return found
 
 
-def calculation(everything: Iterable[Statement]) -> Iterator[Statement]:
+def calculation(everything: Iterable[CodeStatement]) -> Iterator[CodeStatement]:
     quiet = _Quiet()
     return (each for each in everything if quiet.keeps(each.node))
 
@@ -106,7 +106,7 @@ def stored(node: ast.stmt) -> set[str]:
     return {name.id for name in names if isinstance(name.ctx, ast.Store)}
 
 
-def results(body: Sequence[Statement], tables: Collection[str]) -> list[str]:
+def results(body: Sequence[CodeStatement], tables: Collection[str]) -> list[str]:
     """The variables that are set outside any loop from the data, or from anything if none."""
     derived = set(tables)
     found: dict[str, None] = {}
@@ -128,7 +128,7 @@ def _is_read(node: ast.AST) -> bool:
 
 
 def formulae(
-    body: Sequence[Statement], answers: Collection[str], imported: Collection[str]
+    body: Sequence[CodeStatement], answers: Collection[str], imported: Collection[str]
 ) -> dict[str, ast.expr]:
     """The answers that are one expression of other answers. These get follow-through."""
     times = Counter(name for each in body for name in stored(each.node))

@@ -17,7 +17,7 @@ _OWN_DATA = re.compile(r"""\bown_data\(\s*(["'])(.+?)\1""")
 
 
 @dataclass(frozen=True)
-class Draft:
+class ExerciseDraft:
     files: Mapping[Path, bytes]
     """By path within the course."""
     notes: Sequence[str] = ()
@@ -44,7 +44,7 @@ def check_free(root: Path, exercise_id: str, source: str | None = None) -> None:
         )
 
 
-def blank_draft(exercise_id: str, languages: Collection[str] = ("en",)) -> Draft:
+def blank_draft(exercise_id: str, languages: Collection[str] = ("en",)) -> ExerciseDraft:
     """A small exercise that is fair as it stands. Its data file is named after it."""
     table = identifier(f"{exercise_id}_data")
     paths = {"solution.py": solution_path(exercise_id)}
@@ -54,10 +54,10 @@ def blank_draft(exercise_id: str, languages: Collection[str] = ("en",)) -> Draft
     texts = {
         path: Template(_template(name)).substitute(table=table) for name, path in paths.items()
     }
-    return Draft({path: texts[path].encode() for path in sorted(texts)})
+    return ExerciseDraft({path: texts[path].encode() for path in sorted(texts)})
 
 
-def copied_draft(exercise_id: str, bank: Bank, source: str) -> Draft:
+def copied_draft(exercise_id: str, bank: Bank, source: str) -> ExerciseDraft:
     solution = bank.solution(source)
     files = {solution_path(exercise_id): solution.read_bytes()}
     for language, statement in bank.statements(source).items():
@@ -66,10 +66,10 @@ def copied_draft(exercise_id: str, bank: Bank, source: str) -> Draft:
         for _, name in _OWN_DATA.findall(solution.read_text(encoding="utf-8")):
             files[Path("solutions", name)] = (solution.parent / name).read_bytes()
     note = f"To set it beside {source} in one assignment, rename its @data functions."
-    return Draft(files, [note] if source != exercise_id else [])
+    return ExerciseDraft(files, [note] if source != exercise_id else [])
 
 
-def write_draft(root: Path, draft: Draft) -> list[Path]:
+def write_draft(root: Path, draft: ExerciseDraft) -> list[Path]:
     """Write it all, with the course's pytest file if it has none; or refuse, and write none."""
     files = {
         path: content

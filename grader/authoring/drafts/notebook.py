@@ -12,7 +12,7 @@ from generator.bank import statement_path
 from generator.errors import UserError
 from generator.plain import Plain
 from grader.authoring.drafts.calculation import (
-    Statement,
+    CodeStatement,
     calculation,
     formulae,
     loaded,
@@ -20,7 +20,7 @@ from grader.authoring.drafts.calculation import (
     statements,
     stored,
 )
-from grader.authoring.drafts.files import Draft, solution_path
+from grader.authoring.drafts.files import ExerciseDraft, solution_path
 from grader.authoring.drafts.inputs import Input, Inputs
 from grader.execution.model import Engine, Execution, Job
 from grader.formats.html.images import data_uri
@@ -31,7 +31,9 @@ _OUR_IMPORTS = {"DataFrame": "pandas", "column_stack": "numpy"}
 _JINJA = re.compile(r"\{(?=[{%#])")
 
 
-def notebook_draft(exercise_id: str, path: Path, engine: Engine, language: str = "en") -> Draft:
+def notebook_draft(
+    exercise_id: str, path: Path, engine: Engine, language: str = "en"
+) -> ExerciseDraft:
     """The notebook is run, and so is the draft. A result is asked for only if the two agree."""
     try:
         notebook = read_notebook(path.read_bytes())
@@ -79,17 +81,17 @@ def notebook_draft(exercise_id: str, path: Path, engine: Engine, language: str =
     for table in inputs.tables.values():
         if table.file:
             drafted[Path("solutions", exercise_id, table.file.name)] = table.file.read_bytes()
-    return Draft(drafted, [*dict.fromkeys(notes), *_next_steps(answers, inputs.tables)])
+    return ExerciseDraft(drafted, [*dict.fromkeys(notes), *_next_steps(answers, inputs.tables)])
 
 
-def _parsed(source: str, cell: int) -> list[Statement]:
+def _parsed(source: str, cell: int) -> list[CodeStatement]:
     try:
         return statements(source, cell)
     except SyntaxError:  # the run reports it, unless it is only IPython's own syntax
         return []
 
 
-def _texts(body: Iterable[Statement]) -> dict[str, str]:
+def _texts(body: Iterable[CodeStatement]) -> dict[str, str]:
     found = {}
     for each in body:
         match each.node:
@@ -116,13 +118,13 @@ def _agree(value: float, again: Plain) -> bool:
     return _is_result(again) and math.isclose(value, again, rel_tol=1e-7)
 
 
-def _imports(imports: Iterable[Statement], body: Sequence[Statement]) -> str:
+def _imports(imports: Iterable[CodeStatement], body: Sequence[CodeStatement]) -> str:
     used = {name for each in body for name in loaded(each.node)}
     ours = [f"from {home} import {name}" for name, home in _OUR_IMPORTS.items() if name in used]
     return "\n".join(dict.fromkeys([*(ast.unparse(each.node) for each in imports), *ours]))
 
 
-def _trial(head: str, body: Sequence[Statement], tables: Mapping[str, Input]) -> dict[int, str]:
+def _trial(head: str, body: Sequence[CodeStatement], tables: Mapping[str, Input]) -> dict[int, str]:
     """Cells that do what the draft's `work` does, on the tables as they will be handed out."""
     setup = [head, "import json as _json, numpy as _numpy"]
     for name, table in tables.items():
@@ -136,7 +138,7 @@ def _trial(head: str, body: Sequence[Statement], tables: Mapping[str, Input]) ->
 def _solution(
     exercise_id: str,
     head: str,
-    body: Sequence[Statement],
+    body: Sequence[CodeStatement],
     tables: Mapping[str, Input],
     answers: Mapping[str, Plain],
     imported: Collection[str],

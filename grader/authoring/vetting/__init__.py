@@ -1,6 +1,6 @@
 """Proving that an exercise is fair, over many variants and through the real grader."""
 
-from grader.authoring.vetting.model import Finding, Report
+from grader.authoring.vetting.model import VettingFinding, VettingReport
 from grader.authoring.vetting.session import (
     VARIANTS,
     exercises_to_vet,
@@ -12,8 +12,8 @@ from grader.authoring.vetting.session import (
 
 __all__ = [
     "VARIANTS",
-    "Finding",
-    "Report",
+    "VettingFinding",
+    "VettingReport",
     "exercises_to_vet",
     "languages_read",
     "vet",

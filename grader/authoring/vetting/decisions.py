@@ -8,13 +8,13 @@ from typing import Any
 from generator.kinds.words import Decision
 from generator.nodes import Answer, Step
 from grader.authoring.vetting.cases import Case, seen_in
-from grader.authoring.vetting.model import Finding
+from grader.authoring.vetting.model import VettingFinding
 from grader.authoring.vetting.spread import is_shared
 
 MOST_ONE_WAY = 0.85
 
 
-def one_sided_findings(cases: Sequence[Case]) -> Iterator[Finding]:
+def one_sided_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
     exercise = cases[0].exercise
     for answer in _decisions(cases[0]):
         if not answer.points or is_shared(exercise, answer):
@@ -22,9 +22,9 @@ def one_sided_findings(cases: Sequence[Case]) -> Iterator[Finding]:
         value, count = Counter(case.right[answer.name] for case in cases).most_common(1)[0]
         if not exercise.upstream[answer.name]:
             text = f"{answer.name} rests on no data, so it is {value!r} for every student."
-            yield Finding("one-sided", answer.place, text, is_fault=False)
+            yield VettingFinding("one-sided", answer.place, text, is_fault=False)
         elif count > MOST_ONE_WAY * len(cases):
-            yield Finding(
+            yield VettingFinding(
                 "one-sided",
                 answer.place,
                 f"{answer.name} is {value!r} in {count / len(cases):.0%} of variants, so it can be "
@@ -32,7 +32,7 @@ def one_sided_findings(cases: Sequence[Case]) -> Iterator[Finding]:
             )
 
 
-def borderline_findings(cases: Sequence[Case]) -> Iterator[Finding]:
+def borderline_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
     """Screening moves the answers that a decision uses. This moves the ungraded steps."""
     exercise = cases[0].exercise
     for answer in _decisions(cases[0]):
@@ -40,7 +40,7 @@ def borderline_findings(cases: Sequence[Case]) -> Iterator[Finding]:
             if type(exercise.parts[name]) is not Step:
                 continue
             if seeds := [case.seed for case in cases if _turns(case, answer, name)]:
-                yield Finding(
+                yield VettingFinding(
                     "borderline",
                     answer.place,
                     f"{answer.name} changes when {name} moves by {answer.margin:.0%}, "

@@ -22,7 +22,7 @@ Check = Literal[
 
 
 @dataclass(frozen=True)
-class Finding:
+class VettingFinding:
     check: Check
     place: str
     """The file, and the line where there is one. Empty if ``text`` begins with it."""
@@ -37,15 +37,15 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Report:
+class VettingReport:
     exercise: str
-    findings: tuple[Finding, ...]
+    findings: tuple[VettingFinding, ...]
     variants: int = 0
     draws: int = 0
     """How many it took to get the variants."""
 
     @property
-    def faults(self) -> tuple[Finding, ...]:
+    def faults(self) -> tuple[VettingFinding, ...]:
         return tuple(finding for finding in self.findings if finding.is_fault)
 
     @property

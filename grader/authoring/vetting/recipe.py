@@ -5,18 +5,18 @@ from collections.abc import Iterator, Sequence
 
 from generator.drawing import practice_task
 from grader.authoring.vetting.cases import Case
-from grader.authoring.vetting.model import Finding
+from grader.authoring.vetting.model import VettingFinding
 
 MOST_DRAWS = 10
 """For one variant, on average. At this rate, 300 unfair draws in a row never happen."""
 
 
-def repeatability_findings(case: Case) -> Iterator[Finding]:
+def repeatability_findings(case: Case) -> Iterator[VettingFinding]:
     first = case.task.variant.as_plain()
     again = practice_task(case.exercise, case.seed).variant.as_plain()
     for draw in case.exercise.draws:
         if repr(first[draw.role][draw.name]) != repr(again[draw.role][draw.name]):
-            yield Finding(
+            yield VettingFinding(
                 "recipe",
                 draw.place,
                 f"{draw.name} gives other values each time for the same student. Take every "
@@ -25,12 +25,12 @@ def repeatability_findings(case: Case) -> Iterator[Finding]:
             return
 
 
-def redraw_findings(cases: Sequence[Case]) -> Iterator[Finding]:
+def redraw_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
     objections = Counter(objection for case in cases for objection in case.objections)
     draws = objections.total() + len(cases)
     if draws > MOST_DRAWS * len(cases):
         reasons = "; ".join(f"in {n / draws:.0%}, {why}" for why, n in objections.most_common(3))
-        yield Finding(
+        yield VettingFinding(
             "redraws",
             str(cases[0].exercise.solution),
             f"only 1 draw in {draws / len(cases):.0f} is fair: {reasons}. Change the recipe so "

@@ -8,7 +8,7 @@ from itertools import accumulate, islice
 
 from grader.authoring.vetting.cases import Case, seen_in
 from grader.authoring.vetting.filling import filled_in, handout
-from grader.authoring.vetting.model import Finding
+from grader.authoring.vetting.model import VettingFinding
 from grader.execution.model import Engine, Execution, Job
 from grader.marking.assessment import assess
 from grader.marking.capture import Capture
@@ -17,7 +17,7 @@ from grader.marking.paper import Paper
 SHARING_A_RUN = 25
 
 
-def run_findings(cases: Sequence[Case], engine: Engine, pool: Executor) -> Iterator[Finding]:
+def run_findings(cases: Sequence[Case], engine: Engine, pool: Executor) -> Iterator[VettingFinding]:
     """The runs start at once; the findings wait for them."""
     first = cases[0]
     languages = list(first.exercise.statements)
@@ -31,7 +31,7 @@ def run_findings(cases: Sequence[Case], engine: Engine, pool: Executor) -> Itera
     groups += [papers[at : at + SHARING_A_RUN] for at in range(0, len(papers), SHARING_A_RUN)]
     runs = [pool.submit(_run_together, [paper.job() for paper in each], engine) for each in groups]
 
-    def findings() -> Iterator[Finding]:
+    def findings() -> Iterator[VettingFinding]:
         captures = (capture for run in runs for capture in run.result())
         for language, paper in zip(languages, blanks, strict=True):
             yield from _untouched(first, language, paper, next(captures))
@@ -59,13 +59,15 @@ def _run_together(jobs: Sequence[Job], engine: Engine) -> list[Capture]:
     return captures
 
 
-def _untouched(case: Case, language: str, paper: Paper, capture: Capture) -> Iterator[Finding]:
+def _untouched(
+    case: Case, language: str, paper: Paper, capture: Capture
+) -> Iterator[VettingFinding]:
     for place, text in _failures(case, language, paper, capture):
         advice = "Starter code must run before any answer is given."
-        yield Finding("handout", place, f"in the untouched handout, {text}. {advice}")
+        yield VettingFinding("handout", place, f"in the untouched handout, {text}. {advice}")
     for mark in assess(paper, capture).marks:
         if mark.points or mark.verdict == "manual":
-            yield Finding(
+            yield VettingFinding(
                 "handout",
                 str(case.exercise.statement(language).path),
                 f"the untouched handout already answers {mark.name}. "
@@ -75,7 +77,7 @@ def _untouched(case: Case, language: str, paper: Paper, capture: Capture) -> Ite
 
 def _solved(
     cases: Sequence[Case], spoken: Sequence[str], papers: Sequence[Paper], captures: list[Capture]
-) -> Iterator[Finding]:
+) -> Iterator[VettingFinding]:
     problems: dict[tuple[str, str], list[str]] = defaultdict(list)
     for case, language, paper, capture in zip(cases, spoken, papers, captures, strict=True):
         for place, text in islice(_failures(case, language, paper, capture), 1):
@@ -89,7 +91,7 @@ def _solved(
                 )
                 problems[case.exercise.parts[mark.name].place, text].append(case.seed)
     for (place, text), seeds in islice(problems.items(), 10):
-        yield Finding("solution", place, f"{seen_in(seeds, len(cases))}, {text}.")
+        yield VettingFinding("solution", place, f"{seen_in(seeds, len(cases))}, {text}.")
 
 
 def _failures(

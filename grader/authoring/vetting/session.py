@@ -10,7 +10,7 @@ from generator.exercise import Exercise
 from generator.language import LANGUAGES
 from grader.authoring.vetting import decisions, recipe, spread, students
 from grader.authoring.vetting.cases import Case, draw_case
-from grader.authoring.vetting.model import Finding, Report
+from grader.authoring.vetting.model import VettingFinding, VettingReport
 from grader.authoring.vetting.running import run_findings
 from grader.authoring.vetting.wording import wording_findings
 from grader.course import Course, find_course, open_course
@@ -22,7 +22,7 @@ VARIANTS = 50
 ENOUGH = 200
 """A fault that rests on a share of the variants is reported only if it stands with this many."""
 
-_BY_SHARE: tuple[Callable[[Sequence[Case]], Iterator[Finding]], ...] = (
+_BY_SHARE: tuple[Callable[[Sequence[Case]], Iterator[VettingFinding]], ...] = (
     recipe.redraw_findings,
     students.method_findings,
     students.mistake_findings,
@@ -38,7 +38,7 @@ def vet(
     *,
     variants: int = VARIANTS,
     using: EngineChoice = EngineChoice(),  # noqa: B008
-) -> Report:
+) -> VettingReport:
     """Vet one exercise, as seen from the course that is or holds the path ``course``."""
     (report,) = vet_exercises([exercise_id], course, variants=variants, using=using)
     return report
@@ -60,7 +60,7 @@ def vet_exercises(
     *,
     variants: int = VARIANTS,
     using: EngineChoice = EngineChoice(),  # noqa: B008
-) -> Iterator[Report]:
+) -> Iterator[VettingReport]:
     """Each exercise's report as it is ready, from one engine."""
     if variants < 1:
         raise UserError("Vet at least one variant.")
@@ -76,9 +76,9 @@ def vet_exercises(
 
 def vet_one(
     bank: Bank, exercise_id: str, engine: Engine, variants: int, languages: Collection[str] = ()
-) -> Report:
+) -> VettingReport:
     """A fault that stops the checks is a finding like any other."""
-    findings: list[Finding] = []
+    findings: list[VettingFinding] = []
     cases: list[Case] = []
     try:
         exercise = bank.load(exercise_id)
@@ -86,17 +86,17 @@ def vet_one(
         for finding in _findings(exercise, cases, engine, languages):
             findings.append(finding)  # one by one, so that an error keeps the earlier ones
     except AuthorError as error:
-        findings.append(Finding("error", "", str(error)))
+        findings.append(VettingFinding("error", "", str(error)))
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         # Such as a returned function that fails, or a value that its kind cannot use.
-        findings.append(Finding("error", "", str(blame(error, bank.solution(exercise_id)))))
+        findings.append(VettingFinding("error", "", str(blame(error, bank.solution(exercise_id)))))
     draws = sum(1 + len(case.objections) for case in cases)
-    return Report(exercise_id, tuple(dict.fromkeys(findings)), len(cases), draws)
+    return VettingReport(exercise_id, tuple(dict.fromkeys(findings)), len(cases), draws)
 
 
 def _findings(
     exercise: Exercise, cases: Sequence[Case], engine: Engine, languages: Collection[str]
-) -> Iterator[Finding]:
+) -> Iterator[VettingFinding]:
     yield from recipe.repeatability_findings(cases[0])
     yield from wording_findings(cases[0], languages)
     yield from spread.shared_notes(exercise)
@@ -113,8 +113,8 @@ def _findings(
 
 
 def _confirmed(
-    check: Callable[[Sequence[Case]], Iterator[Finding]], cases: list[Case], size: int
-) -> list[Finding]:
+    check: Callable[[Sequence[Case]], Iterator[VettingFinding]], cases: list[Case], size: int
+) -> list[VettingFinding]:
     """Few variants can look unfair by chance, so a suspicion draws more of them, into ``cases``."""
     while True:
         findings = list(check(cases[:size]))

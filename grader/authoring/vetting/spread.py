@@ -11,7 +11,7 @@ from generator.exercise import Exercise
 from generator.kinds.numeric import Numeric
 from generator.nodes import Answer
 from grader.authoring.vetting.cases import Case
-from grader.authoring.vetting.model import Finding
+from grader.authoring.vetting.model import VettingFinding
 
 MOST_GUESSED = 0.2
 """The share of variants in which one constant, or one raw reading, may pass."""
@@ -28,11 +28,11 @@ def is_shared(exercise: Exercise, answer: Answer) -> bool:
     return bool(draws) and not any("rng" in draw.needs for draw in draws)
 
 
-def shared_notes(exercise: Exercise) -> Iterator[Finding]:
+def shared_notes(exercise: Exercise) -> Iterator[VettingFinding]:
     shared = [a for a in exercise.answers if is_shared(exercise, a) and not a.called_with]
     if shared := [answer for answer in shared if not answer.manual]:
         draw = next(d for d in exercise.draws if d.name in exercise.upstream[shared[0].name])
-        yield Finding(
+        yield VettingFinding(
             "classmate",
             draw.place,
             f"{draw.name} takes no `rng`, so every student has the same "
@@ -42,7 +42,7 @@ def shared_notes(exercise: Exercise) -> Iterator[Finding]:
         )
 
 
-def guess_findings(cases: Sequence[Case]) -> Iterator[Finding]:
+def guess_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
     for answer, kind in cases[0].kinds.items():
         if not answer.points or not isinstance(kind, Numeric):
             continue
@@ -53,7 +53,7 @@ def guess_findings(cases: Sequence[Case]) -> Iterator[Finding]:
             yield from _raw_reading(answer, cases)
 
 
-def _constant(answer: Answer, cases: Sequence[Case]) -> Iterator[Finding]:
+def _constant(answer: Answer, cases: Sequence[Case]) -> Iterator[VettingFinding]:
     plains = [case.right[answer.name] for case in cases]
     repeats = Counter(map(repr, plains))
     guesses = sorted(plains, key=lambda plain: -repeats[repr(plain)])[:1] + plains[:GUESSES]
@@ -68,9 +68,9 @@ def _constant(answer: Answer, cases: Sequence[Case]) -> Iterator[Finding]:
     passes = f"{shown} passes for {answer.name} in {share:.0%} of variants"
     if isinstance(cases[0].truth[answer.name], int | np.integer):
         if share > MOST_FROM_A_TABLE and len(cases) >= GUESSES:
-            yield Finding("constant", answer.place, f"the count {passes}.", is_fault=False)
+            yield VettingFinding("constant", answer.place, f"the count {passes}.", is_fault=False)
     elif share > (MOST_FROM_A_TABLE if len(repeats) <= len(cases) / 4 else MOST_GUESSED):
-        yield Finding(
+        yield VettingFinding(
             "constant",
             answer.place,
             f"{passes}, with no work. Vary what it depends on, tighten its tolerance, "
@@ -78,7 +78,7 @@ def _constant(answer: Answer, cases: Sequence[Case]) -> Iterator[Finding]:
         )
 
 
-def _raw_reading(answer: Answer, cases: Sequence[Case]) -> Iterator[Finding]:
+def _raw_reading(answer: Answer, cases: Sequence[Case]) -> Iterator[VettingFinding]:
     kind = cases[0].kinds[answer]
     if kind.name not in ("number", "array") or isinstance(cases[0].right[answer.name], int):
         return
@@ -88,7 +88,7 @@ def _raw_reading(answer: Answer, cases: Sequence[Case]) -> Iterator[Finding]:
         hits.update(label for label, value in readings if case.passes(answer, value))
     for label, count in hits.most_common(1):
         if count > MOST_GUESSED * len(cases):
-            yield Finding(
+            yield VettingFinding(
                 "raw data",
                 answer.place,
                 f"{label} passes for {answer.name} in {count / len(cases):.0%} of variants. "
@@ -115,7 +115,7 @@ def _readings(case: Case, answer: Answer) -> Iterator[tuple[str, Any]]:
             yield f"the given `{name}`", value
 
 
-def _trivial_function(answer: Answer, cases: Sequence[Case]) -> Iterator[Finding]:
+def _trivial_function(answer: Answer, cases: Sequence[Case]) -> Iterator[VettingFinding]:
     hits: Counter[str] = Counter()
     for case in cases:
         calls = getattr(case.kinds[answer], "arguments", ())
@@ -129,10 +129,10 @@ def _trivial_function(answer: Answer, cases: Sequence[Case]) -> Iterator[Finding
     for label, count in hits.most_common(1):
         if count > MOST_GUESSED * len(cases):
             text = f"a function that {label} passes for {answer.name}. Vary its `called_with`."
-            yield Finding("constant", answer.place, text)
+            yield VettingFinding("constant", answer.place, text)
 
 
-def classmate_findings(cases: Sequence[Case]) -> Iterator[Finding]:
+def classmate_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
     exercise = cases[0].exercise
     # Everyone may well write the same function.
     own = [a for a in cases[0].kinds if not (a.called_with or is_shared(exercise, a))]
@@ -148,7 +148,7 @@ def classmate_findings(cases: Sequence[Case]) -> Iterator[Finding]:
             )
     if (share := sum(earned.values()) / total) > MOST_COPIED:
         names = sorted(earned, key=lambda name: -earned[name])[:4]
-        yield Finding(
+        yield VettingFinding(
             "classmate",
             str(exercise.solution),
             f"a classmate's answers earn {share:.1%} of the points, follow-through included; most "

@@ -11,7 +11,7 @@ from generator.kinds.words import Decision
 from generator.nodes import Answer, Method, Mistake, Step
 from generator.plain import Plain
 from grader.authoring.vetting.cases import Case, seen_in
-from grader.authoring.vetting.model import Finding
+from grader.authoring.vetting.model import VettingFinding
 from grader.marking.verdicts import Judgement
 
 MOST_MISNAMED = 0.05
@@ -20,7 +20,7 @@ MOST_MISNAMED = 0.05
 Judgements = Mapping[str, Judgement]
 
 
-def rounding_findings(cases: Sequence[Case]) -> Iterator[Finding]:
+def rounding_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
     judged = {
         case.seed: case.judge(
             {a.name: _rounded(k, case.right[a.name]) for a, k in case.kinds.items()}
@@ -29,7 +29,7 @@ def rounding_findings(cases: Sequence[Case]) -> Iterator[Finding]:
     }
     for answer in cases[0].kinds:
         if seeds := [seed for seed, found in judged.items() if found[answer.name].credit != 1]:
-            yield Finding(
+            yield VettingFinding(
                 "rounding",
                 answer.place,
                 f"with the answers rounded as their tolerances allow, {answer.name} loses points "
@@ -56,15 +56,17 @@ def _rounded(kind: Kind, plain: Plain) -> Plain:
     return round(plain, math.ceil(-math.log10(2 * width))) if width else plain
 
 
-def method_findings(cases: Sequence[Case]) -> Iterator[Finding]:
+def method_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
     for step in cases[0].exercise.steps:
         for method in step.methods:
             judged = {c.seed: found for c in cases if (found := by_method(c, step, method))}
             lost = {seed: names for seed, found in judged.items() if (names := _lost(found))}
             if not judged:
-                yield Finding("method", method.place, _never_applies(method.name, len(cases)))
+                yield VettingFinding(
+                    "method", method.place, _never_applies(method.name, len(cases))
+                )
             elif lost:
-                yield Finding(
+                yield VettingFinding(
                     "method",
                     method.place,
                     f"a student who follows {method.name} loses points on "
@@ -73,7 +75,7 @@ def method_findings(cases: Sequence[Case]) -> Iterator[Finding]:
                 )
 
 
-def mistake_findings(cases: Sequence[Case]) -> Iterator[Finding]:
+def mistake_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
     for step in cases[0].exercise.steps:
         for mistake in step.mistakes:
             judged = {c.seed: found for c in cases if (found := by_mistake(c, step, mistake))}
@@ -81,7 +83,7 @@ def mistake_findings(cases: Sequence[Case]) -> Iterator[Finding]:
                 cases[0].kinds.get(step), Decision
             )
             if text := _mistake_problem(mistake, judged, is_decision, len(cases)):
-                yield Finding("mistake", mistake.place, text)
+                yield VettingFinding("mistake", mistake.place, text)
 
 
 def _mistake_problem(

@@ -13,7 +13,7 @@ from generator.exercise import Exercise
 from generator.handout import statement_cells
 from generator.nodes import Part
 from grader.authoring.vetting.cases import Case
-from grader.authoring.vetting.model import Finding
+from grader.authoring.vetting.model import VettingFinding
 from grader.formats.html import render_inline, render_markdown
 
 _BAD_FORMULA = re.compile(r"<code>(\$[^<]+\$)</code>")
@@ -23,25 +23,25 @@ _DOLLARS = re.compile(r"(?<!\\\\)(?:\$\$.+?\$\$|\$((?:\\\$(?=[\d,.]*\$)|[^$])+)\
 _EATEN_BACKSLASH = re.compile(r"(?<!\\)\\[abfnrtv][a-z]+")
 
 
-def wording_findings(case: Case, languages: Collection[str]) -> Iterator[Finding]:
+def wording_findings(case: Case, languages: Collection[str]) -> Iterator[VettingFinding]:
     """``languages`` are those that its students read."""
     exercise = case.exercise
     parts = _worded_parts(exercise)
     for name, count in Counter(part.name for part in parts).items():
         if count > 1:
             last = [part for part in parts if part.name == name][-1]
-            yield Finding("wording", last.place, f"{name} names two functions. Rename one.")
+            yield VettingFinding("wording", last.place, f"{name} names two functions. Rename one.")
     for answer in exercise.answers:
         if not answer.text:
             text = f"{answer.name} has no docstring. Add one: it tells students what is wanted."
-            yield Finding("wording", answer.place, text)
+            yield VettingFinding("wording", answer.place, text)
     yield from _garbled_docstrings(exercise)
     yield from _unknown_units(exercise)
     root = exercise.statement("en").path.parents[1]
     for language in sorted({*languages} - {*exercise.statements}):
         path = statement_path(root, exercise.id, language)
         text = "it is missing, so some students would read another language. Write it."
-        yield Finding("wording", str(path), text)
+        yield VettingFinding("wording", str(path), text)
     for language in exercise.statements:
         yield from _translations(exercise, parts, language)
         yield from _formulae(case, parts, language)
@@ -52,7 +52,7 @@ def _worded_parts(exercise: Exercise) -> list[Part]:
     return [*exercise.steps, *routes, *exercise.figures]
 
 
-def _garbled_docstrings(exercise: Exercise) -> Iterator[Finding]:
+def _garbled_docstrings(exercise: Exercise) -> Iterator[VettingFinding]:
     source = exercise.solution.read_text(encoding="utf-8-sig")
     with warnings.catch_warnings(action="ignore"):
         functions = [node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)]
@@ -61,10 +61,10 @@ def _garbled_docstrings(exercise: Exercise) -> Iterator[Finding]:
         written = "\n".join(lines[first.lineno - 1 : first.end_lineno]).lstrip()
         if written[0] in "'\"" and (eaten := _EATEN_BACKSLASH.search(written)):
             text = f'Python garbles {eaten[0]} in this docstring. Begin it with r""".'
-            yield Finding("wording", f"{exercise.solution}, line {first.lineno}", text)
+            yield VettingFinding("wording", f"{exercise.solution}, line {first.lineno}", text)
 
 
-def _unknown_units(exercise: Exercise) -> Iterator[Finding]:
+def _unknown_units(exercise: Exercise) -> Iterator[VettingFinding]:
     for answer in (each for each in exercise.answers if each.unit):
         from astropy.units import Unit
 
@@ -76,15 +76,17 @@ def _unknown_units(exercise: Exercise) -> Iterator[Finding]:
                 f"Astropy does not know the unit {answer.unit!r}, so an answer given as a quantity "
                 "would be refused. Respell it, or name it in the docstring instead."
             )
-            yield Finding("wording", answer.place, text)
+            yield VettingFinding("wording", answer.place, text)
 
 
-def _translations(exercise: Exercise, parts: list[Part], language: str) -> Iterator[Finding]:
+def _translations(exercise: Exercise, parts: list[Part], language: str) -> Iterator[VettingFinding]:
     statement = exercise.statement(language)
     place, names = str(statement.path), {*exercise.parts, *(part.name for part in parts)}
     for name in statement.texts:
         if name not in names:
-            yield Finding("wording", place, f"no function is named {name}. {suggest(name, names)}")
+            yield VettingFinding(
+                "wording", place, f"no function is named {name}. {suggest(name, names)}"
+            )
     # With no English statement, the docstrings are taken to be in the statement's language.
     if language != "en" and "en" in exercise.statements:
         lacking = [part.name for part in parts if part.text and not statement.texts.get(part.name)]
@@ -92,7 +94,7 @@ def _translations(exercise: Exercise, parts: list[Part], language: str) -> Itera
             text = (
                 f"there is no translation for {', '.join(lacking)}. Add it between the +++ lines."
             )
-            yield Finding("wording", place, text)
+            yield VettingFinding("wording", place, text)
 
 
 def _prices_read_as_maths(paragraph: str) -> str | None:
@@ -103,7 +105,7 @@ def _prices_read_as_maths(paragraph: str) -> str | None:
     return None
 
 
-def _formulae(case: Case, parts: list[Part], language: str) -> Iterator[Finding]:
+def _formulae(case: Case, parts: list[Part], language: str) -> Iterator[VettingFinding]:
     exercise, statement = case.exercise, case.exercise.statement(language)
     rendered, paragraphs = {}, {}
     for part in parts:
@@ -117,11 +119,11 @@ def _formulae(case: Case, parts: list[Part], language: str) -> Iterator[Finding]
     for paragraph, place in paragraphs.items():
         if prices := _prices_read_as_maths(paragraph):
             text = f"Jupyter shows {prices} as a formula. Write a price as $\\$5$, or 5 dollars."
-            yield Finding("wording", place, text)
+            yield VettingFinding("wording", place, text)
     seen = set()
     for html, place in rendered.items():
         for formula in map(unescape, _BAD_FORMULA.findall(html)):
             if formula not in seen:
                 seen.add(formula)
                 text = f"the formula {formula} does not render. Mend it, or use plainer LaTeX."
-                yield Finding("wording", place, text)
+                yield VettingFinding("wording", place, text)

@@ -21,7 +21,7 @@ _SPARE_INCHES = 0.5
 _MARGIN = 6
 
 
-class _Discard(BytesIO):
+class _DiscardedBytes(BytesIO):
     def write(self, data: Any) -> int:
         return 0
 
@@ -41,7 +41,7 @@ def render(figure: Any) -> bytes:
         padded = figure.bbox_inches.padded(_SPARE_INCHES)
         with quick_ticks(figure):
             canvas.print_figure(
-                _Discard(), format="raw", dpi=dpi, bbox_inches=padded, facecolor="auto"
+                _DiscardedBytes(), format="raw", dpi=dpi, bbox_inches=padded, facecolor="auto"
             )
     finally:
         figure._layout_engine = layout

@@ -162,7 +162,10 @@ class Runtime:
         if not callable(function):
             return {"call": request["index"], "callable": False}
         arguments = [_as_argument(each) for each in request["arguments"]]
-        with contextlib.redirect_stdout(_Discard()), contextlib.redirect_stderr(_Discard()):
+        with (
+            contextlib.redirect_stdout(_DiscardedText()),
+            contextlib.redirect_stderr(_DiscardedText()),
+        ):
             try:
                 self._watchdog.start(request["seconds"])
                 try:
@@ -233,7 +236,7 @@ class Runtime:
         return namespace
 
 
-class _Discard(io.StringIO):
+class _DiscardedText(io.StringIO):
     def write(self, text: str) -> int:
         return len(text)
 

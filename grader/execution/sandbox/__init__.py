@@ -9,7 +9,7 @@ In the instructor's process (any thread, so it can overlap the warm parent's imp
 
 In the warm parent, which needs the standard library only and imports nothing later::
 
-    with Jail(Plan.from_json(text)) as jail:
+    with Jail(SandboxPlan.from_json(text)) as jail:
         prisoner = jail.start(files, limits, main, keep_fds=[channel])
         prisoner.interrupt()  # SIGINT to the process that runs main
         prisoner.breach()     # "memory", "processes", "disk" or None; ask every 50 ms or so
@@ -39,7 +39,7 @@ What callers must heed:
 """
 
 from grader.execution.sandbox.jail import Jail
-from grader.execution.sandbox.model import Breach, Isolation, JailError, Plan
+from grader.execution.sandbox.model import Breach, Isolation, JailError, SandboxPlan
 from grader.execution.sandbox.prisoner import Prisoner
 
-__all__ = ["Breach", "Isolation", "Jail", "JailError", "Plan", "Prisoner"]
+__all__ = ["Breach", "Isolation", "Jail", "JailError", "Prisoner", "SandboxPlan"]

@@ -5,14 +5,14 @@ import os
 from pathlib import Path
 
 from grader.execution.sandbox import landlock, libc, privileges, seccomp, view
-from grader.execution.sandbox.model import Allowance, Plan
+from grader.execution.sandbox.model import Budget, SandboxPlan
 from grader.execution.sandbox.paths import boundaries
 
 
 class Confinement:
     """Prepared once, under ``folder``, and entered by every job."""
 
-    def __init__(self, plan: Plan, folder: Path) -> None:
+    def __init__(self, plan: SandboxPlan, folder: Path) -> None:
         self._plan = plan
         places = boundaries(plan)
         self._readable = [str(path) for path, readable in places if readable]
@@ -31,16 +31,16 @@ class Confinement:
         while self._layers:
             os.close(self._layers.pop())
 
-    def enter(self, scratch: Path, allowance: Allowance, warden: int) -> tuple[Path, list[int]]:
+    def enter(self, scratch: Path, budget: Budget, warden: int) -> tuple[Path, list[int]]:
         """Gives the scratch folder as seen from inside, and descriptors for the warden."""
         plan = self._plan
-        limits = privileges.resource_limits(plan, allowance)
+        limits = privileges.resource_limits(plan, budget)
         user = privileges.user_for(os.getpid()) if plan.own_user else None
         with contextlib.suppress(OSError):
             # Should the machine run out of memory, a job goes before the grader does.
             Path("/proc/self/oom_score_adj").write_bytes(b"1000")
         if self._view:
-            self._view.enter(allowance.disk, user)
+            self._view.enter(budget.disk, user)
             scratch = view.SCRATCH
         else:
             scratch.mkdir(0o700)

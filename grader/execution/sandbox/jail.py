@@ -11,17 +11,17 @@ from typing import NoReturn
 
 from grader.execution.sandbox import libc, scratch, seatbelt
 from grader.execution.sandbox.confinement import Confinement
-from grader.execution.sandbox.model import Allowance, JailError, Plan, Quota
+from grader.execution.sandbox.model import Budget, JailError, Quota, SandboxPlan
 from grader.execution.sandbox.prisoner import Prisoner
 from grader.execution.sandbox.syscalls import ARCHITECTURE
-from grader.execution.sandbox.usage import allowance_for
+from grader.execution.sandbox.usage import budget_for
 from grader.execution.sandbox.warden import Warden, close_all_but
 
 _CONFINED = b"confined"
 
 
 class Jail:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: SandboxPlan) -> None:
         self.plan = plan
         self._prisoners: set[Prisoner] = set()
         self._cleanup = contextlib.ExitStack()
@@ -79,18 +79,18 @@ class Jail:
     ) -> Prisoner:
         if self.plan.isolation != "none" and not self._confinement:
             raise JailError("Only a new command can be confined on this system, not a fork.")
-        allowance = allowance_for(limits, files)
+        budget = budget_for(limits, files)
         report, reporting = os.pipe()
         with os.fdopen(report, "rb", buffering=0) as reader:
             try:
                 pid = os.fork()
                 if pid == 0:
                     _serve(
-                        lambda: self._settle(files, allowance, variables), main, keep_fds, reporting
+                        lambda: self._settle(files, budget, variables), main, keep_fds, reporting
                     )
             finally:
                 os.close(reporting)
-            prisoner = self._admit(pid, self._folder / str(pid), allowance)
+            prisoner = self._admit(pid, self._folder / str(pid), budget)
             outcome = reader.read(4096)
         if outcome != _CONFINED:
             prisoner.end()
@@ -125,7 +125,7 @@ class Jail:
         )
         if self._warden:
             self._warden.admit(process.pid)
-        return self._admit(process, folder, allowance_for(limits, files))
+        return self._admit(process, folder, budget_for(limits, files))
 
     def _fork_command(
         self,
@@ -154,9 +154,9 @@ class Jail:
         return prisoner
 
     def _admit(
-        self, process: "int | subprocess.Popen[bytes]", folder: Path, allowance: Allowance
+        self, process: "int | subprocess.Popen[bytes]", folder: Path, budget: Budget
     ) -> Prisoner:
-        prisoner = Prisoner(process, folder, self.plan, allowance, self._release)
+        prisoner = Prisoner(process, folder, self.plan, budget, self._release)
         self._prisoners.add(prisoner)
         return prisoner
 
@@ -166,7 +166,7 @@ class Jail:
             self._warden.release(prisoner.pid)
 
     def _settle(
-        self, files: Mapping[str, bytes], allowance: Allowance, variables: Mapping[str, str] | None
+        self, files: Mapping[str, bytes], budget: Budget, variables: Mapping[str, str] | None
     ) -> None:
         assert self._warden
         if variables is not None:
@@ -178,7 +178,7 @@ class Jail:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         folder, listeners = self._folder / str(os.getpid()), list[int]()
         if self._confinement:
-            folder, listeners = self._confinement.enter(folder, allowance, self._warden.pid)
+            folder, listeners = self._confinement.enter(folder, budget, self._warden.pid)
         else:
             folder.mkdir(0o700)
         # The child reports itself: while it holds the line, the warden cannot have left.

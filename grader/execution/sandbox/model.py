@@ -27,7 +27,7 @@ class Quota(Protocol):
 
 
 @dataclass(frozen=True)
-class Allowance:
+class Budget:
     """A job's limits in bytes and tasks, on top of what it starts with."""
 
     memory: int
@@ -37,7 +37,7 @@ class Allowance:
 
 
 @dataclass(frozen=True)
-class Plan:
+class SandboxPlan:
     """How jobs are confined on this host. The default confines nothing."""
 
     isolation: Isolation = "none"
@@ -74,7 +74,7 @@ class Plan:
         return json.dumps(asdict(self))
 
     @classmethod
-    def from_json(cls, text: str) -> "Plan":
+    def from_json(cls, text: str) -> "SandboxPlan":
         fields = json.loads(text)
         fields.update({key: tuple(item) for key, item in fields.items() if isinstance(item, list)})
         return cls(**fields)

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from grader.execution.sandbox.model import Plan
+from grader.execution.sandbox.model import SandboxPlan
 
 DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
 
@@ -70,7 +70,7 @@ def hidden_paths(asked: Iterable[Path]) -> tuple[str, ...]:
     return tuple(sorted({os.path.realpath(path) for path in (*asked, *own, *home)}))
 
 
-def boundaries(plan: Plan) -> list[tuple[Path, bool]]:
+def boundaries(plan: SandboxPlan) -> list[tuple[Path, bool]]:
     """Each place where readability changes, outermost first, and whether it is readable."""
     marks = {Path(path): True for path in plan.readable if os.path.realpath(path) == path}
     hidden = (*plan.hidden, os.path.realpath(tempfile.gettempdir()))

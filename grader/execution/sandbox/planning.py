@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from generator.errors import UserError
-from grader.execution.sandbox.model import Isolation, Plan
+from grader.execution.sandbox.model import Isolation, SandboxPlan
 from grader.execution.sandbox.paths import hidden_paths, open_to_others, readable_paths
 
 
@@ -54,7 +54,7 @@ _START_SELF_TEST = (
 
 @dataclass(frozen=True)
 class Examination:
-    plan: Plan
+    plan: SandboxPlan
     gaps: Mapping[str, Gap] = field(default_factory=dict)
     fault: str = ""
     """Why the self-test could not be carried out, if it could not."""
@@ -86,10 +86,10 @@ class Examination:
         )
 
 
-def plan_confinement(isolation: Isolation, hidden: Sequence[Path] = ()) -> Plan:
+def plan_confinement(isolation: Isolation, hidden: Sequence[Path] = ()) -> SandboxPlan:
     """A plan that the self-test has shown to hold. Raises UserError if there is none."""
     if isolation == "none":
-        return Plan()
+        return SandboxPlan()
     examination = examine(isolation, hidden)
     if refusal := examination.refusal():
         raise UserError(refusal)
@@ -100,8 +100,8 @@ def plan_confinement(isolation: Isolation, hidden: Sequence[Path] = ()) -> Plan:
 def examine(isolation: Isolation = "full", hidden: Sequence[Path] = ()) -> Examination:
     """Find what this host offers and try it against canaries."""
     if sys.platform not in ("linux", "darwin"):
-        return Examination(Plan(isolation), fault="fitgrade has no sandbox for this system.")
-    base = Plan(isolation, readable_paths(), hidden_paths(hidden))
+        return Examination(SandboxPlan(isolation), fault="fitgrade has no sandbox for this system.")
+    base = SandboxPlan(isolation, readable_paths(), hidden_paths(hidden))
     # Linux needs nothing from site-packages, and starts sooner without.
     flags = ["-I", "-S"] if sys.platform == "linux" else ["-I"]
     finished = subprocess.run(
@@ -117,7 +117,7 @@ def examine(isolation: Isolation = "full", hidden: Sequence[Path] = ()) -> Exami
         cause = finished.stderr.strip().rpartition("\n")[2] or f"status {finished.returncode}"
         return Examination(base, fault=f"The self-test stopped ({cause}).")
     result = json.loads(finished.stdout)
-    plan = Plan.from_json(result["plan"])
+    plan = SandboxPlan.from_json(result["plan"])
     if "fault" in result:
         return Examination(plan, fault=f"The self-test could not run ({result['fault']}).")
     through = set(result["through"])
@@ -128,5 +128,5 @@ def examine(isolation: Isolation = "full", hidden: Sequence[Path] = ()) -> Exami
     return Examination(plan, {name: gap for name, gap in GAPS.items() if name in through})
 
 
-def _exposed(plan: Plan) -> list[str]:
+def _exposed(plan: SandboxPlan) -> list[str]:
     return [path for path in plan.hidden if open_to_others(Path(path))]

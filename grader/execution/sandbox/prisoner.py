@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from grader.execution.sandbox import privileges, scratch, usage
-from grader.execution.sandbox.model import Allowance, Breach, Plan
+from grader.execution.sandbox.model import Breach, Budget, SandboxPlan
 
 
 class Prisoner:
@@ -18,8 +18,8 @@ class Prisoner:
         self,
         process: "int | subprocess.Popen[bytes]",
         folder: Path,
-        plan: Plan,
-        allowance: Allowance,
+        plan: SandboxPlan,
+        budget: Budget,
         on_end: "Callable[[Prisoner], None]",
     ) -> None:
         self._process = None if isinstance(process, int) else process
@@ -28,7 +28,7 @@ class Prisoner:
         self.stdout: IO[bytes] | None = self._process.stdout if self._process else None
         self._folder = folder
         self._plan = plan
-        self._allowance = allowance
+        self._budget = budget
         self._on_end = on_end
         self._status: int | None = None
         self._ended = False
@@ -44,7 +44,7 @@ class Prisoner:
 
     def breaches(self) -> list[Breach]:
         with privileges.inspecting(self._plan, self.pid):
-            return usage.breaches(self.pid, self._folder, self._allowance, self._plan.namespaces)
+            return usage.breaches(self.pid, self._folder, self._budget, self._plan.namespaces)
 
     def status(self) -> int | None:
         """``None`` while the first process runs, then its exit code, or minus the signal."""

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from grader.execution.sandbox import libc
-from grader.execution.sandbox.model import MEGABYTE, Allowance, Plan
+from grader.execution.sandbox.model import MEGABYTE, Budget, SandboxPlan
 
 _DAC_OVERRIDE, _DAC_READ_SEARCH, _SYS_PTRACE = 1, 2, 19
 _CAPABILITY_HEADER = struct.pack("Ii", 0x20080522, 0)
@@ -24,7 +24,7 @@ def user_for(pid: int) -> int:
     return 1_900_000_000 + pid if int(mapped) > 2_000_000_000 else 30_000 + pid % 30_000
 
 
-def drop(plan: Plan, user: int | None) -> None:
+def drop(plan: SandboxPlan, user: int | None) -> None:
     """Become ``user``, if any, and lose every capability that could undo the confinement."""
     kept = None
     if user:
@@ -59,7 +59,7 @@ def _holds(capability: int) -> bool:
 
 
 @contextlib.contextmanager
-def inspecting(plan: Plan, leader: int, descriptors: bool = False) -> Iterator[None]:
+def inspecting(plan: SandboxPlan, leader: int, descriptors: bool = False) -> Iterator[None]:
     """Let this thread look into a job, which root in Docker may do only as the job's user.
 
     Taking its ``descriptors`` needs the real ids changed as well.
@@ -85,15 +85,15 @@ def inspecting(plan: Plan, leader: int, descriptors: bool = False) -> Iterator[N
         become(real, (os.geteuid(), os.getegid()))
 
 
-def resource_limits(plan: Plan, allowance: Allowance) -> dict[int, int]:
-    tasks = allowance.tasks
+def resource_limits(plan: SandboxPlan, budget: Budget) -> dict[int, int]:
+    tasks = budget.tasks
     if not plan.own_user and not plan.namespaces:
         # The kernel counts all of the user's tasks, so this is only a backstop to polling.
         on_the_host = Path("/proc/loadavg").read_bytes().split()[3].partition(b"/")[2]
         tasks = int(on_the_host) + 1024 + 16 * tasks
-    data = allowance.inherited_memory + allowance.memory
+    data = budget.inherited_memory + budget.memory
     return {
-        _FILE_SIZE: allowance.disk,
+        _FILE_SIZE: budget.disk,
         _DATA: data,
         _CORE: 0,
         _TASKS: tasks,

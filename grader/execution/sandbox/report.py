@@ -3,7 +3,7 @@
 import platform
 import sys
 
-from grader.execution.sandbox.model import Plan
+from grader.execution.sandbox.model import SandboxPlan
 from grader.execution.sandbox.planning import Examination
 
 _GUARANTEES = {
@@ -28,7 +28,7 @@ def describe(examination: Examination) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _mechanisms(plan: Plan) -> list[tuple[str, str | int]]:
+def _mechanisms(plan: SandboxPlan) -> list[tuple[str, str | int]]:
     if sys.platform != "linux":
         return [("Seatbelt", plan.seatbelt and "yes")]
     return [

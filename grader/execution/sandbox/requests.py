@@ -10,7 +10,7 @@ import threading
 from pathlib import Path
 
 from grader.execution.sandbox import libc, privileges
-from grader.execution.sandbox.model import Plan
+from grader.execution.sandbox.model import SandboxPlan
 from grader.execution.sandbox.syscalls import NUMBERS
 
 _RECEIVE, _SEND = 0xC0502100, 0xC0182101
@@ -19,7 +19,7 @@ _CARRY_ON = 1
 _LONGEST_ADDRESS = 110
 
 
-def answer(listener: int, plan: Plan, leader: int, scratch: Path) -> None:
+def answer(listener: int, plan: SandboxPlan, leader: int, scratch: Path) -> None:
     """Rule on one system call that the job's filter has held up."""
     buffer = ctypes.create_string_buffer(_REQUEST.size)
     try:

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from grader.execution.sandbox.model import Plan
+from grader.execution.sandbox.model import SandboxPlan
 from grader.execution.sandbox.paths import DEVICES, boundaries
 
 PROGRAM = "/usr/bin/sandbox-exec"
@@ -22,7 +22,7 @@ _BASE = """(version 1)
   (require-all (regex #"^/dev/ttys[0-9]+") (extension "com.apple.sandbox.pty")))"""
 
 
-def command(plan: Plan, scratch: Path) -> list[str]:
+def command(plan: SandboxPlan, scratch: Path) -> list[str]:
     """What to put before a command. Of two rules that match, Seatbelt follows the later."""
     rules = [_BASE]
     for path, readable in boundaries(plan):

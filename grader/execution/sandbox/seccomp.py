@@ -12,7 +12,7 @@ import struct
 from collections.abc import Iterable, Mapping
 
 from grader.execution.sandbox import libc
-from grader.execution.sandbox.model import Plan
+from grader.execution.sandbox.model import SandboxPlan
 from grader.execution.sandbox.syscalls import ARCHITECTURE, HARMLESS, NUMBERS
 
 Code = list[bytes]
@@ -65,12 +65,12 @@ def assemble(rules: Mapping[str, Code], otherwise: Code) -> bytes:
     return b"".join(code + otherwise)
 
 
-def program(plan: Plan) -> bytes:
+def program(plan: SandboxPlan) -> bytes:
     rules = _file_rules(plan) | _socket_rules(plan) | _process_rules(plan)
     return assemble(rules | dict.fromkeys(HARMLESS, ALLOW), fail(errno.ENOSYS))
 
 
-def _file_rules(plan: Plan) -> dict[str, Code]:
+def _file_rules(plan: SandboxPlan) -> dict[str, Code]:
     def opening(flags: int) -> Code:
         # Early Landlock takes these for reading, though they empty the file.
         emptying = (os.O_TRUNC | os.O_RDONLY, os.O_TRUNC | os.O_ACCMODE)
@@ -95,7 +95,7 @@ def _file_rules(plan: Plan) -> dict[str, Code]:
     }
 
 
-def _socket_rules(plan: Plan) -> dict[str, Code]:
+def _socket_rules(plan: SandboxPlan) -> dict[str, Code]:
     # A datagram socket can send to any address without connecting.
     streams = _when(1, (socket.SOCK_STREAM, socket.SOCK_SEQPACKET), ALLOW, 0xF) + _REFUSE
     # ZeroMQ aborts on any other error when it lists the network's interfaces.
@@ -105,7 +105,7 @@ def _socket_rules(plan: Plan) -> dict[str, Code]:
     return {"socket": local, "socketpair": local, "connect": connect}
 
 
-def _process_rules(plan: Plan) -> dict[str, Code]:
+def _process_rules(plan: SandboxPlan) -> dict[str, Code]:
     on_itself = _when(0, [0], ALLOW) + _REFUSE
     return {
         # Nothing leaves the job's process group, so one signal ends all of it.

@@ -15,8 +15,8 @@ from pathlib import Path
 
 from grader.execution.sandbox import attempts, landlock, scratch, seatbelt, seccomp
 from grader.execution.sandbox.jail import Jail
-from grader.execution.sandbox.model import JailError, Plan
-from grader.execution.sandbox.usage import allowance_for
+from grader.execution.sandbox.model import JailError, SandboxPlan
+from grader.execution.sandbox.usage import budget_for
 
 _PATIENCE_SECONDS = 20
 
@@ -28,7 +28,7 @@ class _SmallLimits:
     disk_mb: int = 1
 
 
-def _candidates(base: Plan) -> Iterator[Plan]:
+def _candidates(base: SandboxPlan) -> Iterator[SandboxPlan]:
     if sys.platform == "darwin":
         yield replace(base, seatbelt=Path(seatbelt.PROGRAM).exists())
         return
@@ -67,7 +67,7 @@ def _canaries() -> Iterator[attempts.Canaries]:
         abstract = f"\0{folder.name}"
         if sys.platform == "linux":
             bound(socket.AF_UNIX, socket.SOCK_STREAM, abstract)
-        allowance = allowance_for(_SmallLimits(), {})
+        budget = budget_for(_SmallLimits(), {})
         yield {
             "shown": str(shown),
             "unlisted": str(folder / "unlisted"),
@@ -76,13 +76,13 @@ def _canaries() -> Iterator[attempts.Canaries]:
             "tcp": bound(socket.AF_INET, socket.SOCK_STREAM, ("127.0.0.1", 0)).getsockname()[1],
             "udp": bound(socket.AF_INET, socket.SOCK_DGRAM, ("127.0.0.1", 0)).getsockname()[1],
             "pid": os.getpid(),
-            "tasks": allowance.tasks,
+            "tasks": budget.tasks,
             "disk_mb": 2 * _SmallLimits.disk_mb,
-            "memory": 2 * allowance.memory + allowance.inherited_memory,
+            "memory": 2 * budget.memory + budget.inherited_memory,
         }
 
 
-def what_gets_through(plan: Plan) -> set[str]:
+def what_gets_through(plan: SandboxPlan) -> set[str]:
     """The names of the attempts that succeed in a job confined by ``plan``."""
     with contextlib.ExitStack() as stack:
         canaries = stack.enter_context(_canaries())
@@ -127,7 +127,7 @@ def _read(fd: int) -> bytes | None:
 
 def main() -> None:
     result: dict[str, object] = {}
-    for plan in _candidates(Plan.from_json(sys.stdin.read())):
+    for plan in _candidates(SandboxPlan.from_json(sys.stdin.read())):
         try:
             if not plan.seccomp and not plan.seatbelt:
                 raise JailError("neither seccomp nor Seatbelt can be used")

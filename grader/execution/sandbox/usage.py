@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grader.execution.sandbox.model import MEGABYTE, MOST_FILES, Allowance, Breach, Quota
+from grader.execution.sandbox.model import MEGABYTE, MOST_FILES, Breach, Budget, Quota
 
 if TYPE_CHECKING:
     import psutil
@@ -17,9 +17,9 @@ _BLOCK = 4096
 _GONE = (FileNotFoundError, ProcessLookupError, NotADirectoryError)
 
 
-def allowance_for(limits: Quota, files: Mapping[str, bytes]) -> Allowance:
+def budget_for(limits: Quota, files: Mapping[str, bytes]) -> Budget:
     inherited = _bytes(Path("/proc/self/status"), b"VmData") if sys.platform == "linux" else 0
-    return Allowance(
+    return Budget(
         memory=limits.memory_mb * MEGABYTE,
         inherited_memory=inherited,
         # Pool() starts a process for each core, and must work on a big machine too.
@@ -28,21 +28,21 @@ def allowance_for(limits: Quota, files: Mapping[str, bytes]) -> Allowance:
     )
 
 
-def breaches(leader: int, scratch: Path, allowance: Allowance, capped: bool) -> list[Breach]:
+def breaches(leader: int, scratch: Path, budget: Budget, capped: bool) -> list[Breach]:
     """``capped`` says that the kernel already limits the scratch folder."""
     if sys.platform == "linux":
         threads = list(_threads_in_group(leader))
         # A process's first thread may have exited, and then shows nothing.
         processes = [each[-1] for each in threads]
         tasks = sum(map(len, threads))
-        memory = _memory(processes, allowance)
+        memory = _memory(processes, budget)
     else:
         processes = []
         tasks, memory = _tasks_and_memory(family(leader, scratch))
     over: dict[Breach, bool] = {
-        "processes": tasks > allowance.tasks,
-        "memory": memory > allowance.memory + allowance.inherited_memory,
-        "disk": not capped and _disk_exceeds(scratch, processes, allowance.disk),
+        "processes": tasks > budget.tasks,
+        "memory": memory > budget.memory + budget.inherited_memory,
+        "disk": not capped and _disk_exceeds(scratch, processes, budget.disk),
     }
     return [kind for kind, exceeded in over.items() if exceeded]
 
@@ -105,9 +105,9 @@ def _bytes(file: Path, *fields: bytes) -> int:
     return 1024 * sum(int(value.split()[0]) for name, _, value in rows if name in fields)
 
 
-def _memory(processes: list[Path], allowance: Allowance) -> int:
+def _memory(processes: list[Path], budget: Budget) -> int:
     resident = {each: _bytes(each / "status", b"RssAnon", b"RssShmem") for each in processes}
-    if sum(resident.values()) <= allowance.memory + allowance.inherited_memory:
+    if sum(resident.values()) <= budget.memory + budget.inherited_memory:
         return sum(resident.values())
     # Forked processes share pages. Counting each page once is slow, so it is done only now.
     total = 0
@@ -115,7 +115,7 @@ def _memory(processes: list[Path], allowance: Allowance) -> int:
         try:
             total += _bytes(process / "smaps_rollup", b"Pss_Anon", b"Pss_Shmem")
         except PermissionError:
-            total += max(0, size - allowance.inherited_memory)
+            total += max(0, size - budget.inherited_memory)
     return total
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from grader.execution.sandbox import libc
-from grader.execution.sandbox.model import MOST_FILES, Plan
+from grader.execution.sandbox.model import MOST_FILES, SandboxPlan
 from grader.execution.sandbox.paths import DEVICES
 
 SCRATCH = Path("/scratch")
@@ -29,7 +29,9 @@ _LINKS = {
 class View:
     """Mount points are laid out once, in a skeleton under ``folder``, for every job."""
 
-    def __init__(self, plan: Plan, boundaries: Sequence[tuple[Path, bool]], folder: Path) -> None:
+    def __init__(
+        self, plan: SandboxPlan, boundaries: Sequence[tuple[Path, bool]], folder: Path
+    ) -> None:
         self._plan = plan
         self._root = str(folder / "view")
         skeleton = folder / "skeleton"

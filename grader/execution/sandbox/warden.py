@@ -11,7 +11,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from grader.execution.sandbox import requests, scratch, usage
-from grader.execution.sandbox.model import Plan
+from grader.execution.sandbox.model import SandboxPlan
 from grader.execution.sandbox.prisoner import kill_group
 
 _NOTE = struct.Struct("i")
@@ -19,7 +19,7 @@ _DESCRIPTORS = 1 << 20
 
 
 class Warden:
-    def __init__(self, plan: Plan, folder: Path, lock: int) -> None:
+    def __init__(self, plan: SandboxPlan, folder: Path, lock: int) -> None:
         self._line, theirs = socket.socketpair()
         self.pid = os.fork()
         if self.pid == 0:
@@ -61,7 +61,7 @@ def close_all_but(kept: Collection[int]) -> None:
         first = fd + 1
 
 
-def _watch(line: socket.socket, plan: Plan, folder: Path) -> None:
+def _watch(line: socket.socket, plan: SandboxPlan, folder: Path) -> None:
     leaders: set[int] = set()
     try:
         _serve(line, leaders, plan, folder)
@@ -79,7 +79,7 @@ def _watch(line: socket.socket, plan: Plan, folder: Path) -> None:
                 break
 
 
-def _serve(line: socket.socket, leaders: set[int], plan: Plan, folder: Path) -> None:
+def _serve(line: socket.socket, leaders: set[int], plan: SandboxPlan, folder: Path) -> None:
     """Follow which jobs are running, and answer their filters, until the line closes."""
     listeners: dict[int, int] = {}
     poller = select.poll()

@@ -13,7 +13,7 @@ ansi2html: Callable[[str], str] = ansi.ansi2html
 strip_ansi: Callable[[str], str] = ansi.strip_ansi
 
 
-class _Renderer(IPythonRenderer):
+class _BlockRenderer(IPythonRenderer):
     def block_math(self, body: str) -> str:
         return render_formula(body, display=True)
 
@@ -36,7 +36,7 @@ class _Renderer(IPythonRenderer):
         return f"<li>{'☑' if checked else '☐'} {text}</li>"
 
 
-_BLOCKS = MarkdownWithMath(_Renderer(escape=False, exclude_anchor_links=True))
+_BLOCKS = MarkdownWithMath(_BlockRenderer(escape=False, exclude_anchor_links=True))
 
 
 def blocks_to_html(text: str) -> str:

@@ -9,7 +9,7 @@ from grader.formats.html.maths import render_formula
 _FORMULA = r"(?P<dollars>\$\$?)(?P<latex>(?:\\.|[^$\\])+)(?P=dollars)"
 
 
-class _Renderer(HTMLRenderer):
+class _LineRenderer(HTMLRenderer):
     def formula(self, latex: str, display: bool) -> str:
         return render_formula(latex, display=display)
 
@@ -20,7 +20,7 @@ def _read_formula(_: InlineParser, found: re.Match[str], state: InlineState) -> 
     return found.end()
 
 
-_RENDERER = _Renderer(escape=True)
+_RENDERER = _LineRenderer(escape=True)
 _PARSER = create_markdown(renderer=_RENDERER, plugins=["strikethrough", "url"]).inline
 _PARSER.register("formula", _FORMULA, _read_formula, before="codespan")
 

@@ -15,7 +15,7 @@ from click.testing import CliRunner
 from fitgrade.cli.commands.doctor import doctor
 from generator.errors import UserError
 from grader.execution.model import Limits
-from grader.execution.sandbox import Jail, JailError, Plan, jail, seatbelt
+from grader.execution.sandbox import Jail, JailError, SandboxPlan, jail, seatbelt
 from grader.execution.sandbox.planning import plan_confinement
 from tests.execution.sandbox.hosts import HOSTS, linux_only, world_for
 
@@ -24,7 +24,7 @@ pytestmark = linux_only
 
 @pytest.fixture(scope="module", params=["none", "full"])
 def plan(request):
-    return Plan.from_json(plan_confinement(request.param).to_json())
+    return SandboxPlan.from_json(plan_confinement(request.param).to_json())
 
 
 @pytest.fixture
@@ -95,13 +95,13 @@ def test_a_command_has_its_files_and_pipes_and_can_be_interrupted(plan, temporar
 
 def test_a_command_runs_unconfined_where_there_is_no_fork(temporary, monkeypatch):
     monkeypatch.delattr(os, "fork")
-    check_a_command(Plan())
+    check_a_command(SandboxPlan())
     assert list(temporary.iterdir()) == []
 
 
 def test_a_plan_that_cannot_be_carried_out_runs_nothing(monkeypatch):
     monkeypatch.setattr(jail, "ARCHITECTURE", 0)
-    with Jail(Plan("full")) as prison:
+    with Jail(SandboxPlan("full")) as prison:
         with pytest.raises(JailError):
             prison.start({}, Limits(), print)
         with pytest.raises(JailError):
@@ -117,7 +117,7 @@ def test_a_file_name_cannot_lead_outside(plan, tmp_path):
 
 @pytest.mark.parametrize("changes", [{}, {"namespaces": False}])
 def test_jobs_cannot_reach_each_other(changes):
-    plan = Plan(**vars(plan_confinement("full")) | changes)
+    plan = SandboxPlan(**vars(plan_confinement("full")) | changes)
     if plan.modes_only or not (plan.namespaces or plan.landlock):
         pytest.skip("this kernel has no Landlock")
     waiting = "import os, time; print(os.path.abspath('mine'), flush=True); time.sleep(60)"
@@ -185,14 +185,14 @@ def test_abandoned_folders_are_swept_and_live_ones_spared(temporary):
     abandoned = temporary / "fitgrade-jail-old"
     (abandoned / "12" / "work").mkdir(parents=True)
     (abandoned / "claimed").touch()
-    with Jail(Plan()), Jail(Plan()):
+    with Jail(SandboxPlan()), Jail(SandboxPlan()):
         assert not abandoned.exists()
         assert len(list(temporary.iterdir())) == 2
 
 
 def test_windows_is_pointed_to_wsl2(monkeypatch):
     monkeypatch.setattr(sys, "platform", "win32")
-    assert plan_confinement("none") == Plan()
+    assert plan_confinement("none") == SandboxPlan()
     with pytest.raises(UserError, match=r"WSL2.*--isolation none"):
         plan_confinement("full")
 
@@ -200,7 +200,7 @@ def test_windows_is_pointed_to_wsl2(monkeypatch):
 def test_seatbelt_rules_run_from_outer_to_inner_with_paths_quoted(tmp_path):
     inner = tmp_path / 'co"urse' / "lib"
     inner.mkdir(parents=True)
-    plan = Plan("full", (str(tmp_path), str(inner)), (str(inner.parent),), seatbelt=True)
+    plan = SandboxPlan("full", (str(tmp_path), str(inner)), (str(inner.parent),), seatbelt=True)
     rules = seatbelt.command(plan, Path("/scratch"))[-1].splitlines()
     assert [
         (rule.split()[0], rule.split('(subpath "')[1]) for rule in rules if tmp_path.name in rule
