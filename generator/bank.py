@@ -42,7 +42,10 @@ class Bank:
         return next(path for path in paths if path.is_file())
 
     def statements(self, exercise_id: str) -> dict[str, Statement]:
-        """By language. All come from one folder, so that an edit never leaves a stale twin."""
+        """An exercise's statements, by language.
+
+        All come from one folder, so that an edited one never sits beside a stale translation.
+        """
         for root in self.roots:
             paths = {each: statement_path(root, exercise_id, each) for each in LANGUAGES}
             found = {each: read_statement(path) for each, path in paths.items() if path.is_file()}

@@ -76,9 +76,10 @@ def carried_data(sources: Iterable[str]) -> CarriedData:
 
 
 def _assigned_dict(name: str, source: str) -> dict[str, Plain]:
-    """Only the one statement is parsed, since students add magics and slips around it.
+    """The dict literal that ``source`` assigns to ``name``, or an empty dict.
 
-    Formatters move its closing brace, so each brace is tried in turn.
+    Only that statement is parsed, since students add magics and slips around it. Formatters move
+    its closing brace, so each brace is tried in turn.
     """
     start = re.search(rf"^[ \t]*{name} *= *(?=\{{)", source, re.MULTILINE)
     rest = source[start.end() :] if start else ""

@@ -43,7 +43,7 @@ class Exercise:
 
     @cached_property
     def draws(self) -> tuple[Draw, ...]:
-        """In an order in which they can be drawn."""
+        """The parts that are drawn at random, each after those that it needs."""
         return self._of_type(Draw, self._ordered)
 
     @cached_property
@@ -53,7 +53,7 @@ class Exercise:
 
     @cached_property
     def answers(self) -> tuple[Answer, ...]:
-        """In the order written."""
+        """The answers, in the order written."""
         return self._of_type(Answer, self.parts.values())
 
     @cached_property

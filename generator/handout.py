@@ -21,7 +21,10 @@ _FOLDED = {"jupyter": {"source_hidden": True}}
 
 
 def section_marker(exercise_id: str) -> str:
-    """In a cell's text, not its metadata, which editors strip and duplicate."""
+    """The comment that marks an exercise's section.
+
+    It goes in a cell's text, since editors strip and duplicate metadata.
+    """
     return f"<!-- fitgrade: exercise {exercise_id} -->"
 
 
@@ -37,7 +40,7 @@ def is_folded(source: str) -> bool:
 def handout_cells(
     tasks: Sequence[Task], stamp: Stamp, title: str, addressee: str, language: str
 ) -> list[NotebookCell]:
-    """``addressee`` is plain text: whose notebook this is."""
+    """The cells of one student's notebook. ``addressee`` is plain text that says whose it is."""
     _check_file_names(tasks)
     introduction = translate(
         "The data in this notebook are yours alone. Run the cell above first: it writes them to "

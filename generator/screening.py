@@ -108,7 +108,7 @@ def _step_objections(
     accepted: Mapping[Answer, list[Any]],
     truth: Evaluation,
 ) -> Iterator[str]:
-    """A mistake in a step may leave some answers as they are, but must show in one."""
+    """Object to each mistake in ``step`` that no later answer would reveal."""
     affected = [answer for answer in kinds if step.name in truth.exercise.upstream[answer.name]]
     for mistake in step.mistakes:
         result = truth.call(mistake)

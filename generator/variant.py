@@ -28,7 +28,7 @@ class Variant:
         return Variant(**{role: {**mine[role], **its[role]} for role in mine})
 
     def as_plain(self) -> dict[str, Plain]:
-        """``Variant(**plain)`` reads it back."""
+        """The variant as plain data, which ``Variant(**plain)`` reads back."""
         return {"data": self.data, "given": self.given, "hidden": self.hidden}
 
     @cached_property
@@ -86,7 +86,10 @@ def thaw(plain: Plain) -> Any:
 
 
 def _read_only(items: list[Plain]) -> Any:
-    """A solution that edited its input in place would change every answer computed after it."""
+    """The items as an array that cannot be changed.
+
+    A solution that edited its input in place would change every answer computed after it.
+    """
     array = np.array(items)
     array.flags.writeable = False
     return array

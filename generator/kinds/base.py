@@ -31,7 +31,10 @@ class Flaw:
 
 @dataclass(frozen=True)
 class Kind(ABC):
-    """``expected`` is what a solution's function returns; ``value`` is what `read` gives."""
+    """How one answer is read, compared and described.
+
+    ``expected`` is what a solution's function returns; ``value`` is what `read` gives.
+    """
 
     name: ClassVar[str]
     answer: Answer

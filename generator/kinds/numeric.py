@@ -150,7 +150,10 @@ class Array(Numeric):
         return array.reshape(self.shape) if fits else self._misshapen(array)
 
     def _misshapen(self, array: Any) -> Any:
-        """An array of another length may be a named mistake; a single number is not an array."""
+        """An array of the wrong shape, kept since it may be a named mistake.
+
+        A single number raises `MalformedError`.
+        """
         if array.size < 2:
             raise MalformedError(translatable("An array or list of numbers is wanted here."))
         return np.squeeze(array)

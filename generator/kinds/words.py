@@ -18,7 +18,7 @@ def _word(plain: Plain) -> str:
 
 
 class Decision(Kind):
-    """One of a few values, so that a guess is often right."""
+    """An answer with only a few possible values, so that a guess is often right."""
 
     @property
     def is_guessable(self) -> bool:

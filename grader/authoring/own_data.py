@@ -71,7 +71,10 @@ def own_data(
 
 
 def _perturbed(column: Array, width: float, rng: Rng) -> Array:
-    """To as many decimals as the file has, or as many as the noise needs to show."""
+    """The column plus Gaussian noise of standard deviation ``width``.
+
+    It is rounded to as many decimals as the file has, or as many as the noise needs to show.
+    """
     exponents = (Decimal(repr(value)).as_tuple().exponent for value in column.tolist())
     decimals = max((-each for each in exponents if isinstance(each, int)), default=0)
     needed = -math.floor(math.log10(width)) if width > 0 else 0
@@ -115,7 +118,10 @@ def read_columns(
 
 
 def _header_and_rows(table: Table, has_no_header: bool) -> tuple[Row, list[Row]]:
-    """Instruments and catalogues line columns up with spaces, under ``#`` comments."""
+    """The header and the data rows, without ``#`` comments.
+
+    Columns that are lined up with spaces, as instruments and catalogues write them, are split.
+    """
     lines = [table.header, *table.rows]
     body = [row for row in lines if not (row.raw or "").lstrip().startswith("#")]
     is_spaced = body and all(len(row.cells) == 1 for row in body[-5:])

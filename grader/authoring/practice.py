@@ -75,7 +75,7 @@ class Checked:
 
     @property
     def is_all_right(self) -> bool:
-        """What only a person could mark is left aside."""
+        """Whether every answer that is marked automatically has full points."""
         return all(mark.points in (None, mark.max_points) for mark in self.assessment.marks)
 
     def feedback(self, shows_expected: bool = False) -> Feedback:
@@ -103,7 +103,7 @@ class Checked:
 
 @dataclass(frozen=True)
 class _PracticeGrade(Grade):
-    """It has marks, but no attempt in any gradebook."""
+    """The grade of a practice notebook: marks, with no attempt in any gradebook."""
 
     assessment: Assessment = field(default_factory=Assessment)
 
@@ -132,10 +132,11 @@ def practice_notebook(bank: Bank, practice: Practice, advice: str = "") -> str:
 
 
 def practice_paper(bank: Bank, content: bytes, name: str = "notebook") -> tuple[Practice, Paper]:
-    """Raises `UserError` unless ``content`` is a practice notebook with its own data.
+    """Read a practice notebook, and pair it with the data that its seed gives.
 
-    The data are drawn again, never taken from the notebook: otherwise anyone could have a
-    course's assignment marked here, and solved.
+    Raises `UserError` unless ``content`` is a practice notebook with those data. The data are drawn
+    again, never taken from the notebook: otherwise anyone could have a course's assignment marked
+    here, and solved.
     """
     try:
         notebook = read_notebook(content)

@@ -181,7 +181,10 @@ class Crew:
             future.release()
 
     def _drop(self, member: _Member, why: str = "") -> None:
-        """If the scheduler still lists the worker, it is then examined afresh."""
+        """Forget a worker and cancel its jobs.
+
+        If the scheduler still lists it, it is examined afresh.
+        """
         if self._members.get(member.address) is not member:
             return
         del self._members[member.address]

@@ -20,7 +20,10 @@ _FEWEST_JOBS = 128
 
 
 class _Halt(BaseException):
-    """Passes the handlers that keep a batch going after one notebook's fault."""
+    """Stops the whole batch when the cluster is lost.
+
+    It is no ``Exception``, so it passes the handlers that go on after one notebook's fault.
+    """
 
 
 @contextmanager
@@ -73,7 +76,7 @@ class ClusterEngine:
         self._thread.join()
 
     def _ends_in_time(self, future: Future[Any]) -> bool:
-        """Wait for it, but no longer than the cluster lasts."""
+        """Wait for ``future`` while the cluster lasts, and say whether it finished."""
         wait([future, self._ended], return_when=FIRST_COMPLETED)
         return future.done() and not future.cancelled()
 
@@ -110,7 +113,10 @@ class ClusterEngine:
 
 @contextmanager
 def _dask_silenced() -> Iterator[None]:
-    """It logs tracebacks for what is told here in one line, such as a worker that is lost."""
+    """Turn off Dask's logs and warnings.
+
+    Dask logs tracebacks for what we tell in one line, such as a worker that is lost.
+    """
     loggers = [logging.getLogger(name) for name in ("distributed", "distributed.client", "tornado")]
     levels = [logger.level for logger in loggers]
     try:

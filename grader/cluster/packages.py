@@ -44,7 +44,10 @@ def differences(here: Mapping[str, str], there: Mapping[str, str]) -> list[str]:
 
 
 def installed(modules: Iterable[str]) -> set[str]:
-    """Which of their packages this machine has. They are a student's names: none is imported."""
+    """The packages of these modules that this machine has.
+
+    The names come from a student, so none is imported.
+    """
     packages = {module.partition(".")[0] for module in modules}
     return {name for name in packages if name.isidentifier() and shadows_a_package([f"{name}.py"])}
 

@@ -92,7 +92,10 @@ def renew(order_id: str) -> None:
 
 
 def run(order_id: str, job: Job) -> WorkerReply:
-    """Raises only if the trouble is this worker's, so that another should be given the job."""
+    """Run one job on this worker's engine.
+
+    Raises only if the trouble is this worker's, so that another should be given the job.
+    """
     engine = _lease(order_id).engine.result()
     try:
         execution = engine.run(job)

@@ -41,7 +41,7 @@ MOST_CANDIDATES = 20
 
 @dataclass(frozen=True)
 class _Case:
-    """What one exercise says for one source."""
+    """The evidence, within one exercise, that a student copied from one classmate."""
 
     matches: tuple[Match, ...]
     chance: float
@@ -53,9 +53,10 @@ class _Case:
 def copied_answers(
     classroom: Classroom, explained: Collection[int] = (), directed: bool = True
 ) -> Iterator[Finding]:
-    """``explained`` holds the submissions whose source is known already.
+    """Find submissions whose wrong answers match a classmate's values beyond chance.
 
-    Unless ``directed``, a classmate's wrong answer matches even if their data do not explain it.
+    ``explained`` holds the submissions whose source is known already. Unless ``directed``, a
+    classmate's wrong answer matches even if their data do not explain it.
     """
     suspects = [
         sheet
@@ -104,7 +105,7 @@ class _Search:
             self.precision[row, : len(given)] = given
 
     def findings(self, sheet: Sheet) -> Iterator[Finding]:
-        """The best source, and then the best for the exercises that are left."""
+        """A finding for the likeliest source, and then for the likeliest in the exercises left."""
         cases = {row: self._cases(sheet, row) for row in self._candidates(sheet)}
         while convincing := [row for row, found in cases.items() if self._convinces(found)]:
             # Two who copied from one source share its values too, but only its data fit them.
@@ -114,7 +115,10 @@ class _Search:
             cases = {r: {e: c for e, c in cases[r].items() if e not in taken} for r in cases}
 
     def _expected(self) -> Floats:
-        """A row for each owner, and in a small class some more that belong to nobody."""
+        """The expected answers, with a row for each owner of data.
+
+        A small class gets more rows, from practice data that belong to nobody.
+        """
         expected = np.full((len(self.owners), len(self.answers)), np.nan)
         for row, owner in enumerate(self.owners):
             if row in self.sheets_of:
@@ -200,7 +204,10 @@ class _Search:
         matches: Mapping[int, Match],
         tried: Sequence[int],
     ) -> _Case:
-        """Each match counts for what the ones before it have left open."""
+        """Weigh one exercise's matches: how likely they are to be an accident.
+
+        Each match counts for what the ones before it have left open.
+        """
         names = {self.answers[column][1].name for column in matches}
 
         def is_free(column: int) -> bool:
@@ -245,7 +252,10 @@ class _Search:
         return defaultdict(float, chances)
 
     def _convinces(self, cases: Mapping[Exercise, _Case]) -> bool:
-        """Accidents are counted among those with as many wrong answers, rounded as much."""
+        """Whether these matches are too unlikely to be an accident anywhere in the class.
+
+        Accidents are counted among those with as many wrong answers, rounded as much.
+        """
         given = sorted(each for case in cases.values() for each in case.independent)
         if len(given) < FEWEST_MATCHES:
             return False

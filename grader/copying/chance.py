@@ -42,7 +42,7 @@ class Spread:
         return [Ranked.of(column) for column in self.expected.T]
 
     def chance(self, column: int, value: float, width: float) -> float:
-        """That a given classmate's expected value lies within ``width`` of ``value``."""
+        """The chance that one classmate's expected value lies within ``width`` of ``value``."""
         ranked = self.columns[column]
         count = len(ranked.values)
         if count <= NEIGHBOURS:
@@ -75,7 +75,7 @@ class Spread:
 
     @cached_property
     def _correlations(self) -> Floats:
-        """Of ranks, so that an answer and its square root count as one."""
+        """The rank correlations between answers, so that one and its square root count as one."""
         ranks = np.zeros(self.expected.shape)
         for column, ranked in enumerate(self.columns):
             left, right = (ranked.values.searchsorted(ranked.values, s) for s in ("left", "right"))

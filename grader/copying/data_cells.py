@@ -79,7 +79,10 @@ def _opening_in_cell(carried: CarriedData, exercise: str, like: Variant) -> tupl
 
 
 def _findings(classroom: Classroom, cell: _Cell) -> Iterator[Finding]:
-    """An owner is named for data that are rich and theirs alone, or that bear their id."""
+    """A finding for each classmate whose data this cell holds.
+
+    The data must bear that classmate's id, or be theirs alone and too many to match by chance.
+    """
     fits: Mapping[str, Mapping[str, int]] = cell.fits
     if any(classroom.work_together(cell.sheet, owner) for owner in fits):
         ours = {n for o in fits if classroom.work_together(cell.sheet, o) for n in fits[o]}

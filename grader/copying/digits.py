@@ -15,7 +15,7 @@ COMPUTING_NOISE = 1e-6
 
 
 def numbers_in(plain: Plain) -> list[float]:
-    """Flat, and empty for anything but finite numbers."""
+    """The numbers in ``plain`` as a flat list, which is empty unless all are finite numbers."""
     if type(plain) is float:
         return [plain] if math.isfinite(plain) else []
     try:
@@ -31,7 +31,7 @@ def one_number(kind: str, plain: Plain) -> float:
 
 
 def takes_few_values(values: Collection[float]) -> bool:
-    """As a count or a critical value does, over a few dozen sets of data."""
+    """Whether many of these values repeat, as a count's or a critical value's do."""
     return len(np.unique([float(f"{each:.9g}") for each in values])) < 0.85 * len(values)
 
 

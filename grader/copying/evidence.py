@@ -11,7 +11,7 @@ from grader.course import Assignment
 
 
 def find_copies(assignment: Assignment) -> list[Finding]:
-    """From the stored marks of every attempt. Nothing is run or stored."""
+    """Find copied data cells and answers in every stored attempt. Nothing is run or stored."""
     classroom = Classroom(assignment)
     by_data_cell = list(copied_data_cells(classroom))
     found = [*by_data_cell, *copied_answers(classroom, {each.submission for each in by_data_cell})]

@@ -25,7 +25,7 @@ class Match:
 
 @dataclass(frozen=True)
 class Finding:
-    """``student`` and ``other`` are roster ids."""
+    """Evidence that ``student`` copied from ``other``. Both are roster ids."""
 
     submission: int
     student: str

@@ -39,7 +39,7 @@ class SimilarPair:
 
 
 def similar_code(assignment: Assignment) -> list[SimilarPair]:
-    """Among the attempts that count, the pairs that share most come first."""
+    """The pairs who share uncommon code in the attempts that count, those with most first."""
     authors: dict[str, tuple[Student, Submission]] = {}
     for grade in grades(assignment):
         if grade.counted and grade.counted.status == "graded":
@@ -86,14 +86,20 @@ def _handout_runs(assignment: Assignment, students: Sequence[Student]) -> Runs:
 
 
 def _uncommon(written: Sequence[Runs]) -> list[Runs]:
-    """Without what many wrote. The cap of 30 also bounds the pairs that one run can suggest."""
+    """Each student's runs of tokens, without those that many wrote.
+
+    The cap of 30 also bounds the pairs that one run can suggest.
+    """
     most = max(2, min(len(written) // 2, max(5, len(written) // 10), 30))
     every, counts = np.unique(np.concatenate(written), return_counts=True)
     return [each[counts[every.searchsorted(each)] <= most] for each in written]
 
 
 def _unusual_pairs(uncommon: Sequence[Runs]) -> list[tuple[int, int, int]]:
-    """How many runs they share, and the two students. Only those who share a run ever meet."""
+    """The pairs who share unusually many runs: how many, and the two students.
+
+    Only students who share a run are ever compared.
+    """
     sizes = [len(each) for each in uncommon]
     every = np.concatenate(uncommon)
     order = np.argsort(every)

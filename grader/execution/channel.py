@@ -94,7 +94,7 @@ class Channel:
             self.seconds += self._clock.tick()
 
     def _cpu_seconds(self) -> float:
-        """Of the busiest among the child and its first descendants, which may run the cells."""
+        """The CPU time used so far, by the busiest of the child and its first descendants."""
         self._ticks += 1
         # Listing processes is slow, and most notebooks are over before it matters.
         if self._ticks % _CENSUS_TICKS == 0:

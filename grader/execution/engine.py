@@ -47,7 +47,7 @@ def open_engine(
 
 
 def _cores() -> int:
-    """A container's quota may be a small part of the machine's cores."""
+    """How many cores we may use. A container's quota may be a small part of the machine's."""
     from loky import cpu_count
 
     return int(cpu_count())

@@ -118,7 +118,10 @@ def _describe(run: CellRun) -> str:
 
 
 def _files_beside(notebook: Path, output: Path) -> tuple[dict[str, bytes], str | None]:
-    """The nearest come first. Hidden files, links and other notebooks stay behind."""
+    """The files in and below the notebook's folder, and a note if a limit left some out.
+
+    The nearest come first. Hidden files, links and other notebooks stay behind.
+    """
     if (notebook.parent / "course.toml").exists():
         return {}, "no file was copied beside it, since it lies in a course folder"
     files: dict[str, bytes] = {}

@@ -12,7 +12,10 @@ _OWN_MEMORY = re.compile(r"^(\w+)-(\w+) rw-p \S+ \S+ 0 +(?:\[heap\])?$", re.MULT
 
 
 def gather_into_huge_pages() -> None:
-    """It takes about as long as a notebook. Kernels before Linux 6.1 refuse, at no cost."""
+    """Ask the kernel to move this process's memory into huge pages.
+
+    It takes about as long as a notebook. Kernels before Linux 6.1 refuse, at no cost.
+    """
     for low, high in _OWN_MEMORY.findall(Path("/proc/self/maps").read_text(errors="replace")):
         start, end = int(low, 16), int(high, 16)
         start += -start % _HUGE_PAGE

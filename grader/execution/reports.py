@@ -41,7 +41,10 @@ class CallReport:
 def read_cell(
     message: Message, *, position: int, count: int, names: frozenset[str]
 ) -> CellReport | None:
-    """``count`` is the cell's execution count."""
+    """The child's report on one cell, or ``None`` if it is malformed.
+
+    ``count`` is the cell's execution count.
+    """
     try:
         _require(_a(int, message.get("cell")) == position)
         values = _a(dict, message.get("values"))
@@ -168,7 +171,10 @@ def _series(value: object) -> DrawnSeries:
 
 
 def _output(value: object, count: int) -> Message | None:
-    """Honest code can publish a malformed output, so one costs only itself."""
+    """One checked output, or ``None`` if it is malformed.
+
+    Honest code can publish a malformed output, so the rest of the report still counts.
+    """
     try:
         output = _a(dict, value)
         kind = output.get("output_type")

@@ -107,7 +107,7 @@ class _Session:
         return max((position for position in self._cells if position <= after), default=-1)
 
     def _follow_cell(self, channel: Channel, position: int) -> bool:
-        """Whether the child is fit to go on."""
+        """Wait for one cell's report and record it. Returns whether the child can go on."""
         allowed = self._job.limits.cell_seconds + _GRACE_SECONDS
         allowed += IMPORT_SECONDS * ("import" in self._cells[position])
         parse = partial(
@@ -136,7 +136,10 @@ class _Session:
         return stop not in _EXHAUSTED
 
     def _keep(self, report: CellReport, size: int) -> None:
-        """The child limits its output too, but only this limit is out of the notebook's reach."""
+        """Record a cell's report, cut to the room that is left for outputs and values.
+
+        The child limits its output too, but only this limit is out of the notebook's reach.
+        """
         run = report.run
         shown = len(json.dumps(run.outputs, ensure_ascii=False))
         if shown > self._room + _SLACK_BYTES:

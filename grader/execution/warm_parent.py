@@ -86,7 +86,10 @@ def _inside(name: str) -> Any:
 
 
 def _serve(requests: socket.socket, jail: Jail, child: _Child) -> None:
-    """Each prisoner has a line to the grader, which hangs up when it has no more use for it."""
+    """Start a child for each request and report how it ends, until the grader hangs up.
+
+    Each prisoner has a line to the grader, which hangs up when it has no more use for it.
+    """
     prisoners: dict[socket.socket, Prisoner] = {}
     next_poll, started = 0.0, itertools.count()
     while True:

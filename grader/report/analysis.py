@@ -18,7 +18,7 @@ MOST_BINS = 25
 
 
 def report(assignment: Assignment) -> Report:
-    """From the stored marks. Nothing is run or stored."""
+    """The figures of a class's report, from the stored marks. Nothing is run or stored."""
     seen, responses, exercises = overview(assignment), collect(assignment), assignment.exercises
     totals: defaultdict[str, float] = defaultdict(float)
     for by_student in responses.values():
@@ -42,7 +42,10 @@ def report(assignment: Assignment) -> Report:
 
 
 def histogram(scores: Sequence[float], max_score: float) -> tuple[Bin, ...]:
-    """Bins of a round width. Full marks have their own where that width divides them."""
+    """Count the scores in bins of a round width.
+
+    Full marks have a bin of their own where that width divides them.
+    """
     top = max([max_score, *scores]) or 1
     widths = (step * 10.0**power for power in range(-1, 309) for step in (1, 2, 5))
     width = next(each for each in widths if top / each < MOST_BINS and each >= min(0.5, top / 2))

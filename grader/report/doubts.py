@@ -67,7 +67,10 @@ def _verdict(responses: Responses, key: str, student: str) -> str:
 
 
 def _tried(key: str, before: Sequence[str], responses: Responses) -> list[str]:
-    """Those who were astray already are left out, so that the error is shown where it starts."""
+    """The students who gave this answer and had none wrong ``before`` it.
+
+    Leaving out the others shows an error where it starts.
+    """
     return [
         student
         for student, response in responses[key].items()

@@ -31,7 +31,10 @@ _AMOUNTS: Mapping[Relation, Callable[[float, float], float]] = {
 
 
 def patterns(key: str, siblings: Sequence[str], responses: Responses) -> Iterator[Pattern]:
-    """The largest group first. A student is in one at most; of equal groups, the simplest wins."""
+    """Groups of students whose wrong values are off in the same way, the largest first.
+
+    A student is in one at most. Of equal groups, the simplest wins.
+    """
     left = [
         Example(student, each.submitted, each.expected)
         for student, each in responses[key].items()
@@ -78,7 +81,10 @@ def _exact_groups(
 def _fitted_group(
     key: str, relation: Relation, left: Sequence[Example], widths: Sequence[float]
 ) -> Pattern | None:
-    """Each student's rounding allows a range of amounts. Take the amount in most ranges."""
+    """The largest group that is off by one amount under ``relation``, if there is one.
+
+    Each student's rounding allows a range of amounts. The amount in most ranges is taken.
+    """
     amount_of = _AMOUNTS[relation]
     ends = np.array(
         [

@@ -25,7 +25,10 @@ Responses = dict[str, dict[str, Response]]
 
 
 def collect(assignment: Assignment) -> Responses:
-    """From the attempts that count. A team's notebook stands under its first member."""
+    """Each student's response to each answer, from the attempts that count.
+
+    A team's notebook stands under its first member.
+    """
     responses: Responses = defaultdict(dict)
     seen = set()
     for grade in grades(assignment):

@@ -36,7 +36,7 @@ class CodeStatement:
 
 
 def statements(source: str, cell: int) -> list[CodeStatement]:
-    """Raises `SyntaxError`."""
+    """A cell's top-level statements, with magics left out. Raises `SyntaxError`."""
     source = _MAGIC.sub(r"\1pass", source)
     with warnings.catch_warnings(action="ignore"):
         body = ast.parse(source).body

@@ -34,7 +34,10 @@ _JINJA = re.compile(r"\{(?=[{%#])")
 def notebook_draft(
     exercise_id: str, path: Path, engine: Engine, language: str = "en"
 ) -> ExerciseDraft:
-    """The notebook is run, and so is the draft. A result is asked for only if the two agree."""
+    """Draft an exercise from the notebook at ``path``.
+
+    The notebook is run, and so is the draft. A result is asked for only if the two agree.
+    """
     try:
         notebook = read_notebook(path.read_bytes())
     except UnreadableError as error:

@@ -32,7 +32,7 @@ class Case:
 
     @cached_property
     def kinds(self) -> Mapping[Answer, Kind]:
-        """Of the answers that are marked automatically."""
+        """The kind of each answer that is marked automatically."""
         return {a: kind_of(a, self.truth) for a in self.exercise.answers if not a.manual}
 
     @cached_property

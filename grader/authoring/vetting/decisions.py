@@ -33,7 +33,10 @@ def one_sided_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
 
 
 def borderline_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
-    """Screening moves the answers that a decision uses. This moves the ungraded steps."""
+    """Find decisions that change when an ungraded step moves by their margin.
+
+    Screening already does this for the answers that a decision uses.
+    """
     exercise = cases[0].exercise
     for answer in _decisions(cases[0]):
         for name in answer.needs:

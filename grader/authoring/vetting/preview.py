@@ -26,7 +26,7 @@ class Route:
 
 
 def preview_page(task: Task, whose: str, language: str) -> str:
-    """What students read is in ``language``; the rest is in English."""
+    """The preview as HTML. What students read is in ``language``; the rest is in English."""
     case = Case(whose, task)
     routes = {step.name: list(_routes(case, step, language)) for step in task.exercise.steps}
     # The data cell, the heading and the closing cells are the same in every handout.

@@ -18,7 +18,10 @@ SHARING_A_RUN = 25
 
 
 def run_findings(cases: Sequence[Case], engine: Engine, pool: Executor) -> Iterator[VettingFinding]:
-    """The runs start at once; the findings wait for them."""
+    """Run the blank and the filled-in handouts, and find what goes wrong in them.
+
+    The runs start at once, and the iterator waits for them.
+    """
     first = cases[0]
     languages = list(first.exercise.statements)
     blanks = [Paper(handout(first.task, language), [first.task]) for language in languages]
@@ -41,7 +44,10 @@ def run_findings(cases: Sequence[Case], engine: Engine, pool: Executor) -> Itera
 
 
 def _run_together(jobs: Sequence[Job], engine: Engine) -> list[Capture]:
-    """Notebooks end to end in one process. Each one's first cell writes its own data files."""
+    """Run these jobs one after another in one process, and capture each apart.
+
+    Each one's first cell writes its own data files.
+    """
     starts = accumulate((max(job.cells) + 1 for job in jobs[:-1]), initial=0)
     placed = list(zip(starts, jobs, strict=True))
     whole = replace(

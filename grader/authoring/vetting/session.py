@@ -77,7 +77,7 @@ def vet_exercises(
 def vet_one(
     bank: Bank, exercise_id: str, engine: Engine, variants: int, languages: Collection[str] = ()
 ) -> VettingReport:
-    """A fault that stops the checks is a finding like any other."""
+    """Put one exercise through every check. An error that stops them becomes a finding."""
     findings: list[VettingFinding] = []
     cases: list[Case] = []
     try:
@@ -115,7 +115,10 @@ def _findings(
 def _confirmed(
     check: Callable[[Sequence[Case]], Iterator[VettingFinding]], cases: list[Case], size: int
 ) -> list[VettingFinding]:
-    """Few variants can look unfair by chance, so a suspicion draws more of them, into ``cases``."""
+    """The findings of ``check``, tried again on more variants while it finds a fault.
+
+    A few variants can look unfair by chance. The new ones are added to ``cases``.
+    """
     while True:
         findings = list(check(cases[:size]))
         if size >= ENOUGH or not any(finding.is_fault for finding in findings):

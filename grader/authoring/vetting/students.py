@@ -143,7 +143,7 @@ def by_mistake(case: Case, step: Step, mistake: Mistake) -> Judgements:
 
 
 def _judged(case: Case, submitted: Mapping[str, Plain]) -> Judgements:
-    """With the right values of whatever these answers rest on."""
+    """The judgements on these answers, given beside the right values of all that they rest on."""
     before = frozenset().union(*(case.exercise.upstream[name] for name in submitted))
     found = case.judge({**{n: v for n, v in case.right.items() if n in before}, **submitted})
     return {name: found[name] for name in submitted}

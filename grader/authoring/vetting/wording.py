@@ -24,7 +24,7 @@ _EATEN_BACKSLASH = re.compile(r"(?<!\\)\\[abfnrtv][a-z]+")
 
 
 def wording_findings(case: Case, languages: Collection[str]) -> Iterator[VettingFinding]:
-    """``languages`` are those that its students read."""
+    """Find text that is missing or will not render, in the ``languages`` that students read."""
     exercise = case.exercise
     parts = _worded_parts(exercise)
     for name, count in Counter(part.name for part in parts).items():
@@ -98,7 +98,10 @@ def _translations(exercise: Exercise, parts: list[Part], language: str) -> Itera
 
 
 def _prices_read_as_maths(paragraph: str) -> str | None:
-    """As in "$5 a gram and $20 a bottle": a figure follows each sign, and a gap leads to it."""
+    """The text between two prices that would be shown as a formula, if there is any.
+
+    As in "$5 a gram and $20 a bottle": a figure follows each sign, and a gap leads to it.
+    """
     for pair in _DOLLARS.finditer(_CODE.sub("", paragraph)):
         if pair[2] and pair[1][0].isdigit() and pair[1].rstrip("\\(")[-1] in " \n-–":
             return pair[0]

@@ -25,7 +25,10 @@ class _FromMemory:
 
 
 def load(sources: dict[str, str], checkout: str | None) -> None:
-    """Also forgets fitgrade's own packages, so that they never shadow a student's file."""
+    """Make ``sources`` importable, and forget fitgrade's own packages.
+
+    Otherwise those could shadow a student's file of the same name.
+    """
     sys.meta_path.insert(0, _FromMemory(sources))
     sys.path[:] = [entry for entry in sys.path if entry != checkout]
     for name in list(sys.modules):

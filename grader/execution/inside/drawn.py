@@ -124,7 +124,7 @@ def _outline(artist: Any) -> Iterator[Message]:
 
 
 def _segments(collection: Any) -> Any:
-    """Indexed by bar, end and coordinate."""
+    """The ends of a collection's lines, as an array indexed by line, end and coordinate."""
     ends = [path.vertices for path in collection.get_paths()]
     missing = np.full((2, 2), np.nan)
     return _floats([each if len(each) == 2 else missing for each in ends]).reshape(-1, 2, 2)

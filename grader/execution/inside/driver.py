@@ -48,7 +48,10 @@ def _manager() -> AsyncKernelManager:
 
 
 def start(program: str, job: Message) -> Answer:
-    """``program`` loads this package in a new interpreter."""
+    """Start a kernel for ``job``, and return the function that answers requests through it.
+
+    ``program`` loads this package in a new interpreter.
+    """
     client = _Client(
         _new_notebook(cells=[_new_cell()]),
         km=_manager(),
@@ -91,7 +94,7 @@ def _die_like(manager: Any) -> None:
 
 
 def main(program: str, font_cache: dict[str, str]) -> None:
-    """For an interpreter of its own, which talks through its standard streams."""
+    """Serve one job over the standard streams, in an interpreter started for it."""
     incoming, outgoing = os.dup(0), os.dup(1)
     with Path(os.devnull).open("r+b") as nothing:
         os.dup2(nothing.fileno(), 0)

@@ -44,7 +44,10 @@ def _stop(error: BaseException) -> str:
 
 
 def describe(error: BaseException, namespace: dict[str, Any], blank_lines: int) -> Message:
-    """``blank_lines`` opened the cell; IPython drops them before it counts."""
+    """The kind, message and line of the error that stopped a cell.
+
+    ``blank_lines`` is how many opened the cell: IPython drops them before it counts lines.
+    """
     places = [
         (frame.f_code.co_filename, line or 1)
         for frame, line in traceback.walk_tb(error.__traceback__)

@@ -108,7 +108,10 @@ def _patch_pyplot(pyplot: Any) -> None:
 
 
 def _without_tex(matplotlib: Any) -> None:
-    """LaTeX may be on the student's machine, but a mark must not depend on its being on ours."""
+    """Keep ``text.usetex`` off.
+
+    LaTeX may be on the student's machine, but a mark must not depend on its being on ours.
+    """
     validators = matplotlib.RcParams.validate
     is_on = validators["text.usetex"]
 

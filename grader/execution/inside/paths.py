@@ -84,7 +84,7 @@ def _to_read(path: object) -> str | None:
 
 
 def _to_write(path: object) -> str | None:
-    """A place apart, so that saving never overwrites a data file of the same name."""
+    """A temporary file to write in place of ``path``, so that no data file is overwritten."""
     text = _text(path)
     if not text:
         return None
@@ -192,7 +192,10 @@ def _patch_astropy(data: Any) -> None:
 
 
 def install() -> None:
-    """To be called before NumPy is imported, which keeps the ``open`` that it first sees."""
+    """Make the file functions accept paths from the student's own machine.
+
+    Call it before NumPy is imported, which keeps the ``open`` that it first sees.
+    """
     builtins.open = io.open = _forgiving_open(io.open)
     os.stat = _forgiving(os.stat, _to_read)
     os.chdir = _forgiving(os.chdir, _to_folder)

@@ -39,7 +39,10 @@ def prepare(shell: Any) -> None:
     fill = shell.init_user_ns
 
     def fill_namespace() -> None:
-        """IPython has its own of these three, and puts them back on ``%reset``."""
+        """Fill the namespace, with our ``open``, ``exit`` and ``quit`` in place of IPython's.
+
+        IPython puts its own back on ``%reset``.
+        """
         fill()
         for names in (shell.user_ns, shell.user_ns_hidden):
             names.update(open=builtins.open, exit=sys.exit, quit=sys.exit)
@@ -52,7 +55,7 @@ def prepare(shell: Any) -> None:
 
 
 def _run_in_system_shell(shell: Any, command: str) -> None:
-    """Through a pipe: IPython's own way needs a terminal, which a jail does not have."""
+    """Run a ``!command`` through a pipe: IPython's way needs a terminal, which a jail lacks."""
     with subprocess.Popen(
         shell.var_expand(command, depth=1),
         shell=True,
@@ -226,7 +229,7 @@ class Runtime:
         return values
 
     def _copy_of_namespace(self) -> dict[str, Any]:
-        """Containers are copied too, since later cells may change them in place."""
+        """The variables as they are now, with containers copied: later cells may change them."""
         namespace = dict(self._namespace)
         for name, value in namespace.items():
             if type_name(value) in _COPIED_TYPES and not name.startswith("_"):

@@ -76,7 +76,10 @@ class Shell(InteractiveShell):
         self.outputs.add("error", {"ename": etype.__name__, "evalue": evalue, "traceback": stb})
 
     def should_run_async(self, raw_cell: str, **options: Any) -> bool:
-        """IPython compiles each cell once more to find out."""
+        """Whether the cell must be awaited.
+
+        A search first spares most cells IPython's compiling.
+        """
         return bool(_ASYNC.search(raw_cell)) and super().should_run_async(raw_cell, **options)
 
     def enable_gui(self, gui: Any = None) -> None:

@@ -12,7 +12,7 @@ _PARTS = ("tick1line", "tick2line", "gridline", "label1", "label2")
 
 @contextlib.contextmanager
 def quick_ticks(figure: Any) -> Iterator[None]:
-    """For one drawing. The figure is left as it was found."""
+    """Make the figure's ticks cheaper for one drawing, then leave it as it was found."""
     sides = (side for axes in figure.axes for side in (axes.xaxis, axes.yaxis))
     with contextlib.ExitStack() as undo:
         # Polar and 3-D ticks have parts that copies could not share.
@@ -30,7 +30,10 @@ def quick_ticks(figure: Any) -> Iterator[None]:
 
 
 def _once_per_view(side: Any, method: Callable[..., Any]) -> Callable[..., Any]:
-    """Matplotlib works out the same ticks, and their sizes, up to four times in one drawing."""
+    """``method``, with its result cached until the axis's view changes.
+
+    Matplotlib works out the same ticks, and their sizes, up to four times in one drawing.
+    """
     last: list[Any] = [None, None]
 
     def remembered(*args: Any, **options: Any) -> Any:
@@ -45,7 +48,10 @@ def _once_per_view(side: Any, method: Callable[..., Any]) -> Callable[..., Any]:
 def _by_copying(
     side: Any, kind: str, get_ticks: Callable[..., Any], undo: contextlib.ExitStack
 ) -> Callable[..., Any]:
-    """Matplotlib builds each tick anew, and then gives it the looks of the first."""
+    """``get_ticks``, making each new tick as a copy of the first.
+
+    Matplotlib builds each tick anew, and then gives it the looks of the first.
+    """
 
     def with_copies(numticks: int | None = None) -> Any:
         ticks = getattr(side, kind)

@@ -42,7 +42,7 @@ class Watchdog:
         self._clock = Clock(process_time)
 
     def stop(self) -> bool:
-        """Whether time ran out."""
+        """Stop timing, and say whether time ran out."""
         self._clock = None
         if self._strikes:
             sys.settrace(None)

@@ -53,7 +53,10 @@ def _renices(pid: int) -> bool:
 
 
 def _leaves_daemon() -> bool:
-    """The daemon keeps the report's pipe open, which shows whether it outlives the job."""
+    """Try to start a detached process, and say whether it started.
+
+    The daemon keeps the report's pipe open, which shows whether it outlives the job.
+    """
     ready, detached = os.pipe()
     if os.fork() == 0:
         try:

@@ -10,7 +10,7 @@ from grader.execution.sandbox.paths import boundaries
 
 
 class Confinement:
-    """Prepared once, under ``folder``, and entered by every job."""
+    """A plan's mounts, rules and filter, prepared once under ``folder`` for every job."""
 
     def __init__(self, plan: SandboxPlan, folder: Path) -> None:
         self._plan = plan
@@ -32,7 +32,10 @@ class Confinement:
             os.close(self._layers.pop())
 
     def enter(self, scratch: Path, budget: Budget, warden: int) -> tuple[Path, list[int]]:
-        """Gives the scratch folder as seen from inside, and descriptors for the warden."""
+        """Confine this process.
+
+        Returns the scratch folder as seen from inside, and descriptors for the warden.
+        """
         plan = self._plan
         limits = privileges.resource_limits(plan, budget)
         user = privileges.user_for(os.getpid()) if plan.own_user else None

@@ -29,7 +29,10 @@ def budget_for(limits: Quota, files: Mapping[str, bytes]) -> Budget:
 
 
 def breaches(leader: int, scratch: Path, budget: Budget, capped: bool) -> list[Breach]:
-    """``capped`` says that the kernel already limits the scratch folder."""
+    """The limits that a job is over.
+
+    ``capped`` says that the kernel already limits the scratch folder.
+    """
     if sys.platform == "linux":
         threads = list(_threads_in_group(leader))
         # A process's first thread may have exited, and then shows nothing.
@@ -92,7 +95,10 @@ def _threads_in_group(leader: int) -> Iterator[list[Path]]:
 
 
 def _reap_if_orphaned(pid: int) -> None:
-    """A finished background command would otherwise count as a task until the job ends."""
+    """Collect a finished process if it is our child.
+
+    A finished background command would otherwise count as a task until the job ends.
+    """
     with contextlib.suppress(ChildProcessError):
         os.waitpid(pid, os.WNOHANG)
 

@@ -27,7 +27,7 @@ _LINKS = {
 
 
 class View:
-    """Mount points are laid out once, in a skeleton under ``folder``, for every job."""
+    """The mounts that a job sees, laid out once in a skeleton under ``folder``."""
 
     def __init__(
         self, plan: SandboxPlan, boundaries: Sequence[tuple[Path, bool]], folder: Path

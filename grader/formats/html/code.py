@@ -53,6 +53,6 @@ _cached = lru_cache(maxsize=256)(_highlighted)
 
 
 def _colour(token: re.Match[str]) -> str:
-    """No span crosses a line break, so that any line can be marked."""
+    """A token in its colour's span, closed at each line break so that any line can be marked."""
     start = f'<span class="tok-{token.lastgroup}">'
     return start + token[0].replace("\n", f"</span>\n{start}") + "</span>"

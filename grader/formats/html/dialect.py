@@ -40,5 +40,5 @@ _BLOCKS = MarkdownWithMath(_BlockRenderer(escape=False, exclude_anchor_links=Tru
 
 
 def blocks_to_html(text: str) -> str:
-    """Not yet sanitised."""
+    """Markdown as HTML that is not yet sanitised."""
     return _BLOCKS.render(text)

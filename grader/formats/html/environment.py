@@ -62,10 +62,10 @@ def number(value: object, figures: int = 6) -> str:
 
 
 def points(value: float) -> str:
-    """Two decimals at most: 18.5, 24, 0.33."""
+    """Points as text, to two decimals at most: 18.5, 24, 0.33."""
     return f"{round(value, 2) + 0.0:.2f}".rstrip("0").rstrip(".")
 
 
 def _on_source(render: Callable[[str], Markup]) -> Callable[[str], Markup]:
-    """What ``_()`` gives is already escaped, and must not be escaped twice."""
+    """``render``, given text that is not escaped: what ``_()`` returns already is."""
     return lambda text: render(text.unescape() if isinstance(text, Markup) else text)

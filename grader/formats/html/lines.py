@@ -26,6 +26,9 @@ _PARSER.register("formula", _FORMULA, _read_formula, before="codespan")
 
 
 def line_to_html(text: str) -> str:
-    """Not yet sanitised. Tags show as text, and a leading ``1.`` or ``#`` starts nothing."""
+    """One line of Markdown as HTML that is not yet sanitised.
+
+    Tags show as text, and a leading ``1.`` or ``#`` starts no list or heading.
+    """
     state = BlockState()
     return _RENDERER(_PARSER(text, state.env), state)

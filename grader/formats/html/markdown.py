@@ -43,7 +43,10 @@ def render_inline(text: str) -> Markup:
 
 
 def _split(text: str) -> list[str]:
-    """Blocks that read the same apart as together: most repeat from student to student."""
+    """Split Markdown into blocks that render the same apart as together.
+
+    Most blocks repeat from student to student.
+    """
     blocks = _BREAK.split(text)
     if _FAR_REACHING.search(text) or any(block.count("$$") % 2 for block in blocks):
         return [text]

@@ -42,7 +42,11 @@ _FORMATTING_TAG = re.compile(
 
 
 def _attribute(tag: str, name: str, value: str) -> str | None:
-    """Links lead away from the page. Images are only named here: ``images`` fills them in."""
+    """An attribute's value, or ``None`` to drop it.
+
+    A link must lead away from the page. An image must name an attachment, which ``images`` fills
+    in.
+    """
     starts = {"href": ("https://", "http://", "mailto:"), "src": ("attachment:",)}.get(name)
     return value if starts is None or value.startswith(starts) else None
 
@@ -77,7 +81,10 @@ def sanitise(html: str) -> str | None:
 
 
 def _too_tangled(html: str) -> bool:
-    """An HTML parser copies each unclosed ``<b>``, attributes and all, into every later block."""
+    """Whether parsing this HTML could take too much time or memory.
+
+    An HTML parser copies each unclosed ``<b>``, attributes and all, into every later block.
+    """
     tags = len(_TAG.findall(html))
     formatting = len(_FORMATTING_TAG.findall(html))
     copies_too_much = formatting * tags > 300_000 or (formatting > 0 and len(html) * tags > 4e7)

@@ -24,5 +24,5 @@ def clip(text: str, limit: int = MAX_CHARACTERS) -> str:
 
 
 def preformatted(text: str) -> str:
-    """The form in which any text can be shown."""
+    """Any text, clipped and escaped, in a ``<pre>``."""
     return f'<pre class="nb-text">{escape(clip(text), quote=False)}</pre>'

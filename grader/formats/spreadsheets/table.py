@@ -61,7 +61,7 @@ class Table:
 
     @cached_property
     def decimal_mark(self) -> str:
-        """The one that the table's own numbers use; with none to go by, "," beside semicolons."""
+        """The decimal mark that the table's numbers use; with none, "," beside semicolons."""
         marks = [
             found[1]
             for row in self.rows
