@@ -54,10 +54,8 @@ class WarmParent:
         self._requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._planned = False
-        code = (
-            f"import sys; sys.path.append({str(launching.ROOT)!r})\n"
-            "from grader.execution.warm_parent import main\n"
-            f"sys.path.pop(); main{(theirs.fileno(), *self._arguments)!r}"
+        code = launching.calling_main(
+            "grader.execution.warm_parent", theirs.fileno(), *self._arguments
         )
         with theirs:
             self.process = subprocess.Popen(

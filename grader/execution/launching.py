@@ -1,4 +1,4 @@
-"""What a new interpreter is given: its environment, and the code that runs beside a notebook."""
+"""What a new interpreter is given: its environment, and the code that it is to run."""
 
 import functools
 import os
@@ -25,6 +25,27 @@ _THREAD_COUNTS = (
     "VECLIB_MAXIMUM_THREADS",
     "NUMEXPR_NUM_THREADS",
 )
+
+_LOAD_OUR_PACKAGES = """
+import sys
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
+for name in ("generator", "grader"):
+    spec = PathFinder.find_spec(name, [{root!r}])
+    sys.modules[name] = module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[name])
+"""
+
+
+def calling_main(module: str, *arguments: object) -> str:
+    """Source for ``python -c`` that calls ``main(*arguments)`` in this installation's ``module``.
+
+    Our packages are loaded by their place, and ``sys.path`` is left alone. At its end, ``ROOT``
+    would lose to another installation; at its start, site-packages would shadow the standard
+    library.
+    """
+    loading = _LOAD_OUR_PACKAGES.format(root=str(ROOT))
+    return f"{loading}from {module} import main\nmain{arguments!r}"
 
 
 def environment() -> dict[str, str]:

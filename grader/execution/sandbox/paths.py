@@ -61,10 +61,16 @@ def _links_from(path: Path) -> Iterator[str]:
 
 
 def hidden_paths(asked: Iterable[Path]) -> tuple[str, ...]:
-    """``asked``, the user's home, and fitgrade itself, which carries solutions."""
+    """``asked``, the user's home, and each copy of fitgrade in reach, which carries solutions."""
     origin = Path(__file__).resolve().parents[3]
-    installed = origin in {Path(folder).resolve() for folder in _package_folders()}
-    own = [origin / name for name in ("fitgrade", "generator", "grader")] if installed else [origin]
+    folders = {Path(folder).resolve() for folder in _package_folders()}
+    installed = [
+        folder / name
+        for folder in folders
+        if folder == origin or os.access(folder / "generator" / "shipped", os.F_OK)
+        for name in ("fitgrade", "generator", "grader")
+    ]
+    own = installed if origin in folders else [origin, *installed]
     # Service accounts have a system folder for a home.
     home = [] if str(Path.home()) in ("/", "/usr/sbin", *_SYSTEM.split()) else [Path.home()]
     return tuple(sorted({os.path.realpath(path) for path in (*asked, *own, *home)}))

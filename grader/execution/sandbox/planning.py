@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from generator.errors import UserError
+from grader.execution.launching import calling_main
 from grader.execution.sandbox.model import Isolation, SandboxPlan
 from grader.execution.sandbox.paths import hidden_paths, open_to_others, readable_paths
 
@@ -45,11 +46,6 @@ GAPS = {
     "disk": Gap(5, "use too much disk", tolerable=True),
     "memory": Gap(5, "use too much memory", tolerable=True),
 }
-
-_START_SELF_TEST = (
-    "import sys; sys.path.append(sys.argv[1]); "
-    "from grader.execution.sandbox.selftest import main; main()"
-)
 
 
 @dataclass(frozen=True)
@@ -105,7 +101,7 @@ def examine(isolation: Isolation = "full", hidden: Sequence[Path] = ()) -> Exami
     # Linux needs nothing from site-packages, and starts sooner without.
     flags = ["-I", "-S"] if sys.platform == "linux" else ["-I"]
     finished = subprocess.run(
-        [sys.executable, *flags, "-c", _START_SELF_TEST, str(Path(__file__).parents[3])],
+        [sys.executable, *flags, "-c", calling_main("grader.execution.sandbox.selftest")],
         input=base.to_json(),
         capture_output=True,
         encoding="utf-8",
