@@ -42,7 +42,7 @@ class _Member:
     threads: int
     usable: bool = False
     refusal: str = ""
-    jobs: set["asyncio.Task[worker.Reply]"] = field(default_factory=set)
+    jobs: set["asyncio.Task[worker.WorkerReply]"] = field(default_factory=set)
     tending: "asyncio.Task[None]" = field(init=False)
 
     @property
