@@ -117,6 +117,12 @@ class World:
         (self.packages / "neighbour.py").touch()
         shutil.copy(Path(__file__).with_name("driver.py"), self.course)
 
+    def borrow_only(self, *packages):
+        """Copy in these packages, and give up the rest of the environment that runs the tests."""
+        for name in packages:
+            shutil.copytree(Path(sysconfig.get_path("purelib"), name), self.packages / name)
+        (self.packages / "more.pth").write_text(str(self.course / "solutions"), encoding="utf-8")
+
     def _listeners(self, stack):
         abstract, local = f"\0{self.folder.name}", ("127.0.0.1", 0)
         addresses = {

@@ -93,6 +93,8 @@ def test_a_host_that_cannot_confine_is_refused(without):
 def test_a_bare_container_needs_closed_folders_and_reports_the_rest():
     host = Host(True, ("landlock", "namespaces", "powers"))
     with world_for(host, public_python()) as world:
+        # The environment that runs the tests may hold a fitgrade, which is not ours to close.
+        world.borrow_only("pexpect", "ptyprocess")
         assert "/tmp" in world.ask(host)["refusal"]
         advice = world.ask(host, isolation="container")["refusal"]
         assert "chmod o-rwx" in advice
