@@ -9,7 +9,7 @@ from grader.formats.html.maths import render_formula
 _FORMULA = r"(?P<dollars>\$\$?)(?P<latex>(?:\\.|[^$\\])+)(?P=dollars)"
 
 
-class _Renderer(HTMLRenderer):
+class _LineRenderer(HTMLRenderer):
     def formula(self, latex: str, display: bool) -> str:
         return render_formula(latex, display=display)
 
@@ -20,12 +20,15 @@ def _read_formula(_: InlineParser, found: re.Match[str], state: InlineState) -> 
     return found.end()
 
 
-_RENDERER = _Renderer(escape=True)
+_RENDERER = _LineRenderer(escape=True)
 _PARSER = create_markdown(renderer=_RENDERER, plugins=["strikethrough", "url"]).inline
 _PARSER.register("formula", _FORMULA, _read_formula, before="codespan")
 
 
 def line_to_html(text: str) -> str:
-    """Not yet sanitised. Tags show as text, and a leading ``1.`` or ``#`` starts nothing."""
+    """One line of Markdown as HTML that is not yet sanitised.
+
+    Tags show as text, and a leading ``1.`` or ``#`` starts no list or heading.
+    """
     state = BlockState()
     return _RENDERER(_PARSER(text, state.env), state)

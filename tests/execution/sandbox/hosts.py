@@ -16,8 +16,8 @@ import pytest
 
 from grader.execution.sandbox import landlock
 from grader.execution.sandbox.paths import open_to_others
+from tests.support import ROOT
 
-REPOSITORY = Path(__file__).parents[2]
 ORDINARY_USER = 64_123
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
@@ -107,15 +107,21 @@ class World:
         subprocess.run([python, "-m", "venv", "--without-pip", environment], check=True)
         self.python = environment / "bin" / "python"
         (self.packages,) = environment.glob("lib/*/site-packages")
-        shutil.copytree(REPOSITORY / "grader/execution", self.packages / "grader/execution")
+        shutil.copytree(ROOT / "grader/execution", self.packages / "grader/execution")
         for name in ("grader", "generator"):
             (self.packages / name).mkdir(exist_ok=True)
-            for module in (REPOSITORY / name).glob("*.py"):
+            for module in (ROOT / name).glob("*.py"):
                 shutil.copy(module, self.packages / name)
         search = [sysconfig.get_path("purelib"), str(self.course / "solutions")]
         (self.packages / "more.pth").write_text("\n".join(search), encoding="utf-8")
         (self.packages / "neighbour.py").touch()
         shutil.copy(Path(__file__).with_name("driver.py"), self.course)
+
+    def borrow_only(self, *packages):
+        """Copy in these packages, and give up the rest of the environment that runs the tests."""
+        for name in packages:
+            shutil.copytree(Path(sysconfig.get_path("purelib"), name), self.packages / name)
+        (self.packages / "more.pth").write_text(str(self.course / "solutions"), encoding="utf-8")
 
     def _listeners(self, stack):
         abstract, local = f"\0{self.folder.name}", ("127.0.0.1", 0)
