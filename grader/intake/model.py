@@ -21,8 +21,6 @@ class Arrival:
     """Why ``notebook`` is ``None``, in plain words."""
     submitted_at: datetime | None = None
     """Only when the LMS says so; a time with no zone is in the course's."""
-    saved_at: datetime | None = None
-    """When the notebook's file was last written. It is weak evidence: copying can renew it."""
     late: bool = False
     """The LMS marked it late."""
     order: tuple[int, ...] = ()
@@ -33,3 +31,5 @@ class Arrival:
     """Sources of what was handed in but is not in ``files``: links, unsafe or unreadable files."""
     doubt: str | None = None
     """Why ``student`` is ``None``, in plain words."""
+    saved_at: datetime | None = None
+    """When the notebook's file was last written. It is weak evidence: copying can renew it."""

@@ -155,14 +155,13 @@ class Decisions:
 
 def why_not_release(assignment: Assignment) -> str | None:
     """Who may still be working, as a sentence."""
-    course = assignment.course
-    working = {each.student.key: each.open_until for each in standings(assignment)}
-    if until := max(filter(None, working.values()), key=datetime.timestamp, default=None):
-        students = [each for each in assignment.students if working[each.key]]
-        last = course.clock(until)
-        return f"{describe(students)} can still hand in, the last of them until {last}."
-    is_timeless = assignment.due is None and not released(assignment).solutions
-    if is_timeless and not course.gradebook.submissions.any(assignment.name):
+    everyone = list(standings(assignment))
+    if deadlines := [each.open_until for each in everyone if each.open_until]:
+        students = describe([each.student for each in everyone if each.open_until])
+        last = assignment.course.clock(max(deadlines, key=datetime.timestamp))
+        return f"{students} can still hand in, the last of them until {last}."
+    has_work = any(each.grade.attempts or each.grade.overridden for each in everyone)
+    if assignment.due is None and not (has_work or released(assignment).solutions):
         return f"{assignment.name} has no `due`, and no work is in yet."
     return None
 

@@ -14,6 +14,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO
 from urllib.parse import parse_qs, urlsplit
 
+import nh3
+from bs4 import BeautifulSoup
 from werkzeug.formparser import MultiPartParser
 
 TOKEN = "7~SecretToken0123456789"
@@ -37,6 +39,8 @@ class Record:
     entered: float | None = None
     excused: bool = False
     late_status: str | None = None
+    due: datetime = DUE
+    grader: int | None = TEACHER
 
 
 class Canvas:
@@ -63,18 +67,18 @@ class Canvas:
             attachments.append(
                 {"id": number, "display_name": name, "size": len(content), "url": url}
             )
-        attempts, when = (
-            self.records[person.number].attempts,
-            datetime.fromisoformat(time + "+03:00"),
-        )
+        record, when = self.records[person.number], datetime.fromisoformat(time + "+03:00")
+        attempts, record.late_status = record.attempts, None
         stamp = f"{when - timedelta(hours=3):%Y-%m-%dT%H:%M:%SZ}"
-        attempt = {"attempt": len(attempts) + 1, "submitted_at": stamp, "late": when > DUE}
+        attempt = {"attempt": len(attempts) + 1, "submitted_at": stamp, "late": when > record.due}
         attempts.append(attempt | ({"attachments": attachments} if files else {}))
 
     def submission(self, user, include=()):
         record = self.records[user]
         last = record.attempts[-1] if record.attempts else {"attempt": None, "submitted_at": None}
-        late = last.get("late", False) and record.late_status != "none"
+        came = last["submitted_at"] and datetime.fromisoformat(last["submitted_at"])
+        seconds_late = max(0, (came - record.due).total_seconds()) if came else 0
+        late = seconds_late > 0 and record.late_status not in ("none", "extended")
         score = None if record.excused else record.entered
         deducted = self.late_deduction if late and score is not None else None
         extras = {
@@ -85,6 +89,10 @@ class Canvas:
             **last,
             "user_id": user,
             "late": late,
+            "seconds_late": seconds_late,
+            "cached_due_date": record.due.isoformat(),
+            "late_policy_status": record.late_status,
+            "grader_id": None if record.entered is None else record.grader,
             "excused": record.excused,
             "score": score and score - (deducted or 0),
             "points_deducted": deducted,
@@ -168,15 +176,21 @@ class Canvas:
         record = self.records[user]
         if "submission[posted_grade]" in form:
             record.entered, record.excused = float(form["submission[posted_grade]"][0]), False
+            record.grader = TEACHER
         record.excused |= form.get("submission[excuse]") == ["true"]
         [record.late_status] = form.get("submission[late_policy_status]", [record.late_status])
         slots = list(map(int, form.get("comment[file_ids][]", [])))
         assert all(self.slots[slot][0] == user and slot in self.files for slot in slots)
         for text in form.get("comment[text_comment]", []):
             files = [{"id": slot, "display_name": self.slots[slot][1]} for slot in slots]
-            comment = {"id": next(self.ids), "author_id": TEACHER, "comment": text}
+            comment = {"id": next(self.ids), "author_id": TEACHER, "comment": _parsed(text)}
             record.comments.append(comment | {"attachments": files})
         return 200, self.submission(user), {}
+
+
+def _parsed(comment):
+    """Canvas gives a comment back as the text of its HTML, where an unclosed tag takes the rest."""
+    return BeautifulSoup(nh3.clean(comment), "html.parser").get_text()
 
 
 def _handler(canvas, answer):

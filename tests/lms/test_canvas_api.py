@@ -1,5 +1,6 @@
 """`fitgrade canvas`, against a strict server on loopback."""
 
+from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -9,7 +10,7 @@ from fitgrade.lms.canvas import client
 from grader.course import open_course
 from grader.policy import grades
 from tests.lms import classroom
-from tests.lms.canvas_server import DROP_AFTER, DROP_BEFORE, STALL, TOKEN, serving
+from tests.lms.canvas_server import DROP_AFTER, DROP_BEFORE, DUE, STALL, TOKEN, serving
 from tests.lms.classroom import (
     ADA,
     CLASS,
@@ -125,7 +126,8 @@ def test_all_four_legs(root, canvas):
     assert "013: they handed in again since" in run(root, *PUSH)
     run(root, *PULL)
     run(root, "grade", "hw1")
-    assert "Sent 1 grade: 013 (16 → 10)." in run(root, *PUSH)
+    assert "Sent 1 grade: 013 (16)." in run(root, *PUSH)
+    assert "Attempt 2 does not count: it is late" in canvas.comments(OTHER_ADA)[-1]["comment"]
 
 
 def test_a_dry_run_changes_nothing(bare, canvas):
@@ -352,5 +354,80 @@ def test_an_exam_goes_out_only_when_open_and_back_only_when_released(marked, can
     assert "not released" in run(marked, *PUSH, status=1)
     assert writes(canvas) == []
     run(marked, "release", "hw1", "--feedback-only")
+    assert "the exam is not released to them" in run(marked, *PUSH)
+    edit(marked / "assignments/hw1.toml", "2099-01-01", "2026-01-01")
     run(marked, *PUSH)
     assert canvas.scores() == BY_HAND
+
+
+def grade_late_work(root, canvas):
+    """Three days after the class's deadline, at a quarter a day."""
+    canvas.hand_in(SAM, "2026-03-17 12:00", {"hw1.ipynb": own_work(root, SAM)})
+    run(root, *PULL)
+    run(root, "grade", "hw1")
+
+
+@pytest.mark.usefixtures("engine")
+@pytest.mark.parametrize("is_granted_first", [True, False])
+def test_a_students_own_deadline_in_canvas_holds(root, canvas, is_granted_first):
+    record = canvas.records[SAM.number]
+    if not is_granted_first:
+        grade_late_work(root, canvas)
+    record.due = DUE + timedelta(days=6)
+    if is_granted_first:
+        grade_late_work(root, canvas)
+    run(root, *PUSH)
+    assert canvas.scores() == {SAM: 20}
+    assert "Canvas  020  deadline in the LMS: 2026-03-20 17:00" in run(root, "history", "hw1")
+    record.due = DUE
+    assert "020 (20 → 5)" in run(root, *PUSH, "--dry-run")
+    assert standing(root)["020"].score == 5
+    run(root, *PUSH)
+    assert canvas.scores() == {SAM: 5}
+
+
+@pytest.mark.usefixtures("engine")
+@pytest.mark.parametrize(("status", "score"), [("none", 20), ("extended", 20), (None, 5)])
+def test_lateness_that_a_teacher_forgave_is_told_from_our_own_mark(root, canvas, status, score):
+    grade_late_work(root, canvas)
+    canvas.records[SAM.number].late_status = status
+    for command in (PUSH, PULL, PUSH):
+        run(root, *command)
+    assert canvas.scores() == {SAM: score}
+
+
+@pytest.mark.usefixtures("engine")
+def test_a_score_for_missing_work_is_no_teachers_grade(root, canvas):
+    record = canvas.records[SAM.number]
+    record.entered, record.grader = 0, None
+    grade_late_work(root, canvas)
+    assert "020 (0 → 5)" in run(root, *PUSH)
+
+
+def test_an_excusal_in_canvas_holds_unless_staff_say_otherwise_here(root, canvas):
+    canvas.records[SAM.number].excused = canvas.records[MING.number].excused = True
+    run(root, *PULL)
+    assert [standing(root)[each.id].status for each in (SAM, MING)] == ["excused"] * 2
+    run(root, "excuse", "hw1", SAM.id, "--undo")
+    canvas.records[MING.number].excused = False
+    run(root, *PULL)
+    assert [standing(root)[each.id].status for each in (SAM, MING)] == ["missing"] * 2
+
+
+def test_a_comment_arrives_whole_and_once(marked, canvas):
+    text = "Reject when p<alpha & say <b>why</b>"
+    run(marked, "mark", "hw1", ISIL.id, "--comment", text)
+    for _ in range(2):
+        run(marked, *PUSH)
+    (comment,) = canvas.comments(ISIL)
+    assert f"\n{text}\n" in comment["comment"]
+
+
+def test_an_exam_is_withheld_from_a_student_whose_time_is_not_up(marked, canvas):
+    edit(marked / "assignments/hw1.toml", "late =", "exam = true\nlate =")
+    run(marked, "extend", "hw1", ISIL.id, "2099-01-01")
+    canvas.records[ADA.number].due = DUE.replace(year=2099)
+    run(marked, "release", "hw1", "--anyway")
+    assert "Left out 007, 012: the exam is not released to them" in run(marked, *PUSH)
+    assert canvas.scores() == {OTHER_ADA: 0}
+    assert canvas.comments(ISIL) == canvas.comments(ADA) == []

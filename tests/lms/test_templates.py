@@ -203,7 +203,7 @@ def test_an_exam_leaks_nothing_until_it_is_released(root):
     export(root, "moodle", moodle_rows(), "--hidden")
     assert [(row[5], row[10]) for row in read_rows(root / "out.csv")[1:]] == [
         ("13.2", ""),
-        ("0", ""),
+        ("0.00001", ""),
     ]
     run(root, "release", "hw1", "--feedback-only")
     export(root, "moodle", moodle_rows())

@@ -55,7 +55,7 @@ def test_an_extension_lifts_a_penalty_on_the_page_too(make_lab):
     assert "8 / 10 → 9 / 10" in lab.run("extend", "hw1", "ada", "--days", "1")
     lab.run("extend", "hw1", "ada", "12.1.2026", "12:00", "--why", "ill")
     assert "Days late" not in lab.page("001")
-    assert "extension until 2026-01-12 12:00+01:00  (ill)" in lab.run("history", "hw1")
+    assert "extension until 2026-01-12 12:00 CET  (ill)" in lab.run("history", "hw1")
     assert "10 / 10 → 8 / 10" in lab.run("extend", "hw1", "001", "--undo")
     assert "before the deadline" in lab.run("extend", "hw1", "001", "2026-01-02", code=1)
     assert "day or the month" in lab.run("extend", "hw1", "001", "02/03/2026 12:00", code=1)
@@ -63,8 +63,9 @@ def test_an_extension_lifts_a_penalty_on_the_page_too(make_lab):
 
 @pytest.mark.parametrize("due", ["", 'due = "2026-02-01"'])
 def test_an_extension_never_costs_a_student(make_lab, due):
-    lab = make_lab(f"{due}\n{LATE}")
-    lab.decisions().extend(lab.grade("001").student, datetime(2026, 1, 12))
+    lab = make_lab()
+    lab.run("extend", "hw1", "001", "2026-01-12")
+    lab.set(f"{due}\n{LATE}")
     assert lab.hand_in("001", RIGHT, at="2026-01-20 12:00").score == 10
 
 

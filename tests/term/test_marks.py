@@ -43,7 +43,9 @@ def test_the_best_attempt_waits_only_while_an_unmarked_one_could_win(make_lab):
     for text, work in (("a", POOR), ("b", RIGHT), ("c", RIGHT)):
         lab.hand_in("001", essay(text, work))
     lab.run("mark", "hw1", "001", "reason", "1")
-    assert (lab.grade("001").status, lab.grade("001").counted.number) == ("pending", 2)
+    grade = lab.grade("001")
+    assert (grade.status, grade.score_so_far) == ("pending", 11)
+    assert (grade.counted.number, grade.awaited.number) == (3, 2)
     lab.run("mark", "hw1", "001", "reason", "2")
     assert lab.grade("001").score == 12
 

@@ -86,9 +86,61 @@ def test_an_exam_warns_of_solutions_that_students_can_have(lab):
         return exam_warnings(open_course(lab.root).assignment("final"))
 
     assert warnings("square") == warnings("coin-counts", "false") == []
-    lab.run("release", "hw1")
+    lab.run("release", "hw1", "--anyway")
     assert "released with hw1" in warnings("square")[0]
     source = (SHIPPED / "solutions/coin-counts.py").read_bytes()
     (lab.root / "solutions/coin-counts.py").write_bytes(b"# Mine now\n" + source)
     assert len(warnings("coin-counts")) == 1
     assert "Warning: The solution of coin-counts is public" in lab.run("generate", "final")
+
+
+@pytest.mark.parametrize(("settings", "options"), [("", ()), ("exam = true", ("--feedback-only",))])
+def test_work_that_came_while_results_were_out_stays_set_aside(make_lab, settings, options):
+    lab = make_lab(settings)
+    lab.hand_in("001", SLIP)
+    lab.run("release", "hw1", *options)
+    assert lab.hand_in("001", RIGHT).score == 8
+    assert lab.hand_in("002", RIGHT).status == "pending"
+    lab.run("release", "hw1", "--undo")
+    assert lab.scores() == [8, None, None]
+    assert lab.hand_in("007", RIGHT).score == 10
+    lab.run("choose", "hw1", "001", "2")
+    assert lab.grade("001").score == 10
+
+
+def test_with_no_deadline_nothing_is_released_before_any_work_is_in(lab):
+    assert "no `due`, and no work is in" in lab.run("release", "hw1", code=1)
+    assert not (lab.root / "feedback").exists()
+    lab.run("release", "hw1", "--anyway")
+    assert (lab.root / "feedback/hw1/001.solution.html").exists()
+
+
+def test_an_excusal_does_not_open_the_solutions_to_a_team_that_is_still_working(make_lab):
+    lab = make_lab('teams = true\ndue = "2026-01-01"')
+    lab.run("extend", "hw1", "001", "2099-01-01")
+    lab.run("excuse", "hw1", "002")
+    lab.run("release", "hw1", "--anyway")
+    assert [path.name for path in (lab.root / "feedback/hw1").iterdir()] == ["007.solution.html"]
+
+
+def test_an_extension_takes_the_worked_solution_back(make_lab):
+    lab = make_lab('due = "2026-01-01"')
+    lab.run("release", "hw1")
+    lab.run("extend", "hw1", "001", "2099-01-01")
+    assert not (lab.root / "feedback/hw1/001.solution.html").exists()
+
+
+def test_an_exams_page_does_not_say_which_attempt_is_the_best(make_lab):
+    lab = make_lab('exam = true\ncounts = "best"')
+    for work in (RIGHT, SLIP):
+        lab.hand_in("001", work)
+    assert "Attempt 2 of 2" in lab.page("001")
+
+
+def test_a_model_answer_waits_for_the_release(make_lab):
+    lab = make_lab(essay=True)
+    lab.hand_in("001", RIGHT + "reason = 'No idea.'")
+    assert "No idea." in lab.page("001")
+    assert "Because it is square." not in lab.page("001")
+    lab.run("release", "hw1")
+    assert "Because it is square." in lab.page("001")

@@ -117,7 +117,7 @@ def test_the_deadline_closes_the_site_unless_extended_or_late_work_is_taken(open
     assert "Due 2999-03-04 17:00" in ada.read("/my/hw1/")
     assert ada.upload(school.work("001", RIGHT)).status_code == 303
     school.configure(PAST + "late = { per_day = 0.1, most = 0.5 }")
-    assert "costs 10% of the score" in school.hand_in("002", RIGHT).read("/my/hw1/")
+    assert "now loses 50% of its score" in school.hand_in("002", RIGHT).read("/my/hw1/")
     assert (school.grade("001").score, school.grade("002").score) == (2, 1)
 
 
@@ -246,3 +246,58 @@ def test_assignments_are_listed_in_the_terms_order(school):
         path.write_text(f'exercises = ["square"]\n{due}', encoding="utf-8")
     names = [each.name for each in school.site.assignments()]
     assert names == ["quiz", "final", "hw1", "hw2", "hw10"]
+
+
+@pytest.mark.parametrize("settings", ["", "exam = true\nattempts = 3"])
+def test_a_blank_or_a_classmates_notebook_is_refused_at_no_cost(open_school, settings):
+    school = open_school(settings)
+    ada = school.hand_in("001", RIGHT)
+    blank, theirs = ada.get("/my/hw1/notebook").data, school.work("002", RIGHT)
+    for content, words in ((blank, "no work in it"), *[(theirs, "someone else")] * 2):
+        refused = ada.upload(content)
+        assert (refused.status_code, words in text_of(refused)) == (409, True)
+        assert "Attempts left: 2" in text_of(refused)
+    school.grade_all()
+    grade = school.grade()
+    assert (grade.score, len(grade.attempts)) == (2, 2)
+    assert "the notebook was handed out to 002" in school.staff().read("/staff/hw1/students/001/")
+
+
+def test_a_refused_notebook_is_no_free_way_to_try_values(school):
+    ada = school.student()
+    school.hand_in("002", RIGHT)
+    school.hand_in("001", SLIP)
+    assert (
+        ada.upload(school.work("002", f"area = {school.grade().marks[0].expected}")).status_code
+        == 409
+    )
+    school.grade_all()
+    assert school.grade().attempts[1].score == 2
+    for page in ("/my/hw1/", "/my/hw1/attempts/2"):
+        assert not any(sign in ada.read(page) for sign in ("2 / 2", "Correct"))
+
+
+def test_the_same_bytes_use_no_attempt_under_any_name(school):
+    ada, work = school.hand_in("001", SLIP), school.work("001", SLIP)
+    ada.upload(b"%PDF", name="hw1.pdf")
+    school.grade_all()
+    assert ada.upload(work, name="hw1 (1).ipynb").location.endswith("/attempts/1")
+    assert "Attempts left: 2" in ada.read("/my/hw1/")
+
+
+def test_an_exam_limits_uploads_only_if_it_says_so(open_school):
+    school = open_school("exam = true")
+    for number in range(5):
+        ada = school.hand_in("001", f"area = {number + 1}")
+    assert "Attempts left" not in ada.read("/my/hw1/")
+
+
+def test_the_best_attempt_counts_until_one_that_waits_beats_it(open_school):
+    school = open_school('counts = "best"', essay=True)
+    school.hand_in("001", f"{RIGHT}\nreason = 'first'")
+    invoke(school.root, "mark", "hw1", "001", "reason", "1")
+    ada = school.hand_in("001", f"{SLIP}\nreason = 'second'")
+    assert "This one counts 3 / 6" in ada.read("/my/hw1/")
+    assert "second" in school.staff("ta").read("/staff/hw1/marking/square.reason/")
+    invoke(school.root, "mark", "hw1", "001", "reason", "4")
+    assert "This one counts 4 / 6" in ada.read("/my/hw1/")

@@ -27,6 +27,7 @@ from grader.course.gradebook.lti.columns import LmsColumns
 from grader.course.gradebook.lti.contexts import Context
 from grader.policy.standing import is_set_for
 from grader.roster import Student
+from grader.term.deciding import deciding
 
 blueprint = Blueprint("lti", __name__)
 _log = logging.getLogger(__name__)
@@ -160,6 +161,13 @@ def _enter(
             LmsColumns(site.database).assign(context, checked.column_url, assignment.name)
         else:
             columns.expect_column(site.database, context, checked.column_url, assignment.name)
+    # A student could pair another link's date with this assignment, but not its column.
+    is_ours = assignment and LmsColumns(site.database).is_for(
+        context, checked.column_url, assignment.name
+    )
+    if student and assignment and is_ours and checked.due:
+        with deciding(assignment, "the LMS") as decisions:
+            decisions.note_lms_deadline(student, checked.due, is_live=True)
     sign_in(Person.of(student) if student else Person(role, member.label))
     account = LmsAccounts(site.database).of(context, member.subject)
     if role == "instructor" and account and account.role == "ta":  # lowered during this launch

@@ -12,6 +12,7 @@ from fitgrade.lms.gradescope.container import Container, Folders
 from fitgrade.lms.gradescope.metadata import Earlier
 from fitgrade.lms.gradescope.people import Account, identify
 from fitgrade.lms.gradescope.results import Tally, tally
+from generator.cells import notebook_json
 from grader.course import open_course
 from grader.course.generation import current_tasks, generate
 from grader.execution.model import Limits
@@ -21,11 +22,12 @@ from grader.policy.decisions import Decisions
 from grader.roster.model import Student
 from grader.term.bundle import bundle_bytes
 from tests.lms.gradescope.container import LATE, Autograder, earlier, notebook, user
-from tests.support import COIN, invoke, make_course, write_exercise
+from tests.support import COIN, invoke, make_course, released_cells, write_exercise
 
 COINS = 'exercises = ["coin-counts"]\n'
 LATE_POLICY = 'due = "2026-03-14 17:00+03:00"\nlate = { per_day = 0.1 }\n'
 ONE_POINT = "expected_heads = flips / 2"
+UNTOUCHED = "untouched"
 ME = [user("007")]
 
 
@@ -51,13 +53,15 @@ class Class:
         files = (
             {"a.ipynb": notebook(self.hw1, whose, work, exercise)} if work else {"a.pdf": "%PDF"}
         )
+        if work == UNTOUCHED:
+            files = {"a.ipynb": notebook_json(released_cells(self.hw1, whose))}
         self.container.place(files, users, **metadata)
         run(folders)
         return self.container.results()
 
 
 def test_an_exam_shows_nothing_until_it_is_published_or_released(tmp_path):
-    exam = Class(tmp_path, f"{COINS}{LATE_POLICY}exam = true\nattempts = 1")
+    exam = Class(tmp_path, f"{COINS}{LATE_POLICY}exam = true")
     first = exam.submit(COIN)
     second = exam.submit(ONE_POINT, previous=[earlier(first)])
     unreadable = exam.submit(None, previous=[earlier(second)])
@@ -102,12 +106,25 @@ def test_deadlines_from_gradescope(tmp_path):
     assert course.submit(COIN, at=LATE, due=None)["score"] == 5
 
 
-def test_a_copy_is_marked_on_the_senders_data_and_only_staff_see_the_flag(tmp_path, capsys):
-    results = Class(tmp_path, COINS).submit(COIN, whose="001")
-    assert results["score"] < 5
-    assert "the data cell holds other data" in capsys.readouterr().out
-    assert "the data cell holds other data" not in str(results)
-    assert results["stdout_visibility"] == "hidden"
+@pytest.mark.parametrize(
+    ("work", "whose", "words"), [(COIN, "001", "someone else"), (UNTOUCHED, "007", "no work in it")]
+)
+def test_what_is_not_their_work_is_not_marked_and_costs_nothing(tmp_path, work, whose, words):
+    course = Class(tmp_path, COINS)
+    results = course.submit(work, whose=whose, previous=[earlier(course.submit(COIN))])
+    assert results["score"] == 5
+    assert words in results["output"]
+    assert "used 1 of 3" in results["output"]
+    assert "001" not in str(results)
+
+
+def test_an_exam_stays_hidden_from_a_student_whose_time_is_not_up(tmp_path):
+    exam = Class(tmp_path, f"{COINS}{LATE_POLICY}exam = true\nattempts = 1")
+    extended = [user("007", assignment={"due_date": "2099-01-01T17:00:00+03:00"})]
+    Decisions(exam.hw1).release(anyway=True)
+    first = exam.submit(COIN, extended)
+    assert (first["visibility"], "Expected" in str(first)) == ("hidden", False)
+    assert "no attempts left" in exam.submit(COIN, extended, previous=[earlier(first)])["output"]
 
 
 def test_groups_and_the_test_run(tmp_path, capsys):

@@ -88,7 +88,8 @@ def grade_a_class(autograder, assignment):
     second, _ = autograder.submit(wrong, me, at=LATE, previous=[earlier(first)])
     points = sum(test["score"] for test in second["tests"])
     assert 0 < points < 5
-    assert second["score"] == pytest.approx(0.8 * points)
+    assert second["score"] == 5
+    assert f"Score: {0.8 * points:g} / 5" in second["output"]
     assert "Days late: 2" in second["output"]
     assert "Expected" not in str(second)
 
