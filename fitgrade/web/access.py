@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from flask import abort, current_app, g, request, session
 
-from fitgrade.web.people import Person, Role, Tokens
 from fitgrade.web.site import current_site
+from grader.course.gradebook.access import Person, Role, Tokens
 from grader.roster.model import Student
 
 __all__ = ["STAFF", "Person", "allow", "current_person", "public", "sign_in", "sign_out"]

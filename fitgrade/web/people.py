@@ -1,74 +1,22 @@
-"""People, and the links and sessions that stand for them. Only digests of tokens are stored."""
+"""Finding the people who use the site."""
 
-import hashlib
-import secrets
-from dataclasses import dataclass
-from datetime import timedelta
-from typing import Literal
+from grader.course import Course
+from grader.course.gradebook.access import Person, Role, Tokens, with_access
+from grader.roster import Student, find_student, id_key
 
-from grader.course.gradebook.database import Database, now, to_text
-from grader.roster.model import Student
-
-Role = Literal["student", "ta", "instructor"]
-Table = Literal["links", "sessions"]
+__all__ = ["Person", "Role", "find_people", "without_link"]
 
 
-@dataclass(frozen=True)
-class Person:
-    """``Person.of(student)``, or for staff ``Person("ta", "their name")``."""
-
-    role: Role
-    subject: str
-    """A student's key. For staff, the name under which their decisions are recorded."""
-
-    @classmethod
-    def of(cls, student: Student) -> "Person":
-        return cls("student", student.key)
-
-    @property
-    def is_staff(self) -> bool:
-        return self.role != "student"
+def without_link(course: Course) -> list[Student]:
+    holders = Tokens(course.gradebook.database, "links").holders()
+    return [each for each in course.students if each.active and Person.of(each) not in holders]
 
 
-@dataclass(frozen=True)
-class Tokens:
-    database: Database
-    table: Table
-
-    def issue(self, person: Person, lifetime: timedelta | None = None) -> str:
-        token = secrets.token_urlsafe(24)
-        expiry = to_text(now() + lifetime) if lifetime else None
-        with self.database.transaction():
-            self.database.execute(f"DELETE FROM {self.table} WHERE expires_at < ?", to_text(now()))
-            self.database.execute(
-                f"INSERT INTO {self.table} VALUES (?, ?, ?, ?)",
-                *(_digest(token), person.role, person.subject, expiry),
-            )
-        return token
-
-    def holder(self, token: str) -> Person | None:
-        row = self.database.one(
-            f"SELECT role, subject FROM {self.table} "
-            "WHERE digest = ? AND (expires_at IS NULL OR expires_at > ?)",
-            *(_digest(token), to_text(now())),
-        )
-        return Person(*row) if row else None
-
-    def holders(self) -> set[Person]:
-        sql = f"SELECT role, subject FROM {self.table} WHERE expires_at IS NULL OR expires_at > ?"
-        return {Person(*row) for row in self.database.execute(sql, to_text(now()))}
-
-    def end(self, token: str) -> None:
-        self.database.execute(f"DELETE FROM {self.table} WHERE digest = ?", _digest(token))
-
-
-def revoke(database: Database, person: Person) -> None:
-    """End all of a person's links and sessions."""
-    with database.transaction():
-        for table in ("links", "sessions"):
-            sql = f"DELETE FROM {table} WHERE role = ? AND subject = ?"
-            database.execute(sql, person.role, person.subject)
-
-
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+def find_people(course: Course, text: str) -> list[Person]:
+    """One of the staff by their name, in each role that they hold; or else a student."""
+    key = id_key(text)
+    staff = [p for p in with_access(course.gradebook.database) if p.is_staff]
+    named = [each for each in staff if id_key(each.subject) == key]
+    if key in course.students_by_key or not named:
+        named.append(Person.of(find_student(course.students, text)))
+    return named

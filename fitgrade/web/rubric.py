@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from generator.errors import UserError
 from grader.course.gradebook.database import Database
+from grader.course.gradebook.rubrics import Rubrics
 
 LONGEST_REMARK = 500
 MOST_REMARKS = 50
@@ -26,9 +27,8 @@ class Rubric:
     max_points: float
 
     def remarks(self) -> list[Remark]:
-        sql = "SELECT id, remark, share FROM rubric WHERE answer = ? AND NOT retired ORDER BY id"
-        rows = self.database.execute(sql, self.answer)
-        return [Remark(row[0], row[1], round(row[2] * self.max_points, 4)) for row in rows]
+        stored = Rubrics(self.database).remarks(self.answer)
+        return [Remark(r.id, r.text, round(r.share * self.max_points, 4)) for r in stored]
 
     def add(self, text: str, deduction: float) -> Remark:
         text, deduction = " ".join(text.split()), abs(deduction)  # -1 and 1 both take a point off
@@ -42,13 +42,11 @@ class Rubric:
             if any(each.text == text for each in remarks):
                 raise UserError("The rubric has that remark already.")
             share = deduction / self.max_points if self.max_points else 0
-            sql = "INSERT INTO rubric (answer, remark, share) VALUES (?, ?, ?)"
-            self.database.execute(sql, self.answer, text, share)
+            Rubrics(self.database).add(self.answer, text, share)
             return self.remarks()[-1]
 
     def retire(self, remark: int) -> None:
-        sql = "UPDATE rubric SET retired = 1 WHERE id = ? AND answer = ?"
-        self.database.execute(sql, remark, self.answer)
+        Rubrics(self.database).retire(self.answer, remark)
 
     def points_with(self, chosen: Sequence[Remark]) -> float:
         return max(0.0, round(self.max_points - sum(each.deduction for each in chosen), 4))

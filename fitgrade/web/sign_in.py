@@ -5,9 +5,9 @@ from flask.typing import ResponseReturnValue
 
 from fitgrade.web.access import current_person, is_enrolled, public, sign_in, sign_out
 from fitgrade.web.guards import limit_rate
-from fitgrade.web.people import Tokens
 from fitgrade.web.rendering import go, render
 from fitgrade.web.site import current_site
+from grader.course.gradebook.access import Tokens
 
 blueprint = Blueprint("sign_in", __name__)
 

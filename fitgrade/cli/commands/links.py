@@ -45,6 +45,7 @@ def links(
     from fitgrade.web.links import last_address, make_link
     from fitgrade.web.people import Person
     from grader.course import open_course
+    from grader.course.gradebook import access
 
     modes = (ta is not None, instructor is not None, revoke_all, listing, bool(who or output))
     if sum(modes) > 1 or (revoke and (output or not who)):
@@ -53,7 +54,10 @@ def links(
     database = course.gradebook.database
     if listing:
         return _list(course)
-    if revoke or revoke_all:
+    if revoke_all:
+        access.revoke_all(database)
+        return say("Ended the links and sessions of everyone.")
+    if revoke:
         return _revoke(course, who)
     address = Address.parse(url) if url else last_address(database)
     if address.is_local:
@@ -68,7 +72,8 @@ def links(
 def _write_table(
     course: "Course", address: "Address", who: tuple[str, ...], output: Path | None
 ) -> None:
-    from fitgrade.web.links import link_rows, without_link
+    from fitgrade.web.links import link_rows
+    from fitgrade.web.people import without_link
     from generator.files import write_whole
     from grader.formats.spreadsheets import csv_bytes, xlsx_bytes
     from grader.roster import find_student
@@ -98,20 +103,21 @@ def _write_table(
 
 
 def _revoke(course: "Course", who: tuple[str, ...]) -> None:
-    from fitgrade.web.links import find_people, with_access
-    from fitgrade.web.people import revoke
+    from fitgrade.web.people import find_people
+    from grader.course.gradebook.access import revoke
 
     database = course.gradebook.database
     with database.transaction():
-        people = [p for text in who for p in find_people(course, text)] or with_access(database)
+        people = [p for text in who for p in find_people(course, text)]
         for person in people:
             revoke(database, person)
     named = ", ".join(f"{each.subject} ({each.role})" for each in people)
-    say(f"Ended the links and sessions of {named if who else 'everyone'}.")
+    say(f"Ended the links and sessions of {named}.")
 
 
 def _list(course: "Course") -> None:
-    from fitgrade.web.links import with_access, without_link
+    from fitgrade.web.people import without_link
+    from grader.course.gradebook.access import with_access
 
     people = with_access(course.gradebook.database)
     for role, name in sorted((each.role, each.subject) for each in people if each.is_staff):
