@@ -44,6 +44,8 @@ SECTIONS = {
     },
     "The term": {
         "totals": ("course_files", "Add up each student's assignments."),
+        "rename": ("roster", "Give a student another id, with their data and grades."),
+        "confirm": ("roster", "Say that a roster row that was doubted is right."),
         "backup": ("course_files", "Write the whole course to one zip."),
         "restore": ("course_files", "Unpack a backup."),
         "new-term": ("course_files", "Start next term's course from this one."),

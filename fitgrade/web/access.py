@@ -90,6 +90,7 @@ def current_student() -> Student:
 
 def check_access() -> None:
     """Runs before every view."""
+    current_site().course  # noqa: B018 - it raises if the site has stopped
     if request.endpoint is not None:  # otherwise the answer is "not found" anyway
         roles = admitted(current_app.view_functions[request.endpoint])
         if roles != ANYONE and signed_in().role not in roles:

@@ -15,8 +15,13 @@ from fitgrade.web.workers import Workers
 from generator.errors import UserError
 from grader.course import Assignment, Course, open_course
 from grader.course.folder import GRADEBOOK_FILE
-from grader.course.gradebook.database import Database
+from grader.course.gradebook.database import Database, LostGradebookError
+from grader.course.gradebook.identities import Identities
 from grader.execution.model import Engine
+
+
+class SiteStoppedError(UserError):
+    """The course cannot be read, and the last good one can no longer be trusted."""
 
 
 class Site:
@@ -31,6 +36,8 @@ class Site:
         self._root = open_course(root).root
         self._seen = list(_file_states(self._root))
         self._course = _whole_course(self._root)
+        self._renames = _renames(self._course)
+        self._stopped: UserError | None = None
         self._assignments: dict[str, Assignment] = {}
         self._tried: set[str] = set()
 
@@ -38,18 +45,20 @@ class Site:
     def course(self) -> Course:
         """Ask again for each request or step: it costs a look at the files' dates."""
         with self._lock:
-            if (states := list(_file_states(self._root))) != self._seen:
+            self._course.gradebook.database.check_present()
+            if (states := list(_file_states(self._root))) != self._seen or self._stopped:
                 self._seen, self._tried, self.problems = states, set(), {}
-                try:
-                    self._course = _whole_course(self._root)
-                except (UserError, OSError) as error:
-                    self.problems[""] = str(error)
+                self._read_course()
+            if self._stopped:
+                raise self._stopped
             return self._course
 
     @property
     def database(self) -> Database:
         """The gradebook's, for tables of the site's own."""
-        return self._course.gradebook.database
+        database = self._course.gradebook.database
+        database.check_present()
+        return database
 
     def assignment(self, name: str) -> Assignment | None:
         """With its solutions loaded. ``None`` if there is none, or it has never loaded."""
@@ -66,6 +75,18 @@ class Site:
     def grades_changed(self) -> None:
         """Call once a change is committed. It wakes every worker."""
         self.workers.wake()
+
+    def _read_course(self) -> None:
+        try:
+            self._course = _whole_course(self._root)
+            self._renames, self._stopped = _renames(self._course), None
+        except (UserError, OSError) as error:
+            self.problems[""] = str(error)
+            if isinstance(error, LostGradebookError):
+                self._stopped = error
+            elif _renames(self._course) != self._renames:
+                # The last good roster would show the records that moved as someone else's.
+                self._stopped = SiteStoppedError(str(error))
 
     def _loaded(self, course: Course, name: str) -> Assignment | None:
         if name not in self._tried:
@@ -97,6 +118,11 @@ def _whole_course(root: Path) -> Course:
     course = open_course(root)
     course.students  # noqa: B018
     return course
+
+
+def _renames(course: Course) -> int:
+    database = course.gradebook.database
+    return Identities(database).renames() if database.exists() else 0
 
 
 def _file_states(root: Path) -> Iterator[object]:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import cached_property
@@ -11,15 +12,19 @@ from pathlib import Path
 from generator.bank import Bank
 from generator.errors import UserError, suggest
 from grader.course.assignment import Assignment
+from grader.course.enrolment import accept_roster
 from grader.course.gradebook import Gradebook
+from grader.course.gradebook.database import LostGradebookError
+from grader.course.gradebook.identities import Identities
 from grader.course.settings import AssignmentSettings, CourseSettings, read_settings
 from grader.roster import load_roster
-from grader.roster.ids import near_key
+from grader.roster.identity import identity
 from grader.roster.model import Student
 
 SECRET_FILE = "secret.key"
 GRADEBOOK_FILE = "gradebook.sqlite"
 SHORTEST_SECRET = 16
+_SIGNS_OF_USE = ("release/*/*/*.ipynb", "feedback/*/*.html", "lms/*/keys.json", "lms/*/*.zip")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,27 +44,42 @@ class Course:
 
     @cached_property
     def gradebook(self) -> Gradebook:
-        return Gradebook(self.root / GRADEBOOK_FILE)
+        gradebook = Gradebook(self.root / GRADEBOOK_FILE)
+        gradebook.database.on_creation = self._remember_students
+        return gradebook
+
+    def check_gradebook(self) -> None:
+        """Raise if the gradebook is lost: it holds nothing, in a folder that shows its use."""
+        database = self.gradebook.database
+        database.check_present()
+        if any(any(self.root.glob(sign)) for sign in _SIGNS_OF_USE) and database.is_empty():
+            raise LostGradebookError(database.path)
 
     @cached_property
     def students(self) -> tuple[Student, ...]:
-        path = self.root / "roster.csv"
-        students = tuple(load_roster(path))
-        # Excel saves 007 as 7. That would be a new student, with new data and no work.
-        known = self.gradebook.handouts.students()
-        gone = {near_key(key): key for key in known.difference(each.key for each in students)}
-        for student in students if gone else ():
-            if student.key not in known and (old := gone.get(near_key(student.id))):
-                raise UserError(
-                    f"{path} has the id {student.id}, but data were handed out to {old}. Did a "
-                    f"spreadsheet change it? Write {old} again, with the column formatted as text. "
-                    f"If they are two people, keep a row for {old} as well."
-                )
-        return students
+        """The roster. It is refused if an id has changed, or has gone to another person."""
+        self.gradebook.database.check_present()
+        if not self.gradebook.database.exists():
+            return self._rows
+        return tuple(accept_roster(self.root, self.gradebook, self._rows))
+
+    @cached_property
+    def _rows(self) -> tuple[Student, ...]:
+        return tuple(load_roster(self.root / "roster.csv"))
+
+    def _remember_students(self) -> None:
+        """Tell a new gradebook who is who, before the roster can be edited again."""
+        with suppress(UserError):  # whatever needs the roster reports its fault
+            Identities(self.gradebook.database).remember(map(identity, self._rows))
 
     @cached_property
     def students_by_key(self) -> Mapping[str, Student]:
         return {student.key: student for student in self.students}
+
+    def draw_name(self, owner: str) -> str:
+        """What data are drawn by. An id that was someone else's must not draw theirs again."""
+        earlier = Identities(self.gradebook.database).times_vacated(owner)
+        return f"{owner} {earlier + 1}" if earlier else owner
 
     def language(self, student: Student | None) -> str:
         return (student and student.language) or self.settings.language
@@ -120,7 +140,14 @@ def find_course(start: Path) -> Path | None:
 
 
 def open_course(path: str | Path = ".") -> Course:
-    """The course in this folder, or in one above it."""
+    """The course in this folder, or in one above it. One that lost its gradebook is refused."""
+    course = open_material(path)
+    course.check_gradebook()
+    return course
+
+
+def open_material(path: str | Path = ".") -> Course:
+    """The course, for work that needs only its settings and exercises, never its gradebook."""
     root = find_course(Path(path))
     if root is None:
         raise UserError(

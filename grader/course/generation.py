@@ -116,7 +116,7 @@ def _drawn(
     for exercise in assignment.exercises:
         kept = variants.get(exercise.id)
         if kept is None or not kept.names.issuperset(each.name for each in exercise.draws):
-            key = Key(course.secret, assignment.name, owner, handout.draw)
+            key = Key(course.secret, assignment.name, course.draw_name(owner), handout.draw)
             variants[exercise.id] = (
                 complete_variant(exercise, key, kept) if kept else draw_variant(exercise, key)
             )

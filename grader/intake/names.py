@@ -48,7 +48,8 @@ class Directory:
         self.students = {student.key: student for student in students}
         self._index: dict[tuple[str, str], set[str]] = defaultdict(set)
         for student in students:
-            for kind, values in _labels(student, assignment).items():
+            former = [each for each in student.former_ids if id_key(each) not in self.students]
+            for kind, values in _labels(student, assignment, former).items():
                 for value in filter(None, values):
                     self._index[kind, value].add(student.key)
 
@@ -59,6 +60,10 @@ class Directory:
         """Those whose id, or else whose username or e-mail, is exactly this."""
         key = id_key(text)
         return frozenset([key]) if key in self.students else self.having("login", key)
+
+    def stamped(self, student_id: str) -> frozenset[str]:
+        """Those to whom a notebook with this id may have been handed: it is theirs, or it was."""
+        return self.having("stamp", id_key(student_id))
 
     def claim(self, keys: Iterable[str], *, whole: bool = False, team: bool = False) -> Claim:
         found = sorted(keys)
@@ -142,8 +147,9 @@ def _spans(count: int) -> Iterable[tuple[int, int]]:
     return ((start, start + n) for n in lengths for start in range(count - n + 1))
 
 
-def _labels(student: Student, assignment: str) -> dict[str, list[str]]:
-    logins = [student.email, *(student.aliases.get(alias, "") for alias in _LOGINS)]
+def _labels(student: Student, assignment: str, former: Sequence[str]) -> dict[str, list[str]]:
+    """``former`` are the student's former ids that nobody else has now."""
+    logins = [student.email, *former, *(student.aliases.get(alias, "") for alias in _LOGINS)]
     logins += [login.split("@")[0] for login in logins]
     name, team = words(student.name), fold(student.team)
     turns = [name[i:] + name[:i] for i in range(len(name))] if len(name) > 1 else []
@@ -157,6 +163,7 @@ def _labels(student: Student, assignment: str) -> dict[str, list[str]]:
         ],
         "name": ["".join(turn) for turn in turns],
         "part": [word for word in name if len(word) >= _SHORTEST_KEY and word.isalpha()],
+        "stamp": list(student.keys),
         "near": [near_key(student.id)],
         "team": [word + team for word in _TEAM_WORDS if team] + [team] * (not team.isdecimal()),
         "canvas_id": [student.aliases.get("canvas_id", "")],

@@ -34,20 +34,26 @@ def by_stamp(
     places: Sequence[Unnamed], named: Collection[str], directory: Directory
 ) -> list[Bundle]:
     """``named`` are the students who have a submission under their own name."""
-    found = [item for place in places for item in _split(place)]
+    found = [item for place in places for item in _split(place, directory)]
     work = defaultdict(set)
     for item in found:
         if item.stamp:
-            work[item.stamp.assignment, id_key(item.stamp.student)].add(item.work)
+            work[item.stamp.assignment, _key(item.stamp, directory)].add(item.work)
     for item in found:
-        key = id_key(item.stamp.student) if item.stamp else ""
+        key = _key(item.stamp, directory) if item.stamp else ""
         rivals = len(work[directory.assignment, key]) > 1
         doubt = _doubt(item, directory, displaces=key in named or rivals)
         item.bundle.claim = Claim(problem=doubt) if doubt else Claim((key,))
     return [item.bundle for item in found]
 
 
-def _split(place: Unnamed) -> Iterator[_Found]:
+def _key(stamp: Stamp, directory: Directory) -> str:
+    """The present key of the student whom a stamp names, where that is one student."""
+    found = directory.stamped(stamp.student)
+    return min(found) if len(found) == 1 else id_key(stamp.student)
+
+
+def _split(place: Unnamed, directory: Directory) -> Iterator[_Found]:
     """One bundle if the folder is one sender's; else one for each file, with no neighbours."""
     stamps: dict[Node, tuple[Stamp | None, int]] = {}
     for file in place.files:
@@ -61,7 +67,7 @@ def _split(place: Unnamed) -> Iterator[_Found]:
             if file.is_notebook:
                 stamps[file] = None, 0
     files = [(file.name, file) for file in place.files] + place.extras
-    owners = {id_key(stamp.student) if stamp else file for file, (stamp, _) in stamps.items()}
+    owners = {_key(stamp, directory) if stamp else file for file, (stamp, _) in stamps.items()}
     stems = {stem(file.name).lower() for file in stamps}
     # The folder that the user named is a class's, unless its notebooks are copies of one file.
     inner = len(place.names) > 1
@@ -84,25 +90,30 @@ def _doubt(item: _Found, directory: Directory, displaces: bool) -> str | None:
     like = f" It resembles {directory.describe(hints)}." if hints else ""
     if item.stamp is None:
         return f"{_NO_NAME}.{like}"
-    key = id_key(item.stamp.student)
+    key, holders = _key(item.stamp, directory), directory.stamped(item.stamp.student)
     if item.stamp.assignment != directory.assignment:
         return f"{_NO_NAME}, and the notebook is for {item.stamp.assignment[:40]!r}.{like}"
-    if key not in directory.students:
+    if len(holders) > 1:
+        return f"{_NO_NAME}, and each of {directory.describe(holders)} has had the notebook's id."
+    if not holders:
         return f"{_NO_NAME}, nor does the notebook's stamp, {item.stamp.student[:40]!r}.{like}"
     handed = f"{_NO_NAME}. The notebook was handed out to {directory.describe([key])}"
     if displaces:
         return f"{handed}, as was another submission, so it may be a copy.{like}"
-    if key not in hints and (hints or any(_names_stranger(name, key) for name in item.names)):
+    own = directory.students[key].keys
+    if key not in hints and (hints or any(_names_stranger(name, own) for name in item.names)):
         return f"{handed}, but the name points to someone else.{like}"
     return None
 
 
-def _names_stranger(name: str, key: str) -> bool:
-    """Whether the name holds an e-mail address, or something shaped like this student's id."""
+def _names_stranger(name: str, keys: Collection[str]) -> bool:
+    """Whether the name holds an e-mail address, or something shaped like this student's ids."""
     if "@" in name:
         return True
-    shape = re.sub(r"\d", r"\\d", re.escape(key))
+    shapes = [re.sub(r"\d", r"\\d", re.escape(key)) for key in keys if len(key) > 2]
     undated = re.sub(r"(?<!\d)20\d\d([-_.]?\d\d){2}(?!\d)", "", stem(name).lower())
-    return len(key) > 2 and any(
-        found != key for found in re.findall(rf"(?<![^\W_]){shape}(?![^\W_])", undated)
+    return any(
+        found not in keys
+        for shape in shapes
+        for found in re.findall(rf"(?<![^\W_]){shape}(?![^\W_])", undated)
     )

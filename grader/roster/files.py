@@ -47,14 +47,18 @@ def load_roster(path: Path) -> list[Student]:
     return list(students.values())
 
 
-def save_roster(path: Path, students: Sequence[Student]) -> None:
-    """Replace the file in one step. Optional columns appear only if someone has a value."""
+def roster_bytes(students: Sequence[Student]) -> bytes:
+    """The file's content. Optional columns appear only if someone has a value."""
     records = [student.cells for student in students]
     used = {title for record in records for title, value in record.items() if value}
     optional = dict.fromkeys(title for record in records for title in record if title in used)
     titles = list(dict.fromkeys(["id", "name", "email", *optional]))
-    content = csv_bytes([titles, *([record.get(t, "") for t in titles] for record in records)])
-    target = path.resolve()
+    return csv_bytes([titles, *([record.get(t, "") for t in titles] for record in records)])
+
+
+def save_roster(path: Path, students: Sequence[Student]) -> None:
+    """Replace the file in one step."""
+    content, target = roster_bytes(students), path.resolve()
     draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
     try:
         with draft.open("xb") as file:

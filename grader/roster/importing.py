@@ -10,11 +10,10 @@ from grader.roster.columns import read_layout
 from grader.roster.files import load_roster, save_roster
 from grader.roster.ids import name_key
 from grader.roster.merging import Merge, merge
-from grader.roster.model import Student, id_key
+from grader.roster.model import Student
 from grader.roster.rows import read_student, student_rows
 from grader.roster.search import describe
 
-_SAMPLE_DOMAIN = "@example.invalid"
 _MAX_LISTED = 10
 
 
@@ -88,11 +87,10 @@ def _without_slashes(student: Student) -> Student:
 
 def _samples(roster: Sequence[Student], rows: Sequence[Student]) -> list[Student]:
     """The invented students, unless the export is itself about them."""
-    samples = [student for student in roster if student.email.lower().endswith(_SAMPLE_DOMAIN)]
+    samples = [student for student in roster if student.is_invented]
     invented = {(key, name_key(sample.name)) for sample in samples for key in (sample.key, "")}
     real = any(
-        not id_key(row.email).endswith(_SAMPLE_DOMAIN)
-        and (row.email or (row.key, name_key(row.name)) not in invented)
+        not row.is_invented and (row.email or (row.key, name_key(row.name)) not in invented)
         for row in rows
     )
     return samples if real else []

@@ -1,10 +1,12 @@
 """Adding an export's students to a roster. What is in doubt is reported and left alone."""
 
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from grader.formats.spreadsheets import words
+from grader.roster.identity import is_another_person
 from grader.roster.ids import id_fault, name_key, near_key
 from grader.roster.model import Student, id_key
 from grader.roster.search import describe
@@ -51,7 +53,7 @@ class _Merger:
             self._put(student)
 
     def take(self, line: int, row: Student) -> None:
-        known = self._by_identifier(row) or self._by_name(line, row)
+        known = self._by_identifier(row) or self._by_former_id(row) or self._by_name(line, row)
         student = self._updated(line, known, row) if known else self._new(line, row)
         self._lines.setdefault(student.key, line)
         self._put(student)
@@ -59,7 +61,8 @@ class _Merger:
     def _put(self, student: Student) -> None:
         self.students[student.key] = student
         near = {("near", near_key(student.id)), ("name", name_key(student.name))}
-        for label in identifiers(student) | near:
+        former = {("former", id_key(each)) for each in student.former_ids}
+        for label in identifiers(student) | near | former:
             self._index[label].add(student.key)
 
     def _having(self, *labels: tuple[str, str]) -> list[Student]:
@@ -71,6 +74,11 @@ class _Merger:
         if len(found) > 1:
             raise _ConflictError(f"its ids and e-mail are of different students: {describe(found)}")
         return found[0] if found else None
+
+    def _by_former_id(self, row: Student) -> Student | None:
+        """An export may be older than a change of id, or the id may be someone else's by now."""
+        found = self._having(("former", row.key))
+        return next((each for each in found if not is_another_person(each, row)), None)
 
     def _by_name(self, line: int, row: Student) -> Student | None:
         """A name will do only if the row has no id, and nothing tells the two apart."""
@@ -113,8 +121,7 @@ class _Merger:
                 )
         if not row.id and any(self._listed):
             self.result.remarks.append(
-                f"line {line}: it has no id, so it got {student.id}. You can change that in "
-                "roster.csv until you generate"
+                f"line {line}: it has no id, so it got {student.id}. `fitgrade rename` changes that"
             )
         self.result.added.append(student)
         return student
@@ -132,15 +139,22 @@ class _Merger:
         if known.name and row.name and not set(words(known.name)) & set(words(row.name)):
             agreeing = identifiers(known) & identifiers(row)
             if len({value for _, value in agreeing}) < 2:
-                raise _ConflictError(f"its id or e-mail is that of {describe([known])}")
+                raise _ConflictError(
+                    f"its id or e-mail is that of {describe([known])}. If the id has gone to "
+                    "another person, first give the old one a spare id, with `fitgrade rename`"
+                )
         differences = _differences(known, row)
         if "canvas_id" in differences or (differences and known.key in self._lines):
             raise _ConflictError(f"{describe([known])} has another {differences[0]}")
         if row.id and ("id", row.key) not in identifiers(known):
-            if near_key(row.id) == near_key(known.id):
+            if near_key(row.id) == near_key(known.id) or row.key in known.keys:
                 self.result.remarks.append(f"line {line}: {row.id} is kept as {known.id}")
             elif known.key in self._lines or not (self._from_lms or _has_made_id(known)):
-                raise _ConflictError(f"its e-mail or username is that of {describe([known])}")
+                command = shlex.join(["fitgrade", "rename", known.id, row.id])
+                raise _ConflictError(
+                    f"its e-mail or username is that of {describe([known])}. If their id has "
+                    f"changed, run `{command}`"
+                )
             else:
                 aliases["student_id"] = row.id  # The id stays: the student's data are drawn by it.
         for title, old, new in (

@@ -2,8 +2,10 @@
 
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+FORMER_IDS = "former_ids"
+_SAMPLE_DOMAIN = "@example.invalid"
 _DOTLESS_I = str.maketrans({"İ": "i", "ı": "i"})
 
 
@@ -30,6 +32,30 @@ class Student:
     @property
     def key(self) -> str:
         return id_key(self.id)
+
+    @property
+    def former_ids(self) -> list[str]:
+        """Those that the student had before `fitgrade rename`. No id holds a ``|``."""
+        return list(filter(None, map(str.strip, self.aliases.get(FORMER_IDS, "").split("|"))))
+
+    @property
+    def keys(self) -> frozenset[str]:
+        """The present key and the former ones. A former one may since have gone to another."""
+        return frozenset(map(id_key, [self.id, *self.former_ids]))
+
+    @property
+    def is_invented(self) -> bool:
+        """Whether the student is made up, as those of the sample roster are."""
+        return id_key(self.email).endswith(_SAMPLE_DOMAIN)
+
+    def formerly(self, *ids: str) -> "Student":
+        """The student, with these among their former ids."""
+        if not ids:
+            return self
+        former = {id_key(each): each for each in (*self.former_ids, *ids)}
+        former.pop(self.key, None)
+        aliases = {**self.aliases, FORMER_IDS: " | ".join(sorted(former.values()))}
+        return replace(self, aliases={title: text for title, text in aliases.items() if text})
 
     @property
     def cells(self) -> dict[str, str]:

@@ -11,11 +11,12 @@ _MAX_LISTED = 8
 
 
 def find_student(students: Sequence[Student], text: str) -> Student:
-    """By id, e-mail, username, name or part of a name, whatever the case or accents."""
+    """By id, former id, e-mail, username, name or part of a name, in any case or accents."""
     key, name, parts = id_key(text), name_key(text), words(text)
     named = [s for s in students if parts and all(part in fold(s.name) for part in parts)]
     found = (
         [s for s in students if key == s.key]
+        or [s for s in students if key in s.keys]
         or [s for s in students if key and key == id_key(s.email)]
         or [s for s in students if key and key == id_key(s.aliases.get("username", ""))]
         or [s for s in named if name == name_key(s.name)]

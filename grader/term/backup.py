@@ -8,13 +8,16 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from generator.errors import UserError
 from generator.files import write_whole
 from grader.course import Course
 from grader.course.folder import GRADEBOOK_FILE, SECRET_FILE
+from grader.course.gradebook.access import Person, revoke_all
 from grader.course.gradebook.database import WAIT_SECONDS, Database, now
+from grader.course.site_keys import drop_site_keys
 from grader.term.folders import new_file, new_folder
 from grader.term.new_term import MATERIAL
 
@@ -41,8 +44,19 @@ _DAMAGE = (
 )
 
 
+@dataclass(frozen=True)
+class EndedLinks:
+    """The links that a restored course needs anew."""
+
+    people: set[Person]
+    """Those who had one to sign in with."""
+    sites: list[str]
+    """The assignments that had a static site."""
+
+
 def back_up(course: Course, path: Path | None = None) -> Path:
     """By default to ``backups/``. Others may go on grading meanwhile."""
+    course.check_gradebook()
     if path is None:
         write_whole(course.root / BACKUPS / ".gitignore", "*\n")
         stamp = f"{course.zoned(now()):%Y-%m-%d-%H%M%S}"
@@ -62,8 +76,12 @@ def back_up(course: Course, path: Path | None = None) -> Path:
     return path
 
 
-def restore(path: Path, folder: Path) -> None:
-    """Into a new or empty folder, whole or not at all."""
+def restore(path: Path, folder: Path) -> EndedLinks:
+    """Into a new or empty folder, whole or not at all.
+
+    A backup cannot know which links were revoked or replaced after it, so none is brought back.
+    """
+    people: set[Person] = set()
     with new_folder(folder) as root:
         try:
             with zipfile.ZipFile(path) as archive:
@@ -74,8 +92,11 @@ def restore(path: Path, folder: Path) -> None:
             raise _refusal(path, f"is damaged, or is no zip file ({error})") from None
         for name in MATERIAL:
             (root / name).mkdir(exist_ok=True)
-        if (root / GRADEBOOK_FILE).exists():
-            _check_gradebook(path, root / GRADEBOOK_FILE)
+        with closing(Database(root / GRADEBOOK_FILE)) as database:
+            if database.exists():
+                _check_gradebook(path, database.path)
+                people = revoke_all(database)
+        return EndedLinks(people, drop_site_keys(root))
 
 
 def _course_files(root: Path) -> Iterator[Path]:

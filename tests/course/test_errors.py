@@ -83,7 +83,7 @@ def test_ids_that_a_spreadsheet_shortened_are_caught(tmp_path):
     roster = tmp_path / "roster.csv"
     roster.write_text(roster.read_text().replace("\n00", "\n"))
     assert (
-        "has the id 1, but data were handed out to 001"
+        "001 (Invented 001) now seems to have the id 1. Did a spreadsheet change it?"
         in invoke(tmp_path, "generate", "hw1").stderr
     )
 

@@ -189,9 +189,9 @@ def _announce(written: "Written") -> None:
 
 def _bundles() -> tuple[Path, list[Path]]:
     from fitgrade.lms.ci.setup import BUNDLES
-    from grader.course import open_course
+    from grader.course.folder import open_material
 
-    root = open_course().root
+    root = open_material().root
     bundles = sorted((root / BUNDLES).glob("*.zip"))
     if not bundles:
         say(f"{BUNDLES} is empty. After handing out, commit `fitgrade bundle ASSIGNMENT`.")

@@ -1,4 +1,5 @@
 import os
+import shlex
 from pathlib import Path
 
 import click
@@ -31,21 +32,32 @@ def backup(output: Path | None) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @_folder_argument
 def restore(file: Path, folder: Path) -> None:
-    """Unpack a backup into DIR, a new or empty folder."""
+    """Unpack a backup into DIR, a new or empty folder.
+
+    No sign-in link, session or static-site link comes back, since some may have been revoked.
+    """
     from grader.term import backup as archives
 
-    archives.restore(file, folder)
-    say(f"Restored the course in {folder}.")
+    ended = archives.restore(file, folder)
+    say(f"Restored the course in {folder}. Nobody is signed in.")
+    if ended.people or ended.sites:
+        say("Links are not restored, since some may have been revoked. Make and send new ones:")
+    if students := sum(not each.is_staff for each in ended.people):
+        say(f"  fitgrade links -o FILE    # {counted(students, 'student')} had one")
+    for role, name in sorted((each.role, each.subject) for each in ended.people if each.is_staff):
+        say(f"  fitgrade links --{role} {shlex.quote(name)}")
+    for name in ended.sites:
+        say(f"  fitgrade handout {name} --to site    # then replace the site on your web server")
 
 
 @cli.command("new-term")
 @_folder_argument
 def new_term(folder: Path) -> None:
     """Start next term in DIR: this course's material, a fresh secret and an empty roster."""
-    from grader.course import open_course
+    from grader.course.folder import open_material
     from grader.term import new_term as starting
 
-    retired = starting.new_term(open_course(), folder)
+    retired = starting.new_term(open_material(), folder)
     say(f"Started {folder}. There, add the students: fitgrade roster FILE")
     if retired:
         say(f"Commented out, for you to set anew: {some(retired, 100)}.")

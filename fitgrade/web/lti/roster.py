@@ -11,7 +11,7 @@ from fitgrade.web.lti.members import Member
 from fitgrade.web.lti.services import Services
 from fitgrade.web.lti.transport import ServiceError
 from fitgrade.web.lti.vocabulary import MEMBERS_SCOPE, items, part, text
-from grader.course import Course
+from grader.course import Course, open_course
 from grader.formats.spreadsheets import csv_bytes
 from grader.roster import Student, id_key
 from grader.roster.ids import name_key
@@ -73,6 +73,7 @@ def _add(course: Course, context: Context, members: Sequence[Member]) -> Iterato
         export = Path(scratch) / "lms-students.csv"
         export.write_bytes(csv_bytes([("id", "name", "email", "username"), *rows]))
         imported = import_roster(export, course.root / "roster.csv")
+    open_course(course.root).students  # noqa: B018 - no account is linked to an id in doubt
     added = {label: each for each in imported.merge.added for label in identifiers(each)}
     with course.gradebook.transaction():
         for member in members:

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,12 +16,43 @@ FORMAT_VERSION = len(MIGRATIONS)
 WAIT_SECONDS = 120
 
 
+class LostGradebookError(UserError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"The gradebook is lost: {path} is missing or empty, though this course was in use. "
+            "Restore a backup with `fitgrade restore FILE DIR`, or put the file back. To start "
+            "afresh on purpose, with no work and no grades, move release/, feedback/ and lms/ out "
+            "of the course."
+        )
+
+
 class Database:
-    """Each thread has its own connection."""
+    """Each thread has its own connection. The file is made when first used, and never again."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.on_creation: Callable[[], object] = lambda: None
+        """Called inside the transaction that makes the tables."""
         self._local = threading.local()
+        self._existed = self.exists()
+
+    def exists(self) -> bool:
+        """Whether there is a file with anything in it. Asking makes none."""
+        try:
+            return self.path.stat().st_size > 0
+        except FileNotFoundError:
+            return False
+
+    def check_present(self) -> None:
+        """Raise if the file was there and is now gone, which an open connection does not notice."""
+        if self._existed and not self.exists():
+            raise LostGradebookError(self.path)
+
+    def is_empty(self) -> bool:
+        """Whether nothing was ever handed out, handed in or decided."""
+        tables = ("handouts", "submissions", "journal")
+        sql = " UNION ALL ".join(f"SELECT 1 FROM {table}" for table in tables)
+        return not self.exists() or self.one(f"{sql} LIMIT 1") is None
 
     def execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
         try:
@@ -56,6 +87,7 @@ class Database:
     def _connection(self) -> sqlite3.Connection:
         connection: sqlite3.Connection | None = getattr(self._local, "connection", None)
         if connection is None:
+            self.check_present()
             if not self.path.exists():
                 self.path.touch(mode=0o600)
             connection = sqlite3.connect(self.path, timeout=WAIT_SECONDS, isolation_level=None)
@@ -67,16 +99,20 @@ class Database:
             except BaseException:
                 self.close()
                 raise
+            self._existed = True
         return connection
 
     def _migrate(self, connection: sqlite3.Connection) -> None:
         if self._version() < FORMAT_VERSION:
             with self.transaction():
-                for script in MIGRATIONS[self._version() :]:
+                version = self._version()
+                for script in MIGRATIONS[version:]:
                     # One statement at a time: executescript would commit halfway.
                     for statement in script.read_text(encoding="utf-8").split(";\n"):
                         connection.execute(statement)
                 connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+                if version == 0:
+                    self.on_creation()
 
     def _version(self) -> int:
         version: int = self.one("PRAGMA user_version")[0]
@@ -88,6 +124,7 @@ class Database:
         return version
 
     def _explained(self, error: sqlite3.DatabaseError) -> Exception:
+        self.check_present()
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
             advice = "What was stored is safe. Free some disk space and run the command again."

@@ -35,13 +35,6 @@ class Handouts:
         sql = "SELECT 1 FROM handouts WHERE assignment = ? LIMIT 1"
         return self.database.path.exists() and self.database.one(sql, assignment) is not None
 
-    def students(self) -> set[str]:
-        """All who were ever given data."""
-        sql = "SELECT DISTINCT student FROM handouts"
-        return (
-            {row[0] for row in self.database.execute(sql)} if self.database.path.exists() else set()
-        )
-
     def last_draw(self, assignment: str, owner: str) -> int:
         sql = "SELECT max(draw) FROM handouts WHERE assignment = ? AND owner = ?"
         return self.database.one(sql, assignment, owner)[0] or 0

@@ -23,6 +23,7 @@ EntryKind = Literal[
     "redraw",
     "regrade",
     "correction",
+    "renamed",  # value: the student's id until then
     "assignment",  # a submission given to its student by hand
 ]
 """The value ``None`` withdraws an earlier entry."""

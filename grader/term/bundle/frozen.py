@@ -35,7 +35,7 @@ _ROWS = {
     "journal": "SELECT id, assignment, student, kind, subject, value, '', '', at FROM journal "
     "WHERE assignment = ? AND kind IN ('extension', 'release', 'redraw') ORDER BY id",
 }
-_LOGINS = ("username", "github", "student_id", "canvas_id")
+_LOGINS = ("username", "github", "student_id", "canvas_id", "former_ids")
 
 
 def bundle_bytes(assignment: Assignment) -> bytes:
