@@ -75,7 +75,9 @@ def signed_in() -> Person:
 
 def is_enrolled(person: Person) -> bool:
     student = student_of(person)
-    return person.is_staff or bool(student and student.active)
+    if student is None:
+        return person.is_staff
+    return student.active and student.key not in current_site().in_doubt
 
 
 def student_of(person: Person | None) -> Student | None:

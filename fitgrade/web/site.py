@@ -14,6 +14,7 @@ from fitgrade.web.address import Address
 from fitgrade.web.workers import Workers
 from generator.errors import UserError
 from grader.course import Assignment, Course, open_course
+from grader.course.enrolment import IdChangeError
 from grader.course.folder import GRADEBOOK_FILE
 from grader.course.gradebook.database import Database, LostGradebookError
 from grader.course.gradebook.identities import Identities
@@ -32,6 +33,8 @@ class Site:
         self.workers = Workers()
         self.problems: dict[str, str] = {}
         """Why a file cannot be used, for staff: by assignment, or under "" for the course."""
+        self.in_doubt: set[str] = set()
+        """The keys of the students whose id an edit has changed or given away. They stay out."""
         self._lock = threading.RLock()
         self._root = open_course(root).root
         self._seen = list(_file_states(self._root))
@@ -80,8 +83,11 @@ class Site:
         try:
             self._course = _whole_course(self._root)
             self._renames, self._stopped = _renames(self._course), None
+            self.in_doubt = set()
         except (UserError, OSError) as error:
             self.problems[""] = str(error)
+            if isinstance(error, IdChangeError):
+                self.in_doubt = error.keys
             if isinstance(error, LostGradebookError):
                 self._stopped = error
             elif _renames(self._course) != self._renames:

@@ -9,6 +9,7 @@ from tzlocal import get_localzone_name
 from generator.errors import UserError
 from generator.files import write_whole
 from grader.course.folder import GRADEBOOK_FILE, SECRET_FILE, Course, open_course
+from grader.roster.sample import SAMPLE_ROSTER
 
 FIRST_EXERCISES = ("rocket-drag", "keeling-co2", "cluster-ages", "coin-counts")
 PRIVATE = (
@@ -20,12 +21,6 @@ PRIVATE = (
     *("/*.csv", "/*.tsv", "/*.xls", "/*.xlsx", "/*.zip", "/*.html"),
 )
 
-SAMPLE_ROSTER = """\
-id,name,email
-001,Ada Invented,ada@example.invalid
-002,Deniz Invented,deniz@example.invalid
-007,Işıl Invented,isil@example.invalid
-"""
 FIRST_ASSIGNMENT = f"""\
 exercises = {json.dumps(FIRST_EXERCISES)}
 

@@ -16,9 +16,17 @@ from grader.course.moving import move_students, undoable
 from grader.roster import Student, id_key
 from grader.roster.identity import IdChange, id_changes, identity, is_another_person
 from grader.roster.ids import near_key
+from grader.roster.sample import is_sample
 from grader.roster.search import describe
 
 _MOST_LISTED = 10
+
+
+class IdChangeError(UserError):
+    def __init__(self, message: str, changes: Sequence[IdChange]) -> None:
+        super().__init__(message)
+        self.keys = {student.key for each in changes for student in (each.was, each.row)}
+        """Those that are in doubt."""
 
 
 @dataclass(frozen=True)
@@ -67,9 +75,9 @@ def _learn(root: Path, gradebook: Gradebook, rows: Sequence[Student]) -> dict[st
     with undoable(gradebook) as undo:
         found = compare(root, gradebook, rows)
         is_real = not any(row.is_invented for row in rows)
-        trials = [c.was for c in found.changes if is_real and c.is_reuse and c.was.is_invented]
+        trials = [c.was for c in found.changes if is_real and _ends_a_trial(gradebook, c)]
         if changes := [each for each in found.changes if each.was not in trials]:
-            raise UserError(_refusal(root / "roster.csv", found, changes))
+            raise IdChangeError(_refusal(root / "roster.csv", found, changes), changes)
         known = {key: was for key, was in found.known.items() if was not in trials}
         stored = identities.all()
         for row in rows:
@@ -83,6 +91,17 @@ def _learn(root: Path, gradebook: Gradebook, rows: Sequence[Student]) -> dict[st
             move_students(root, gradebook, aside, undo)
         identities.remember(each for each in known.values() if each != stored.get(each.key))
     return known
+
+
+def _ends_a_trial(gradebook: Gradebook, change: IdChange) -> bool:
+    """Whether an invented student's id has gone to a real one.
+
+    A made-up e-mail is too little to go by once there is work: it may be a real student's.
+    """
+    was, handed = change.was, Identities(gradebook.database).handed(change.was.key)
+    has_work = any(gradebook.submissions.of(assignment, was.key) for assignment in handed)
+    is_invented = is_sample(was) or (was.is_invented and not has_work)
+    return change.is_reuse and is_invented
 
 
 def _as_handed_out(root: Path, keys: set[str]) -> dict[str, Student]:

@@ -9,6 +9,7 @@ from grader.formats.spreadsheets import fold, words
 from grader.roster.columns import EMAIL
 from grader.roster.ids import near_key
 from grader.roster.model import Student, id_key
+from grader.roster.sample import is_sample
 
 _LOGINS = ("username", "student_id")
 _ONE_SLIP = 0.8
@@ -47,10 +48,10 @@ def account_cells(student: Student) -> dict[str, str]:
 
 def is_another_person(was: Student, row: Student) -> bool:
     """Whether the row is more than a correction: neither the name nor the e-mail is as it was."""
-    has_names, has_emails = bool(was.name and row.name), bool(was.email and row.email)
-    if has_names and _is_same_name(was, row):
+    if _is_same_name(was, row):
         return False
-    if has_names and was.is_invented and not row.is_invented:
+    has_names, has_emails = _has_name(was) and _has_name(row), bool(was.email and row.email)
+    if has_names and is_sample(was) and not row.is_invented:
         return True
     if has_emails and _is_same_mailbox(was, row):
         return False
@@ -103,6 +104,12 @@ def _labels(student: Student) -> set[tuple[str, str]]:
     for title, value in account_cells(student).items():
         labels.add(("id" if title in _LOGINS else title, id_key(value)))
     return labels
+
+
+def _has_name(student: Student) -> bool:
+    """``Student 001`` is none, nor is ``??``, Excel's sign for letters that it cannot save."""
+    said = words(student.name)
+    return bool(said) and not (fold(student.id) in said and not student.id.isalpha())
 
 
 def _is_same_name(one: Student, other: Student) -> bool:

@@ -238,8 +238,10 @@ def test_ordinary_edits_are_accepted_and_can_be_taken_back(lab, rows):
         ("Ayşe Yılmaz,e1@a.edu", "Ayşe Kaya,e2@a.edu", True),
         ("Ayşe Yılmaz,", "Ayşe Kaya,", False),
         ("Ayşe Yılmaz,", "Can Kaya,", True),
+        ("明 李,", "? ?,", False),
+        ("Student s01,", "Can Kaya,", False),
+        ("Student s01,s01@a.edu", "Can Kaya,can@a.edu", True),
         (",", "Can Kaya,can@a.edu", False),
-        ("Ada Invented,ada@example.invalid", "Ada Kaya,ada@a.edu", True),
     ],
 )
 def test_a_correction_is_told_from_another_person(was, now, is_another):
@@ -285,6 +287,13 @@ def test_real_students_get_nothing_of_a_trial_with_the_sample_roster(lab):
     assert [lab.grade(each).status for each in ("001", "002")] == ["missing"] * 2
     assert not {lab.side("001"), lab.side("002")} & set(sides)
     assert not (lab.root / "feedback/hw1/001.html").exists()
+
+
+def test_work_is_not_set_aside_unasked_for_a_made_up_email_alone(lab):
+    lab.edit("Ada Invented", "Ada Placeholder", "roster.csv")
+    lab.run("totals")
+    (lab.root / "roster.csv").write_text("id,name,email\n001,Can Madeup,can@example.edu\n")
+    assert "fitgrade confirm 001" in lab.run("totals", code=1)
 
 
 def test_an_older_gradebook_learns_who_is_who_even_of_those_who_left(lab, monkeypatch):

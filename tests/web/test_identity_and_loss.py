@@ -40,7 +40,8 @@ def test_a_link_and_a_session_follow_a_student_to_her_new_id(school):
 def test_the_old_link_never_opens_the_newcomers_pages(school):
     ada, link = school.hand_in("001", RIGHT), school.link("student", "001")
     edit_roster(school, "Ada Invented,ada@", "Zed Madeup,zed@")
-    assert "Zed" not in ada.read("/my/hw1/")
+    assert ada.get("/my/hw1/").status_code == 401
+    assert "Deniz" in school.student("002").read("/my/hw1/")
     run(school.root, "rename", "001", "001-left")
     assert ada.get("/my/hw1/").status_code == 401
     assert Visitor(school.app).post("/sign-in", link=link).status_code == 403
@@ -58,7 +59,7 @@ def test_the_last_good_roster_is_not_used_once_records_have_moved(school):
     root, ada = school.root, school.student()
     edit_roster(school, "001,Ada", "x1,Ada")
     edit_roster(school, "002,Deniz", "x2,Deniz")
-    assert ada.get("/my/hw1/").status_code == 200
+    assert ada.get("/my/hw1/").status_code == 401
     run(root, "rename", "001", "x1")
     assert ada.get("/my/hw1/").status_code == 503
     run(root, "rename", "002", "x2")
