@@ -110,7 +110,7 @@ def _student(assignment: Assignment, metadata: Metadata, arrival: Arrival) -> St
     stamped = id_key(stamp.student) if stamp else None
     if not metadata.accounts:
         say("Gradescope names no submitter, so this is a test run, marked by the notebook's stamp.")
-        return next((each for each in assignment.students if each.key == stamped), None)
+        return next((each for each in assignment.students if stamped in each.keys), None)
     members = []
     for account in metadata.accounts:
         student = identify(account, assignment.course.students)
@@ -124,7 +124,7 @@ def _student(assignment: Assignment, metadata: Metadata, arrival: Arrival) -> St
     handouts = assignment.course.gradebook.handouts
     if len({handouts.current(assignment.name, each.key) for each in members}) > 1:
         say("The members of this group have different data. Gradescope gives them all one score.")
-    return next((each for each in members if each.key == stamped), next(iter(members), None))
+    return next((each for each in members if stamped in each.keys), next(iter(members), None))
 
 
 def _unknown(assignment: Assignment, metadata: Metadata) -> str:
