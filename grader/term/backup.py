@@ -17,6 +17,8 @@ from grader.course import Course
 from grader.course.folder import GRADEBOOK_FILE, SECRET_FILE
 from grader.course.gradebook.access import Person, revoke_all
 from grader.course.gradebook.database import WAIT_SECONDS, Database, now
+from grader.course.gradebook.lti.accounts import LmsAccounts
+from grader.course.gradebook.lti.contexts import Contexts
 from grader.course.site_keys import drop_site_keys
 from grader.term.folders import new_file, new_folder
 from grader.term.new_term import MATERIAL
@@ -52,6 +54,7 @@ class EndedLinks:
     """Those who had one to sign in with."""
     sites: list[str]
     """The assignments that had a static site."""
+    has_lti: bool
 
 
 def back_up(course: Course, path: Path | None = None) -> Path:
@@ -82,6 +85,7 @@ def restore(path: Path, folder: Path) -> EndedLinks:
     A backup cannot know which links were revoked or replaced after it, so none is brought back.
     """
     people: set[Person] = set()
+    has_lti = False
     with new_folder(folder) as root:
         try:
             with zipfile.ZipFile(path) as archive:
@@ -96,7 +100,9 @@ def restore(path: Path, folder: Path) -> EndedLinks:
             if database.exists():
                 _check_gradebook(path, database.path)
                 people = revoke_all(database)
-        return EndedLinks(people, drop_site_keys(root))
+                LmsAccounts(database).lower_raised_teachers()
+                has_lti = bool(Contexts(database).bound())
+        return EndedLinks(people, drop_site_keys(root), has_lti)
 
 
 def _course_files(root: Path) -> Iterator[Path]:

@@ -13,7 +13,8 @@ from fitgrade.web.lti import outbox
 from grader.course.gradebook.database import now
 from grader.course.gradebook.lti.columns import LmsColumns
 from grader.course.gradebook.lti.contexts import Contexts
-from tests.lti.campus import fields_of
+from tests.lti.campus import fields_of, refusal
+from tests.support import invoke
 from tests.web.sites import RIGHT, SLIP, text_of
 
 
@@ -272,3 +273,27 @@ def test_each_registration_has_its_own_token(ready, open_lms):
     assert ready.pass_back() == {"ada": 1}
     assert first.grades == second.grades
     assert second.seen.count("/columns/1/lineitem/scores") == 1
+
+
+def test_a_students_own_deadline_comes_with_their_launch(campus):
+    campus.run("lti", "roster")
+    link = campus.place()
+    campus.school.configure('due = "2020-01-01"\nlate = { per_day = 0.25 }')
+    campus.school.hand_in("001", RIGHT)
+    assert campus.pass_back() == {"ada": 0}
+    extended = link | {"custom": link["custom"] | {"canvas_due_at": "2099-01-01T00:00:00Z"}}
+    campus.launch("ada", extended | {"column": campus.lms.add_column()})
+    assert campus.school.grade().score == 0
+    campus.launch("ada", extended)
+    assert campus.school.grade().score == 2
+
+
+def test_a_restored_course_lets_no_lms_in_until_it_is_asked_to(ready, tmp_path):
+    ready.run("backup", "-o", tmp_path / "backup.zip")
+    root = ready.school.root
+    root.rename(tmp_path / "before")
+    said = invoke(tmp_path, "restore", "backup.zip", root).output
+    assert "until you run: fitgrade lti new-key" in said
+    assert refusal(ready.launch("grace")[1]) == "no-key"
+    assert "To end that: fitgrade lti unbind 1" in ready.run("lti", "new-key")
+    assert ready.launch("ada")[0].is_signed_in

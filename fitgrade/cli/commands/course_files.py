@@ -40,6 +40,8 @@ def restore(file: Path, folder: Path) -> None:
 
     ended = archives.restore(file, folder)
     say(f"Restored the course in {folder}. Nobody is signed in.")
+    if ended.has_lti:
+        say("Nobody comes in from an LMS until you run: fitgrade lti new-key")
     if ended.people or ended.sites:
         say("Links are not restored, since some may have been revoked. Make and send new ones:")
     if students := sum(not each.is_staff for each in ended.people):

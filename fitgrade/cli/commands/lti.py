@@ -249,11 +249,18 @@ def remove(number: int) -> None:
 
 @lti.command("new-key")
 def new_key() -> None:
-    """Replace the tool's key. The LMS fetches the new one from the site."""
-    from fitgrade.web.lti.keys import KEY_FILE, make_key
+    """Replace the tool's key. The LMS fetches the new one from the site.
 
-    make_key(_course().root, replace=True)
+    After a restore, nobody comes in from an LMS until this is run.
+    """
+    from fitgrade.web.lti.keys import KEY_FILE, make_key
+    from grader.course.gradebook.lti.contexts import Contexts
+
+    course = _course()
+    make_key(course.root, replace=True)
     say(f"{KEY_FILE} is new. Scores wait until the LMS has fetched it.")
+    for context in Contexts(course.gradebook.database).bound():
+        say(f"{context.title} is let in. To end that: fitgrade lti unbind {context.id}")
 
 
 def _course() -> "Course":

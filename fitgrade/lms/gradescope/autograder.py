@@ -27,6 +27,7 @@ from grader.policy.counting import may_lower
 from grader.policy.decisions import Decisions
 from grader.policy.receiving import store
 from grader.policy.uploads import objection
+from grader.roster.accounts import AccountMatcher
 from grader.roster.model import Student, id_key
 from grader.term.bundle import open_bundle
 
@@ -113,7 +114,7 @@ def _student(assignment: Assignment, metadata: Metadata, arrival: Arrival) -> St
         return next((each for each in assignment.students if stamped in each.keys), None)
     members = []
     for account in metadata.accounts:
-        student = identify(account, assignment.course.students)
+        student = identify(account, AccountMatcher(assignment.course.students))
         if student and student in assignment.students:
             members.append(student)
         else:

@@ -24,6 +24,7 @@ from grader.intake.problems import RefusedError
 from grader.intake.tree import Node, Scanner
 from grader.policy import grades
 from grader.policy.receiving import receive
+from grader.roster.accounts import AccountMatcher
 from grader.term.deciding import deciding
 
 _INDEX = "submission_metadata.yml"
@@ -54,7 +55,7 @@ class Imported:
 def import_export(assignment: Assignment, path: Path) -> Imported:
     """Store the submissions with their times. They then wait to be graded."""
     require_handed_out(assignment)
-    scanner = Scanner()
+    scanner, matcher = Scanner(), AccountMatcher(assignment.course.students)
     scores: dict[str, float | None] = {}
 
     def arrivals(folder: Node, entries: list[Exported]) -> Iterator[Arrival]:
@@ -66,7 +67,7 @@ def import_export(assignment: Assignment, path: Path) -> Imported:
             if entry.earlier_counts:
                 arrival = replace(arrival, notebook=None, problem=_EARLIER_COUNTS)
             for account in entry.accounts:
-                student = identify(account, assignment.course.students)
+                student = identify(account, matcher)
                 if student is None:
                     yield replace(arrival, problem=f"{account} is not one student of the roster.")
                     continue

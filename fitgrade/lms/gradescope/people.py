@@ -1,6 +1,5 @@
 """Which of the roster's students a Gradescope account is."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from grader.roster.accounts import AccountMatcher
@@ -17,6 +16,6 @@ class Account:
         return f"{self.name} (id {self.sid or 'none'}, {self.email or 'no e-mail'})"
 
 
-def identify(account: Account, students: Sequence[Student]) -> Student | None:
+def identify(account: Account, matcher: AccountMatcher) -> Student | None:
     """Never by name. Nobody, if the id and the e-mail are of different students."""
-    return AccountMatcher(students).match(Student(account.sid, email=account.email)).student
+    return matcher.match(Student(account.sid, email=account.email)).student

@@ -7,10 +7,10 @@ from dataclasses import replace
 from fitgrade.web.lti.members import Member
 from generator.errors import UserError
 from grader.course import Course
+from grader.course.gradebook.access import Person, Tokens
 from grader.course.gradebook.database import Database
 from grader.course.gradebook.lti.accounts import LmsAccount, LmsAccounts
 from grader.course.gradebook.lti.contexts import Context
-from grader.course.gradebook.lti.sessions import end_sessions
 from grader.roster import Student
 from grader.roster.accounts import AccountMatcher
 from grader.roster.merging import identifiers
@@ -81,8 +81,8 @@ def link_by_hand(database: Database, number: int, student: Student) -> str:
                 store.save(replace(other, student=None, doubt=doubt))
         linked = replace(account, student=student.key, doubt="", was_listed=True)
         store.save(replace(linked, given_role=None, taken_for=None))
-        end_sessions(database, "student", student.key)
-        end_sessions(database, "student", account.student)
+        Tokens(database, "sessions").end_all(Person("student", student.key))
+        Tokens(database, "sessions").end_all(Person("student", account.student or ""))
         if account.role:
-            end_sessions(database, account.role, account.label)
+            Tokens(database, "sessions").end_all(Person(account.role, account.label))
     return account.label

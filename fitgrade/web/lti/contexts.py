@@ -6,10 +6,10 @@ a new LMS course gets a code, and only someone at the server's command line can 
 
 from fitgrade.web.lti.launches import Launch
 from generator.errors import UserError
+from grader.course.gradebook.access import Tokens
 from grader.course.gradebook.database import Database
 from grader.course.gradebook.lti.contexts import Context, Contexts
 from grader.course.gradebook.lti.platforms import Platforms
-from grader.course.gradebook.lti.sessions import end_all_sessions
 
 
 def context_of(database: Database, launch: Launch, *, may_offer: bool) -> Context | None:
@@ -43,4 +43,4 @@ def _forget(store: Contexts | Platforms, number: int, noun: str) -> None:
     with store.database.transaction():
         if not store.remove(number):
             raise UserError(f"There is no {noun} {number}. `fitgrade lti status` lists them.")
-        end_all_sessions(store.database)  # a session does not say how it began
+        Tokens(store.database, "sessions").end_all()  # a session does not say how it began

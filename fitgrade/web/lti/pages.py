@@ -95,6 +95,9 @@ def launch() -> ResponseReturnValue:
     site, checked = current_site(), _checked_launch()
     member = checked.member
     limit_rate("launches", 30, 600, who=(checked.platform.id, member.subject))
+    if not (site.course.root / KEY_FILE).exists():
+        # As after a restore, whose LMS courses may since have been disconnected.
+        raise RefusedLaunchError("no-key")
     is_instructor = member.role == "instructor"
     is_unsure = is_instructor and checked.is_from_moodle
     edits = teachers.may_edit(_services(), checked) if is_unsure else is_instructor

@@ -18,10 +18,10 @@ from fitgrade.web.lti.roster import fetch_members, is_row_of
 from fitgrade.web.lti.services import Services
 from generator.errors import UserError
 from grader.course import Course
+from grader.course.gradebook.access import Person, Tokens
 from grader.course.gradebook.database import Database
 from grader.course.gradebook.lti.accounts import LmsAccount, LmsAccounts, TeacherRole
 from grader.course.gradebook.lti.contexts import Context
-from grader.course.gradebook.lti.sessions import end_sessions
 from grader.roster import load_roster, save_roster
 
 _log = logging.getLogger(__name__)
@@ -87,9 +87,9 @@ def _change(store: LmsAccounts, old: LmsAccount, new: LmsAccount) -> None:
     """Save the account, and end the sessions that it would no longer be given."""
     store.save(new)
     if old.student:
-        end_sessions(store.database, "student", old.student)
+        Tokens(store.database, "sessions").end_all(Person("student", old.student))
     elif old.role and (old.role, old.label) != (new.role, new.label):
-        end_sessions(store.database, old.role, old.label)
+        Tokens(store.database, "sessions").end_all(Person(old.role, old.label))
 
 
 def _set_inactive(course: Course, store: LmsAccounts, key: str, member: Member) -> None:

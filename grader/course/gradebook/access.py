@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import timedelta
 from typing import Literal
 
@@ -61,6 +61,11 @@ class Tokens:
     def end(self, token: str) -> None:
         self.database.execute(f"DELETE FROM {self.table} WHERE digest = ?", _digest(token))
 
+    def end_all(self, person: Person | None = None) -> None:
+        """This person's, or everyone's."""
+        condition, values = ("role = ? AND subject = ?", astuple(person)) if person else ("1", ())
+        self.database.execute(f"DELETE FROM {self.table} WHERE {condition}", *values)
+
 
 def with_access(database: Database) -> set[Person]:
     """All who have a link or a session."""
@@ -70,9 +75,8 @@ def with_access(database: Database) -> set[Person]:
 def revoke(database: Database, person: Person) -> None:
     """End all of a person's links and sessions."""
     with database.transaction():
-        for table in ("links", "sessions"):
-            sql = f"DELETE FROM {table} WHERE role = ? AND subject = ?"
-            database.execute(sql, person.role, person.subject)
+        Tokens(database, "links").end_all(person)
+        Tokens(database, "sessions").end_all(person)
 
 
 def revoke_all(database: Database) -> set[Person]:
@@ -80,8 +84,8 @@ def revoke_all(database: Database) -> set[Person]:
     with database.transaction():
         rows = database.execute("SELECT role, subject FROM links WHERE expires_at IS NULL")
         holders = {Person(*row) for row in rows}
-        for table in ("links", "sessions"):
-            database.execute(f"DELETE FROM {table}")
+        Tokens(database, "links").end_all()
+        Tokens(database, "sessions").end_all()
     return holders
 
 

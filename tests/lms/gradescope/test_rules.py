@@ -19,6 +19,7 @@ from grader.execution.model import Limits
 from grader.pipeline import EngineChoice
 from grader.policy import grades
 from grader.policy.decisions import Decisions
+from grader.roster.accounts import AccountMatcher
 from grader.roster.model import Student
 from grader.term.bundle import bundle_bytes
 from tests.lms.gradescope.container import LATE, Autograder, earlier, notebook, user
@@ -172,7 +173,10 @@ def test_an_answer_for_a_person_has_no_score(tmp_path):
 def test_accounts_match_by_id_or_email_and_never_by_name():
     ada, twin = Student("007", "Ada", "ada@x.invalid"), Student("8", "Ada", "b@x.invalid")
     accounts = [("ADA@x.invalid", "7"), ("", "8"), ("b@x.invalid", "007"), ("", "")]
-    found = [identify(Account("Ada", *each), [ada, twin, Student("9")]) for each in accounts]
+    found = [
+        identify(Account("Ada", *each), AccountMatcher([ada, twin, Student("9")]))
+        for each in accounts
+    ]
     assert found == [ada, twin, None, None]
 
 

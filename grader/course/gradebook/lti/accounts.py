@@ -63,6 +63,11 @@ class LmsAccounts:
         condition = "platform = ? AND student = ? AND subject != ?"
         return next(iter(self._where(condition, context.platform.id, student, subject)), None)
 
+    def lower_raised_teachers(self) -> None:
+        """Let the LMS's own word decide again for all who were made instructors by hand."""
+        sql = "UPDATE lti_accounts SET given_role = NULL WHERE given_role = 'instructor'"
+        self.database.execute(sql)
+
     def save(self, account: LmsAccount) -> None:
         """Add it if it has no id, or else replace it. Read it in the same transaction."""
         values = astuple(account)[: len(_SAVED)]
