@@ -97,7 +97,9 @@ class AssignmentSettings(Settings):
     late: LatePolicy = Field(default=LatePolicy(), description="The penalty for late work.")
     counts: Literal["last", "best"] = Field(default="last", description="Which attempt counts.")
     attempts: int = Field(
-        default=3, ge=1, description="Attempts allowed where feedback comes at once."
+        default=3,
+        ge=1,
+        description="Uploads allowed on the site and Gradescope. An exam has no limit unless it sets this.",
     )
     exam: bool = Field(default=False, description="Withhold all feedback until `fitgrade release`.")
     teams: bool = Field(

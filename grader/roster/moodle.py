@@ -12,6 +12,7 @@ from grader.roster.columns import participant_number, read_layout
 
 _EXTENSION = re.compile(r"(?:^| - )[^:\d]+: *((?:(?! - ).)*\d{4}(?:(?! - ).)*)")
 """Of the parts of a status, only "Extension granted until: …" has a colon before a year."""
+_LATE = re.compile(r" - \d[^-:]* (late|sonrası|zu spät)( - |$)")
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Dates:
 
     handed_in: datetime | None
     due: datetime | None
-    """The later of their own due date and their extension."""
+    """The latest of their own due date, their extension, and work that Moodle calls on time."""
 
 
 def read_worksheet(path: Path) -> Mapping[str, Dates]:
@@ -49,10 +50,14 @@ def read_worksheet(path: Path) -> Mapping[str, Dates]:
         table.header.find("Status", "Durum"),
     )
 
+    # Unless it calls someone late, Moodle may have no deadline at all.
+    late = {row.line for row in numbered.values() if _LATE.search(row.get(status))}
+
     def dates(row: Row) -> Dates:
         own = [None if due is None else table.time(row, due)]
         own += _extensions(table, row, others if status is None else [status])
         handed_in = None if submitted is None else table.time(row, submitted)
+        own += [handed_in] if late and row.line not in late else []
         return Dates(handed_in, max(filter(None, own), default=None))
 
     return {number: dates(row) for number, row in numbered.items()}

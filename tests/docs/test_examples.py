@@ -59,7 +59,8 @@ def coin_work():
 def test_getting_started(tmp_path):
     root, outputs = follow(blocks("docs/getting-started.md"), tmp_path)
     assert any("hw1: 2 graded" in output for output in outputs)
-    assert (root / "feedback/hw1/0412.solution.html").is_file()
+    assert (root / "hw1.xlsx").is_file()
+    assert not (root / "feedback").exists()
 
 
 def test_the_tutorial(tmp_path):

@@ -114,3 +114,11 @@ def test_an_exam_is_withheld_from_a_student_whose_time_is_not_up(root):
     said = run(root, "export", "hw1", "--to", "canvas", "--template", template)
     assert "Left out 007: the exam is not released to them" in said
     assert exported(root, worksheet(), "--hidden") == {ISIL.id: "16", SAM.id: "15"}
+
+
+@pytest.mark.parametrize(("late", "points"), [([ISIL], "20"), ([ISIL, SAM], "15")])
+def test_work_that_moodle_calls_on_time_is_whatever_the_teachers_zone(root, late, points):
+    rows = worksheet()
+    for person in late:
+        rows[1 + CLASS.index(person)][STATUS] = "Submitted for grading - 8 hours 5 mins late -  - "
+    assert exported(root, rows) == {SAM.id: points}

@@ -25,8 +25,6 @@ PUT_RIGHT = {
     ("lab", "025"): {"score_so_far": 6, "points": [0, 4, 2]},
 }
 """The only grades that may differ from what fdc7394 said, with their right values."""
-ATTEMPTS_PUT_RIGHT = {("hw1", "022"): [1, 3]}
-"""Used and allowed on the site. The classmate's notebook had used one."""
 
 _OF_A_GRADE = (
     *("status", "score", "score_so_far", "max_score"),
@@ -93,5 +91,5 @@ def grades_in(export):
     }
 
 
-def untouched(name, by_student, changed=PUT_RIGHT):
-    return {key: each for key, each in by_student.items() if (name, key) not in changed}
+def untouched(name, by_student):
+    return {key: each for key, each in by_student.items() if (name, key) not in PUT_RIGHT}

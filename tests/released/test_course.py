@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from grader.course import open_course
+from grader.policy import Standing
 from tests.released.stored import (
     ASSIGNMENTS,
     PUT_RIGHT,
@@ -124,7 +126,19 @@ def test_generating_again_keeps_the_data(root):
     }, "012 has left the course"
 
 
-def test_the_static_site_keeps_its_links_and_pages(root):
+def test_a_regrade_gives_back_the_attempt_that_a_classmates_notebook_used(root):
+    def used():
+        hw1 = open_course(root).assignment("hw1")
+        return Standing.of(hw1, hw1.students_by_key["022"]).attempts_used
+
+    assert used() == 2
+    run(root, "regrade", "hw1", "--yes")
+    assert used() == 1
+
+
+def test_the_static_site_keeps_its_links_and_pages(tmp_path):
+    root = unpack("unzip", tmp_path)
+
     def site():
         folder = root / "lms/final"
         return (folder / "links.csv").read_bytes(), sorted(folder.glob("site/*/*"))
