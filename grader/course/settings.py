@@ -99,7 +99,7 @@ class AssignmentSettings(Settings):
     attempts: int = Field(
         default=3,
         ge=1,
-        description="Uploads allowed on the site and Gradescope. An exam has no limit unless it sets this.",
+        description="Uploads allowed on the site and Gradescope. In an exam, only if set.",
     )
     exam: bool = Field(default=False, description="Withhold all feedback until `fitgrade release`.")
     teams: bool = Field(

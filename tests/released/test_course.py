@@ -15,6 +15,7 @@ from tests.released.stored import (
     records,
     run,
     said,
+    unpack,
     untouched,
 )
 
