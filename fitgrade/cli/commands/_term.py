@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fitgrade.cli.console import open_assignment, say
+from fitgrade.cli.console import open_assignment
+from fitgrade.terminal import say
 from generator.errors import UserError
 
 if TYPE_CHECKING:

@@ -6,16 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fitgrade.cli.console import (
-    assignment_argument,
-    counted,
-    near,
-    open_assignment,
-    progress_bar,
-    say,
-)
+from fitgrade.cli.console import assignment_argument, near, open_assignment, progress_bar
 from fitgrade.cli.engine_options import Command, engine_options
 from fitgrade.cli.group import cli
+from fitgrade.terminal import counted, say
 
 if TYPE_CHECKING:
     from fitgrade.lms.ci.setup import Written

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fitgrade.cli.console import assignment_argument, counted, open_assignment, say, some
+from fitgrade.cli.console import assignment_argument, open_assignment
 from fitgrade.cli.group import cli
+from fitgrade.terminal import counted, say, some
 
 if TYPE_CHECKING:
     from fitgrade.lms.canvas.api import RemoteAssignment
@@ -85,8 +86,8 @@ def pull(name: str, dry: bool) -> None:
 )
 def push(name: str, dry: bool, overwrite: tuple[str, ...]) -> None:
     """Send the final grades, each with a comment and the feedback page."""
-    from fitgrade.cli.summary import stale_warning
     from fitgrade.lms.canvas import pushing
+    from fitgrade.summary import stale_warning
     from grader.policy.overview import overview
     from grader.roster import find_student
 

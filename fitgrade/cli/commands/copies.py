@@ -3,16 +3,10 @@ from typing import Any
 
 import click
 
-from fitgrade.cli.console import (
-    assignment_argument,
-    counted,
-    near,
-    open_assignment,
-    progress_bar,
-    say,
-)
+from fitgrade.cli.console import assignment_argument, near, open_assignment, progress_bar
 from fitgrade.cli.engine_options import engine_options
 from fitgrade.cli.group import cli
+from fitgrade.terminal import counted, say
 
 
 @cli.command()

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from fitgrade.cli.console import counted, near, say, some
+from fitgrade.cli.console import near
 from fitgrade.cli.group import cli
+from fitgrade.terminal import counted, say, some
 
 _file = click.Path(dir_okay=False, path_type=Path)
 _folder_argument = click.argument(

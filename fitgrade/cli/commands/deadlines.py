@@ -6,8 +6,9 @@ from fitgrade.cli.commands._term import (
     read_moment,
     why_option,
 )
-from fitgrade.cli.console import assignment_argument, near, say
+from fitgrade.cli.console import assignment_argument, near
 from fitgrade.cli.group import cli
+from fitgrade.terminal import say
 
 
 @cli.command()

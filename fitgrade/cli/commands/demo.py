@@ -2,8 +2,9 @@ from pathlib import Path
 
 import click
 
-from fitgrade.cli.console import near, progress_bar, say
+from fitgrade.cli.console import near, progress_bar
 from fitgrade.cli.group import cli
+from fitgrade.terminal import say
 from generator.language import LANGUAGES
 
 

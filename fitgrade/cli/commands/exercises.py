@@ -3,8 +3,8 @@ from pathlib import Path
 
 import click
 
-from fitgrade.cli.console import say
 from fitgrade.cli.group import cli
+from fitgrade.terminal import say
 
 
 @cli.command()

@@ -3,8 +3,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fitgrade.cli.console import assignment_argument, counted, near, open_assignment, say, some
+from fitgrade.cli.console import assignment_argument, near, open_assignment
 from fitgrade.cli.group import cli
+from fitgrade.terminal import counted, say, some
 
 if TYPE_CHECKING:
     from grader.course import Assignment
@@ -62,7 +63,7 @@ def export(
     **filling: Any,
 ) -> None:
     """Write out the grades, or fill them into an LMS's file. Only a final grade has a score."""
-    from fitgrade.cli.summary import stale_warning
+    from fitgrade.summary import stale_warning
     from grader.policy import grades, is_stale
 
     if to not in _LMS and (template or any(filling.values())):

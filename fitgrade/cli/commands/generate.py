@@ -1,7 +1,8 @@
 import click
 
-from fitgrade.cli.console import assignment_argument, counted, near, open_assignment, say
+from fitgrade.cli.console import assignment_argument, near, open_assignment
 from fitgrade.cli.group import cli
+from fitgrade.terminal import counted, say
 
 
 @cli.command()

@@ -3,16 +3,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fitgrade.cli.console import (
-    assignment_argument,
-    counted,
-    near,
-    open_assignment,
-    progress_bar,
-    say,
-)
+from fitgrade.cli.console import assignment_argument, near, open_assignment, progress_bar
 from fitgrade.cli.engine_options import cluster_options, engine_options
 from fitgrade.cli.group import cli
+from fitgrade.terminal import counted, say
 
 if TYPE_CHECKING:
     from grader.course import Assignment
@@ -65,7 +59,7 @@ def _try_out(
     assigned: dict[str, str],
     using: "EngineChoice",
 ) -> None:
-    from fitgrade.cli.summary import attention, headline
+    from fitgrade.summary import attention, headline
     from grader.pipeline import take_in
     from grader.pipeline.trial import on_trial
     from grader.policy import grades
@@ -114,7 +108,7 @@ def assign(name: str, number: int | None, student: str | None, **engine: Any) ->
 
 
 def print_summary(assignment: "Assignment") -> None:
-    from fitgrade.cli.summary import attention, headline
+    from fitgrade.summary import attention, headline
     from grader.feedback import feedback_path
     from grader.policy.overview import overview
 

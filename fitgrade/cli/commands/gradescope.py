@@ -3,17 +3,10 @@ from typing import Any
 
 import click
 
-from fitgrade.cli.console import (
-    assignment_argument,
-    counted,
-    near,
-    open_assignment,
-    progress_bar,
-    say,
-    some,
-)
+from fitgrade.cli.console import assignment_argument, near, open_assignment, progress_bar
 from fitgrade.cli.engine_options import engine_options
 from fitgrade.cli.group import cli
+from fitgrade.terminal import counted, say, some
 
 
 @cli.command()

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fitgrade.cli.console import assignment_argument, counted, near, open_assignment, say, some
+from fitgrade.cli.console import assignment_argument, near, open_assignment
 from fitgrade.cli.group import cli
+from fitgrade.terminal import counted, say, some
 
 if TYPE_CHECKING:
     from grader.course import Assignment

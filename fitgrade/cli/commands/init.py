@@ -3,8 +3,8 @@ from pathlib import Path
 import click
 
 from fitgrade.cli.commands.bundle import HOSTS, announce_staff_workflow
-from fitgrade.cli.console import say
 from fitgrade.cli.group import cli
+from fitgrade.terminal import say
 from generator.language import LANGUAGES
 
 

@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fitgrade.cli.console import counted, say
 from fitgrade.cli.group import cli
+from fitgrade.terminal import counted, say
 from generator.errors import UserError
 
 if TYPE_CHECKING:

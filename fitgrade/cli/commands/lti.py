@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from fitgrade.cli.console import say, some
 from fitgrade.cli.group import cli
+from fitgrade.terminal import say, some
 from generator.errors import UserError
 
 if TYPE_CHECKING:

@@ -11,8 +11,9 @@ from fitgrade.cli.commands._term import (
     read_points,
     why_option,
 )
-from fitgrade.cli.console import assignment_argument, counted, near, open_assignment, say
+from fitgrade.cli.console import assignment_argument, near, open_assignment
 from fitgrade.cli.group import cli
+from fitgrade.terminal import counted, say
 
 
 @cli.command()

@@ -3,9 +3,10 @@ from typing import Any
 
 import click
 
-from fitgrade.cli.console import near, say
+from fitgrade.cli.console import near
 from fitgrade.cli.engine_options import engine_options
 from fitgrade.cli.group import cli
+from fitgrade.terminal import say
 
 
 @cli.command()

@@ -14,9 +14,10 @@ from fitgrade.cli.commands._term import (
     say_change,
     why_option,
 )
-from fitgrade.cli.console import assignment_argument, open_assignment, say
+from fitgrade.cli.console import assignment_argument, open_assignment
 from fitgrade.cli.engine_options import engine_options
 from fitgrade.cli.group import cli
+from fitgrade.terminal import say
 
 if TYPE_CHECKING:
     from generator.evaluation import Task

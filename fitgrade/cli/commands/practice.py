@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fitgrade.cli.completion import exercise_ids
-from fitgrade.cli.console import say
 from fitgrade.cli.engine_options import engine_options
 from fitgrade.cli.group import cli
+from fitgrade.terminal import say
 from generator.language import LANGUAGES, translate
 
 if TYPE_CHECKING:

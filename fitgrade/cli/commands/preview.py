@@ -3,8 +3,9 @@ from pathlib import Path
 import click
 
 from fitgrade.cli.completion import assignment_names, exercise_ids
-from fitgrade.cli.console import near, open_assignment, say
+from fitgrade.cli.console import near, open_assignment
 from fitgrade.cli.group import cli
+from fitgrade.terminal import say
 from generator.language import LANGUAGES
 
 

@@ -8,16 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fitgrade.cli.commands._term import addressee, why_option
-from fitgrade.cli.console import (
-    assignment_argument,
-    counted,
-    open_assignment,
-    progress_bar,
-    say,
-    some,
-)
+from fitgrade.cli.console import assignment_argument, open_assignment, progress_bar
 from fitgrade.cli.engine_options import cluster_options, engine_options
 from fitgrade.cli.group import cli
+from fitgrade.terminal import counted, say, some
 
 if TYPE_CHECKING:
     from grader.term.regrade import Plan

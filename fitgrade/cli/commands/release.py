@@ -1,8 +1,9 @@
 import click
 
 from fitgrade.cli.commands._term import why_option
-from fitgrade.cli.console import assignment_argument, counted, near, open_assignment, say, some
+from fitgrade.cli.console import assignment_argument, near, open_assignment
 from fitgrade.cli.group import cli
+from fitgrade.terminal import counted, say, some
 
 
 @cli.command()
@@ -17,7 +18,7 @@ def release(name: str, feedback_only: bool, anyway: bool, undo: bool, why: str) 
     It refuses while anyone's deadline or extension is still open, or if there is no deadline and
     no work is in.
     """
-    from fitgrade.cli.summary import stale_warning
+    from fitgrade.summary import stale_warning
     from grader.feedback import feedback_path
     from grader.policy import standings
     from grader.policy.overview import overview

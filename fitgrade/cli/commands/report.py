@@ -2,8 +2,9 @@ from pathlib import Path
 
 import click
 
-from fitgrade.cli.console import assignment_argument, near, open_assignment, say
+from fitgrade.cli.console import assignment_argument, near, open_assignment
 from fitgrade.cli.group import cli
+from fitgrade.terminal import say
 
 
 @cli.command()
@@ -16,7 +17,7 @@ from fitgrade.cli.group import cli
 )
 def report(name: str, output: Path | None) -> None:
     """Write one page on the class: scores, hard answers, mistakes and doubtful solutions."""
-    from fitgrade.cli.summary import headline, stale_warning
+    from fitgrade.summary import headline, stale_warning
     from generator.files import write_whole
     from grader.report import report, report_page
 

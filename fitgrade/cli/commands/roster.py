@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 
 from fitgrade.cli.completion import assignment_names
-from fitgrade.cli.console import near, say
+from fitgrade.cli.console import near
 from fitgrade.cli.group import cli
+from fitgrade.terminal import say
 
 
 @cli.command()

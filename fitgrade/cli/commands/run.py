@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fitgrade.cli.console import say
 from fitgrade.cli.engine_options import engine_options
 from fitgrade.cli.group import cli
+from fitgrade.terminal import say
 
 if TYPE_CHECKING:
     from grader.execution.model import EngineName, Isolation

@@ -2,9 +2,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fitgrade.cli.console import say
 from fitgrade.cli.engine_options import engine_options
 from fitgrade.cli.group import cli
+from fitgrade.terminal import say
 
 if TYPE_CHECKING:
     from fitgrade.web.site import Site

@@ -3,9 +3,9 @@ from typing import Any
 import click
 
 from fitgrade.cli.completion import exercise_ids
-from fitgrade.cli.console import counted, say, some
 from fitgrade.cli.engine_options import engine_options
 from fitgrade.cli.group import cli
+from fitgrade.terminal import counted, say, some
 
 
 @cli.command()

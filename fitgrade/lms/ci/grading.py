@@ -4,10 +4,10 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from fitgrade.cli.summary import headline
 from fitgrade.lms.ci.fetching import arrivals, read_fetched
 from fitgrade.lms.ci.setup import FETCHED, HANDED_IN, REPORTS
 from fitgrade.lms.ci.summary import summary_lines
+from fitgrade.summary import headline
 from generator.files import write_whole
 from grader.feedback import feedback_for, feedback_page
 from grader.intake import collect

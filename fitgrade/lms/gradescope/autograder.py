@@ -6,12 +6,12 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime
 
-from fitgrade.cli.console import counted, say
 from fitgrade.lms.gradescope.container import ContainedAssignment, Container, Folders
 from fitgrade.lms.gradescope.metadata import Metadata, read_metadata
 from fitgrade.lms.gradescope.people import identify
 from fitgrade.lms.gradescope.results import UNFINISHED, Results, results_json, tally
 from fitgrade.lms.gradescope.uploads import read_upload
+from fitgrade.terminal import counted, say
 from generator.files import write_whole
 from generator.language import translate
 from generator.plain import Plain

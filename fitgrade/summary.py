@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Iterator
 
-from fitgrade.cli.console import counted, some
+from fitgrade.terminal import counted, some
 from grader.course import Assignment
 from grader.policy.overview import Overview
 

@@ -1,0 +1,22 @@
+"""Printing for staff: counts, lists, and text that may hold a student's own."""
+
+import re
+from collections.abc import Sequence
+
+import click
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def say(text: str = "", *, err: bool = False) -> None:
+    """Print text that may hold a student's own, which must not steer the terminal."""
+    click.echo(_CONTROL.sub("?", text), err=err)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def some(items: Sequence[str], most: int = 10) -> str:
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest
