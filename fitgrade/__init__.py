@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from generator.authoring import condition as condition
     from generator.authoring import data as data
     from generator.authoring import figure as figure
+    from generator.authoring import formerly as formerly
     from generator.authoring import given as given
     from generator.authoring import hidden as hidden
     from generator.authoring import step as step
@@ -43,7 +44,8 @@ if TYPE_CHECKING:
     from grader.term.exports.formats import export as export
 
 _NAMES = {
-    "generator.authoring": "Array Rng Table answer condition data figure given hidden step",
+    "generator.authoring": "Array Rng Table answer condition data figure formerly given hidden "
+    "step",
     "generator.errors": "AuthorError UserError",
     "generator.kinds.plot": "Curve Plot Points",
     "generator.tolerance": (

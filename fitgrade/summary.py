@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from fitgrade.terminal import counted, some
 from grader.course import Assignment
 from grader.policy.overview import Overview
+from grader.term.edition_status import waiting_edit
 
 MOST_LINES = 40
 _WORDS = {
@@ -55,7 +56,9 @@ def attention(assignment: Assignment, seen: Overview) -> Iterator[str]:
     if pending := seen.statuses.get("pending"):
         yield f"{some(pending)}: waiting for a person."
         yield f"    `fitgrade sheets {name}` lists the answers to mark; `fitgrade mark` marks one."
-    if seen.stale:
+    if edit := waiting_edit(assignment):
+        yield edit
+    elif seen.stale:
         yield stale_warning(name, seen.stale)
 
 

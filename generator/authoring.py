@@ -1,17 +1,18 @@
 """The decorators with which a solution is written."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, overload
+from typing import Any, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from generator.nodes import Answer, Condition, Draw, Figure, Function, Step
+from generator.nodes import Answer, Condition, Draw, Figure, Function, Part, Step
 from generator.tolerance import Tolerance
 
 Rng = np.random.Generator
 Array = NDArray[Any]
 Table = Mapping[str, Array]
+T = TypeVar("T")
 
 
 def data(function: Function) -> Draw:
@@ -42,6 +43,19 @@ def condition(function: Function) -> Condition:
 def figure(function: Function) -> Figure:
     """A plot for the worked solution. The function draws on the Matplotlib axes ``ax``."""
     return Figure(function)
+
+
+def formerly(*names: str) -> Callable[[T], T]:
+    """Say what an answer or a draw was called in notebooks that have been handed out."""
+    if not names or not all(isinstance(name, str) and name.isidentifier() for name in names):
+        raise TypeError('give the earlier name in quotes, as in @formerly("slope")')
+
+    def note(renamed: T) -> T:
+        function = renamed.function if isinstance(renamed, Part) else renamed
+        vars(function)["former_names"] = names
+        return renamed
+
+    return note
 
 
 @overload

@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -47,28 +48,36 @@ class Bank:
         All come from one folder, so that an edited one never sits beside a stale translation.
         """
         for root in self.roots:
-            paths = {each: statement_path(root, exercise_id, each) for each in LANGUAGES}
-            found = {each: read_statement(path) for each, path in paths.items() if path.is_file()}
-            if found:
-                return found
+            if found := statement_files(root, exercise_id):
+                return {language: read_statement(path) for language, path in found.items()}
         raise AuthorError(f"`{exercise_id}` has no statement. Write exercises/{exercise_id}.md.")
 
     def load(self, exercise_id: str) -> Exercise:
-        path = self.solution(exercise_id)
-        source = path.read_bytes()
-        digest = hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
-        module = ModuleType(f"fitgrade_solution_{digest[:12]}")
-        module.__file__ = str(path)
-        sys.modules[module.__name__] = module  # dataclasses look their module up
-        try:
-            # Compiled afresh: cached bytecode misses an edit of equal length within one second.
-            exec(compile(source, path, "exec"), vars(module))
-        except (Exception, SystemExit) as error:
-            raise blame(error, path) from error
-        parts = {part.name: part for part in vars(module).values() if isinstance(part, Part)}
-        exercise = Exercise(exercise_id, path, digest, parts, self.statements(exercise_id))
-        exercise.check()
-        return exercise
+        return load_exercise(exercise_id, self.solution(exercise_id), self.statements(exercise_id))
+
+
+def load_exercise(exercise_id: str, path: Path, statements: Mapping[str, Statement]) -> Exercise:
+    """Run the solution at ``path``, and check it."""
+    source = path.read_bytes()
+    digest = hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
+    module = ModuleType(f"fitgrade_solution_{digest[:12]}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module  # dataclasses look their module up
+    try:
+        # Compiled afresh: cached bytecode misses an edit of equal length within one second.
+        exec(compile(source, path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise blame(error, path) from error
+    parts = {part.name: part for part in vars(module).values() if isinstance(part, Part)}
+    exercise = Exercise(exercise_id, path, digest, parts, statements)
+    exercise.check()
+    return exercise
+
+
+def statement_files(root: Path, exercise_id: str) -> dict[str, Path]:
+    """Those that this folder has, by language."""
+    paths = {each: statement_path(root, exercise_id, each) for each in LANGUAGES}
+    return {language: path for language, path in paths.items() if path.is_file()}
 
 
 def statement_path(root: Path, exercise_id: str, language: str) -> Path:

@@ -49,9 +49,11 @@ def handout_cells(
         "wrong, later ones that follow from it still earn their points.",
         language,
     )
+    # Here too, for those who delete the data cell.
+    note = stamp.edition_note and f"\n\n<!-- {stamp.edition_note} -->"
     cells = [
         code_cell(data_cell_source(stamp, tasks, language), **_FOLDED),
-        markdown_cell(f"# {literal(title)}\n\n**{literal(addressee)}**\n\n{introduction}"),
+        markdown_cell(f"# {literal(title)}\n\n**{literal(addressee)}**\n\n{introduction}{note}"),
     ]
     forms: list[tuple[str, object, str]] = []
     for task in tasks:
@@ -97,7 +99,7 @@ class _Questions:
         exercise = self.task.exercise
         answers = {answer.name: answer for answer in exercise.answers}
         for name in names:
-            if name not in answers:
+            if name not in answers and name not in exercise.dropped:
                 raise AuthorError(f"`{name}` is not an answer. {suggest(name, answers)}")
         self._asked.update(names)
         kinds = [kind_of(answers[n], self._truth) for n in names if n not in exercise.dropped]

@@ -21,6 +21,15 @@ class Part:
     def name(self) -> str:
         return self.function.__name__
 
+    @property
+    def written_name(self) -> str:
+        """Its name in the solution's source. An earlier handout may know it by another."""
+        return str(inspect.unwrap(self.function).__name__)
+
+    @property
+    def former_names(self) -> tuple[str, ...]:
+        return tuple(getattr(self.function, "former_names", ()))
+
     @cached_property
     def needs(self) -> tuple[str, ...]:
         parameters = inspect.signature(self.function).parameters.values()

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import MappingProxyType
@@ -26,6 +26,26 @@ class Variant:
     def with_values_of(self, other: "Variant") -> "Variant":
         mine, its = self.as_plain(), other.as_plain()
         return Variant(**{role: {**mine[role], **its[role]} for role in mine})
+
+    def without(self, names: Collection[str]) -> "Variant":
+        """The variant without these data and givens."""
+        data, given = (
+            {k: v for k, v in d.items() if k not in names} for d in (self.data, self.given)
+        )
+        return Variant(data, given, self.hidden) if names else self
+
+    def also_as(self, earlier: Mapping[str, str]) -> "Variant":
+        """The variant with, under each name that it lacks, the value of its ``earlier`` name."""
+        lacking = {new: old for new, old in earlier.items() if new not in self.names}
+        return Variant(
+            **{
+                role: {
+                    **values,
+                    **{new: values[old] for new, old in lacking.items() if old in values},
+                }
+                for role, values in self.as_plain().items()
+            }
+        )
 
     def as_plain(self) -> dict[str, Plain]:
         """The variant as plain data, which ``Variant(**plain)`` reads back."""

@@ -19,6 +19,7 @@ SECTIONS = {
     },
     "Hand out": {
         "generate": ("generate", "Write each student's own notebook."),
+        "editions": ("editions", "See who has which edition of an assignment."),
         "handout": ("handout", "Pack notebooks or feedback for an LMS or a static site."),
     },
     "Grade": {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fitgrade.lms.outbox import LeftOut
 from grader.course import Assignment
-from grader.course.generation import current_tasks, handout_files, notebook_name, require_handed_out
+from grader.course.generation import current_notebook, notebook_name, require_handed_out
 from grader.feedback import pages_of
 from grader.policy import Standing, standings
 from grader.policy.disclosure import require_feedback_released
@@ -30,8 +30,7 @@ def notebooks(
         if reason := standing.why_no_notebook(early=early):
             left_out.add(student, reason)
         else:
-            files = handout_files(assignment, student, current_tasks(assignment, student))
-            yield StudentFiles(standing, {name: files[name]})
+            yield StudentFiles(standing, {name: current_notebook(assignment, student)})
 
 
 def feedback(assignment: Assignment, left_out: LeftOut) -> Iterator[StudentFiles]:

@@ -137,7 +137,11 @@ def _desk(
     _claims().open(person, places[position])
     cells = assignment.course.gradebook.results.cells_html(piece.attempt.submission.id)
     text = mark.submitted if isinstance(mark.submitted, str) else value_text(mark.submitted)
-    exercise = next(each for each in assignment.exercises if each.id == mark.exercise)
+    exercise = next(
+        each
+        for each in assignment.editions.exercises(piece.attempt.edition)
+        if each.id == mark.exercise
+    )
     return render(
         "desk.html",
         assignment=assignment,

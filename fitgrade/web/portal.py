@@ -12,7 +12,7 @@ from fitgrade.web.site import current_site
 from fitgrade.web.uploads import UploadQueue
 from generator.language import translate
 from grader.course import Assignment
-from grader.course.generation import current_tasks, handout_files, notebook_name, release_folder
+from grader.course.generation import current_notebook, notebook_name, release_folder
 from grader.feedback import feedback_body, feedback_for
 from grader.feedback.worked import solution_for
 from grader.intake import from_upload
@@ -50,9 +50,7 @@ def notebook(name: str) -> Response:
     path = release_folder(assignment) / student.id / file
     if path.is_file():
         return download(file, path.read_bytes())
-    # A backup holds the frozen data, but no notebooks.
-    files = handout_files(assignment, student, current_tasks(assignment, student))
-    return download(file, files[file])
+    return download(file, current_notebook(assignment, student))
 
 
 @blueprint.post("/<name>/")

@@ -55,9 +55,10 @@ def offer_for(site: Site, student: Student) -> Offer:
     released: set[str] = set()
     withheld: set[str] = set()
     for assignment in assignments:
-        exercises = assignment.settings.exercises
+        exercises = {*assignment.settings.exercises, *(each.id for each in assignment.exercises)}
         if _is_released(assignment, student):
-            released.update(exercises if is_set_for(assignment, student) else ())
+            handed = (each.id for each in assignment.exercises)
+            released.update(handed if is_set_for(assignment, student) else ())
         else:
             has_begun = _has_begun(assignment, student)
             withheld.update(each for each in exercises if has_begun or _is_own(root, each))

@@ -103,6 +103,8 @@ class Site:
                 assignment = course.assignment(name)
                 assignment.exercises, assignment.students  # noqa: B018 - they fail here or never
                 self._assignments[name] = assignment
+                if problem := assignment.editions.draft_problem:
+                    self.problems[name] = problem
             except (UserError, OSError) as error:
                 self.problems[name] = str(error)
         return self._assignments.get(name)

@@ -17,6 +17,7 @@ from grader.course import Assignment
 from grader.policy import grades, is_stale, released
 from grader.policy.decisions import why_not_release
 from grader.report import report_body
+from grader.term import edition_status
 from grader.term import regrade as regrading
 from grader.term.changes import grade_text
 from grader.term.exams import exam_warnings
@@ -44,7 +45,15 @@ def assignment(name: str) -> str:
 @allow(*STAFF)
 def students(name: str) -> str:
     found = assignment_named(name)
-    return render("staff_students.html", assignment=found, grades=list(grades(found)))
+    rows = edition_status.edition_rows(found)
+    return render(
+        "staff_students.html",
+        assignment=found,
+        grades=list(grades(found)),
+        editions={each.key: row.number for row in rows for each in row.students},
+        outdated={each.key for each in edition_status.needing_a_handout(found)},
+        edit=edition_status.waiting_edit(found),
+    )
 
 
 @blueprint.get("/<name>/history")
@@ -66,7 +75,7 @@ def copies(name: str) -> str:
 @allow("instructor")
 def regrade(name: str) -> str:
     found, way = assignment_named(name), request.args.get("way", "")
-    can_undo = found.course.gradebook.replaced.latest(name) is not None
+    can_undo = bool(found.course.gradebook.journal.regrades(name))
     plan = _plan(found, way if can_undo or way != "undo" else "")
     values = {"plan": plan, "way": way, "can_undo": can_undo, "grade_text": grade_text}
     return render("staff_regrade.html", assignment=found, **values)

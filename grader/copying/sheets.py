@@ -70,7 +70,9 @@ class Classroom:
         if len(self._some_variants) < PRACTICE_DRAWS:
             with suppress(UserError):
                 return practice_tasks(exercise)
-        return [Task(exercise, v[exercise.id]) for v in self._some_variants if exercise.id in v]
+        variants = (each[exercise.id] for each in self._some_variants if exercise.id in each)
+        draws = {draw.name for draw in exercise.draws}
+        return [Task(exercise, variant) for variant in variants if variant.names >= draws]
 
     @cached_property
     def _some_variants(self) -> list[Mapping[str, Variant]]:

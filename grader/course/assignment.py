@@ -1,17 +1,15 @@
 """An assignment: its settings, its exercises and its students."""
 
-import hashlib
-import json
-import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from generator.errors import UserError, suggest
+from generator.errors import UserError
 from generator.exercise import Exercise
+from grader.course.editions import Editions
 from grader.course.gradebook.database import now
 from grader.course.settings import AssignmentSettings
 from grader.execution.model import Limits
@@ -27,6 +25,10 @@ class Assignment:
     name: str
     path: Path
     settings: AssignmentSettings
+    adopts_draft: bool = field(default=False, kw_only=True)
+    """Mark by the course's files as they are now, as a regrade's preview does."""
+    takes_shipped: bool = field(default=False, kw_only=True)
+    """In that draft, take shipped exercises from this fitgrade, not from the last edition."""
 
     @property
     def title(self) -> str:
@@ -94,50 +96,19 @@ class Assignment:
         return f"team {id_key(student.team)}" if in_team else student.key
 
     @cached_property
+    def editions(self) -> Editions:
+        return Editions(self)
+
+    @cached_property
+    def with_draft(self) -> "Assignment":
+        return self if self.adopts_draft else replace(self, adopts_draft=True)
+
+    @property
     def exercises(self) -> tuple[Exercise, ...]:
-        """Loaded, with this assignment's own points and dropped answers."""
-        exercises = [self.course.bank.load(each) for each in self.settings.exercises]
-        known = [f"{each.id}.{answer.name}" for each in exercises for answer in each.answers]
-        points = dict(self._points(self.settings.points))
-        for key in (*points, *self.settings.drop):
-            if key not in known:
-                raise UserError(f"{self.path}: there is no answer `{key}`. {suggest(key, known)}")
-        return tuple(
-            replace(
-                exercise,
-                weights=_within(exercise.id, points),
-                dropped=frozenset(_within(exercise.id, dict.fromkeys(self.settings.drop))),
-            )
-            for exercise in exercises
-        )
+        """As they are marked: those of every handout, or before the first, today's."""
+        return self.editions.in_use()
 
     @property
     def max_score(self) -> float:
-        return round(sum(exercise.max_score for exercise in self.exercises), 6)
-
-    def digest(self, language: str) -> str:
-        """Changes with anything that could change a mark or its wording."""
-        parts = [
-            [e.id, e.digest, e.weights, sorted(e.dropped), e.statement(language).texts]
-            for e in self.exercises
-        ]
-        settings = [language, self.settings.cell_timeout, self.settings.memory_mb]
-        return hashlib.sha256(json.dumps([parts, settings], sort_keys=True).encode()).hexdigest()
-
-    def _points(self, table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, float]]:
-        """TOML reads ``a.b = 1`` as a nested table and ``"a.b" = 1`` as one key; both are meant."""
-        for key, value in table.items():
-            if isinstance(value, dict):
-                yield from self._points(value, f"{prefix}{key}.")
-            elif type(value) in (int, float) and 0 <= value < math.inf:
-                yield prefix + key, value
-            else:
-                raise UserError(
-                    f"{self.path}: the points of `{prefix}{key}` are {value!r}. Give a number, "
-                    "0 or more. Other settings go above the [points] line."
-                )
-
-
-def _within(exercise_id: str, by_key: Mapping[str, Any]) -> dict[str, Any]:
-    keys = ((*key.rsplit(".", 1), value) for key, value in by_key.items())
-    return {name: value for exercise, name, value in keys if exercise == exercise_id}
+        """Of the last notebook that was handed out."""
+        return self.editions.max_score()

@@ -130,14 +130,15 @@ class Course:
             raise UserError(f"There is no {path}. {advice}")
         if not re.fullmatch(r"[\w.-]+", name):
             raise UserError(f"{path}: rename it, with only letters, digits, `-`, `_` and `.`.")
-        settings = read_settings(path, AssignmentSettings)
+        settings, handouts = read_settings(path, AssignmentSettings), self.gradebook.handouts
         for index, exercise in enumerate(settings.exercises):
             if exercise in settings.exercises[:index]:
                 raise UserError(f"{path} lists `{exercise}` twice. Remove one.")
             try:
                 self.bank.solution(exercise)
             except UserError as error:
-                raise UserError(f"{path}: {error}") from None
+                if not (handouts.any(name) and exercise in handouts.exercises(name)):
+                    raise UserError(f"{path}: {error}") from None
         return Assignment(self, name, path, settings)
 
 
@@ -151,6 +152,10 @@ def open_course(path: str | Path = ".") -> Course:
     """The course in this folder, or in one above it. One that lost its gradebook is refused."""
     course = open_material(path)
     course.check_gradebook()
+    # What was handed out before editions is frozen at once, ahead of any later edit.
+    for name in course.gradebook.editions.lacking():
+        with suppress(UserError):  # whatever needs this assignment reports its fault
+            course.assignment(name).editions.history  # noqa: B018
     return course
 
 

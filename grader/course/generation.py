@@ -1,6 +1,8 @@
 """Giving each student of an assignment their frozen data and their notebook."""
 
+from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +15,8 @@ from generator.stamp import Stamp
 from generator.variant import Variant
 from grader.course import Assignment
 from grader.course.cores import on_all_cores
+from grader.course.editions.adopting import earlier_names, replaced_draws
+from grader.course.editions.model import Edition
 from grader.course.gradebook.handouts import Handout
 from grader.roster.model import Student
 
@@ -25,33 +29,49 @@ class _Draft(NamedTuple):
 
 
 def generate(
-    assignment: Assignment, students: Iterable[Student] | None = None, *, move: bool = True
+    assignment: Assignment,
+    students: Iterable[Student] | None = None,
+    *,
+    move: bool = True,
+    draw: int | None = None,
+    start_over: bool = False,
 ) -> list[Path]:
-    """Write ``release/<assignment>/<id>/`` for each student, and return their notebooks.
+    """Freeze today's edition, write ``release/<assignment>/<id>/``, and return the notebooks.
 
-    Data are drawn once. Generating again rewrites the text around the same data. With ``move``,
-    those named in ``students`` join the team that the roster now gives them, even if work is in.
+    Data are drawn once, unless ``draw`` numbers new ones. Generating again rewrites the text around
+    the same data. With ``move``, those named in ``students`` join the team that the roster now
+    gives them, even if work is in. ``start_over`` forgets the earlier editions and data.
     """
     chosen = assignment.students if students is None else tuple(students)
     if not chosen:
         raise UserError("roster.csv lists no students. Add them with `fitgrade roster FILE`.")
-    assignment.exercises  # noqa: B018 - a broken solution must stop us before the gradebook is made
-    gradebook = assignment.course.gradebook
+    editions, gradebook = assignment.editions, assignment.course.gradebook
+    edition = editions.first_draft() if start_over else editions.draft
+    number = 1 if start_over else editions.draft_number
+    drawing = _Drawing(assignment, edition, afresh=start_over)
     owner = assignment.listed_owner if move and students is not None else assignment.owner
+
+    def files_for(student: Student, variants: Mapping[str, Variant]) -> dict[str, bytes]:
+        return _files(assignment, student, number, editions.handed_tasks(edition, variants))
 
     def drafts(share: Sequence[Student]) -> Iterator[_Draft]:
         for student in share:
-            handout, variants = _drawn(assignment, owner(student))
-            files = handout_files(assignment, student, _tasks(assignment, variants))
-            yield _Draft(student, handout, variants, files)
+            handout, variants = drawing.of(owner(student), draw)
+            yield _Draft(student, handout, variants, files_for(student, variants))
 
     # Nothing is frozen if a statement is broken, and nothing is written before it is frozen.
     handed = list(on_all_cores(drafts, chosen, gradebook))
     with gradebook.transaction():
+        if start_over:
+            _forget(assignment)
+        if (editions.draft, editions.freeze_draft()) != (edition, number):
+            raise UserError(f"Another command changed {assignment.name}. Run this one again.")
+        gradebook.editions.hand_out(assignment.name, number)
         for student, handout, variants, files in handed:
-            frozen = _freeze(assignment, student, handout, variants)
+            gradebook.handouts.give(assignment.name, student.key, handout, number)
+            frozen = gradebook.handouts.freeze(assignment.name, handout, variants)
             if frozen != variants:  # another command froze other data meanwhile
-                files.update(handout_files(assignment, student, _tasks(assignment, frozen)))
+                files.update(files_for(student, frozen))
     release = release_folder(assignment)
     release.mkdir(mode=0o700, parents=True, exist_ok=True)
 
@@ -64,6 +84,16 @@ def generate(
 
     list(on_all_cores(write, handed, gradebook))
     return [release / student.id / notebook_name(assignment) for student in chosen]
+
+
+def _forget(assignment: Assignment) -> None:
+    gradebook = assignment.course.gradebook
+    if gradebook.submissions.any(assignment.name):
+        raise UserError(
+            f"Work on {assignment.name} is in, so its notebooks are out and stay as they are. "
+            "For new data, see `fitgrade redraw`, or set another assignment."
+        )
+    gradebook.editions.forget(assignment.name)
 
 
 def require_handed_out(assignment: Assignment) -> None:
@@ -82,28 +112,52 @@ def notebook_name(assignment: Assignment) -> str:
     return f"{assignment.name}.ipynb"
 
 
-def freeze_tasks(assignment: Assignment, student: Student, draw: int | None = None) -> list[Task]:
-    """A student's tasks, drawing and freezing any that they lack. A new ``draw`` is new data."""
-    drawn = _drawn(assignment, assignment.owner(student), draw)
-    return _tasks(assignment, _freeze(assignment, student, *drawn))
-
-
-def frozen_tasks(assignment: Assignment, handout: Handout | None) -> list[Task]:
-    """The tasks exactly as they were handed out. Nothing is drawn."""
-    handouts = assignment.course.gradebook.handouts
-    return _tasks(assignment, handouts.variants(assignment.name, handout) if handout else {})
-
-
 def current_tasks(assignment: Assignment, student: Student) -> list[Task]:
+    """The tasks of a student's last notebook, exactly as they were handed out."""
+    editions, number = assignment.editions, _last_edition(assignment, student)
+    variants = variants_given(assignment, student.key)[0]
+    return editions.handed_tasks(editions.history.editions[number], variants)
+
+
+def current_notebook(assignment: Assignment, student: Student) -> bytes:
+    """A student's last notebook, made again from the gradebook."""
+    tasks, number = current_tasks(assignment, student), _last_edition(assignment, student)
+    return _files(assignment, student, number, tasks)[notebook_name(assignment)]
+
+
+def draft_tasks(assignment: Assignment, student: Student) -> list[Task]:
+    """The tasks that `generate` would give a student now. Nothing is frozen."""
+    editions = assignment.editions
+    _, variants = _Drawing(assignment, editions.draft).of(assignment.owner(student))
+    return editions.handed_tasks(editions.draft, variants)
+
+
+def variants_given(assignment: Assignment, key: str) -> list[dict[str, Variant]]:
+    """Each set of data that a student was given, the current one first.
+
+    An exercise that one of them lacks is filled in from another.
+    """
     handouts = assignment.course.gradebook.handouts
-    return frozen_tasks(assignment, handouts.current(assignment.name, student.key))
+    given = [handouts.variants(assignment.name, each) for each in handouts.of(assignment.name, key)]
+    if not given:
+        raise UserError(
+            f"No data were handed out to this student. Run `fitgrade generate {assignment.name}`, "
+            "and give them their notebook."
+        )
+    return [dict(ChainMap(each, *given)) for each in given]
 
 
-def handout_files(assignment: Assignment, student: Student, tasks: list[Task]) -> dict[str, bytes]:
+def _last_edition(assignment: Assignment, student: Student) -> int:
+    return assignment.course.gradebook.handouts.edition(assignment.name, student.key) or 1
+
+
+def _files(
+    assignment: Assignment, student: Student, edition: int, tasks: list[Task]
+) -> dict[str, bytes]:
     """The notebook, then the CSV files that its first cell also writes."""
     cells = handout_cells(
         tasks,
-        Stamp(assignment.name, student.id),
+        Stamp(assignment.name, student.id, edition),
         title=assignment.title,
         addressee=student.addressee,
         language=assignment.course.language(student),
@@ -113,37 +167,38 @@ def handout_files(assignment: Assignment, student: Student, tasks: list[Task]) -
     return {name: text.encode() for name, text in files.items()}
 
 
-def _drawn(
-    assignment: Assignment, owner: str, draw: int | None = None
-) -> tuple[Handout, dict[str, Variant]]:
-    """What is frozen for this student or team, and a draw of whatever is not."""
-    course = assignment.course
-    handouts = course.gradebook.handouts
-    handout = Handout(owner, handouts.last_draw(assignment.name, owner) if draw is None else draw)
-    variants = handouts.variants(assignment.name, handout)
-    for exercise in assignment.exercises:
-        kept = variants.get(exercise.id)
-        if kept is None or not kept.names.issuperset(each.name for each in exercise.draws):
-            key = Key(course.secret, assignment.name, course.draw_name(owner), handout.draw)
-            variants[exercise.id] = (
-                complete_variant(exercise, key, kept) if kept else draw_variant(exercise, key)
-            )
-    return handout, variants
+class _Drawing:
+    """Draws what an edition needs and is not frozen yet. Refuses one that would change data."""
 
+    def __init__(self, assignment: Assignment, edition: Edition, *, afresh: bool = False) -> None:
+        self._assignment, self._afresh = assignment, afresh
+        self._exercises = list(map(assignment.editions.load, edition.versions))
+        self._earlier_names: dict[str, list[dict[str, str]]] = {}
+        history = assignment.editions.history
+        for version in () if afresh else edition.versions:
+            handed = (history.editions[number].version(version.id) for number in history.handed_out)
+            earlier = list(filter(None, handed))
+            names = [earlier_names(version, each, history.editions.values()) for each in earlier]
+            self._earlier_names[version.id] = names
+            if earlier and (change := replaced_draws(earlier[-1], version, names[-1])):
+                raise UserError(
+                    "Nothing was written, since students' data would change. "
+                    f"In {version.solution}, {change}. If no student has had these notebooks, "
+                    f"run `fitgrade generate {assignment.name} --start-over`."
+                )
 
-def _freeze(
-    assignment: Assignment, student: Student, handout: Handout, variants: Mapping[str, Variant]
-) -> dict[str, Variant]:
-    gradebook = assignment.course.gradebook
-    with gradebook.transaction():
-        gradebook.handouts.give(assignment.name, student.key, handout)
-        return gradebook.handouts.freeze(assignment.name, handout, variants)
-
-
-def _tasks(assignment: Assignment, variants: Mapping[str, Variant]) -> list[Task]:
-    if lacking := [each.id for each in assignment.exercises if each.id not in variants]:
-        raise UserError(
-            f"No data were handed out to this student for {', '.join(lacking)}. "
-            f"Run `fitgrade generate {assignment.name}`, and give them their notebook."
-        )
-    return [Task(exercise, variants[exercise.id]) for exercise in assignment.exercises]
+    def of(self, owner: str, draw: int | None = None) -> tuple[Handout, dict[str, Variant]]:
+        """What is frozen for this student or team, and a draw of whatever is not."""
+        course, name = self._assignment.course, self._assignment.name
+        handouts = course.gradebook.handouts
+        handout = Handout(owner, handouts.last_draw(name, owner) if draw is None else draw)
+        variants = {} if self._afresh else handouts.variants(name, handout)
+        for exercise in self._exercises:
+            kept = variants.get(exercise.id)
+            if kept is None or not kept.names.issuperset(each.name for each in exercise.draws):
+                key = Key(course.secret, name, course.draw_name(owner), handout.draw)
+                kept = kept and reduce(Variant.also_as, self._earlier_names[exercise.id], kept)
+                variants[exercise.id] = (
+                    complete_variant(exercise, key, kept) if kept else draw_variant(exercise, key)
+                )
+        return handout, variants

@@ -1,17 +1,20 @@
 """Pairing a notebook with what was handed out to its student."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 
 from generator.data_cell import is_only_data
+from generator.errors import UserError
 from generator.evaluation import Task
-from generator.handout import handout_cells
+from generator.handout import answer_marker, handout_cells, section_marker
 from generator.kinds.plot import Plot
 from generator.language import LANGUAGES, translatable
-from generator.stamp import Stamp, read_stamp
+from generator.stamp import Stamp, read_edition, read_stamp
+from generator.variant import Variant
 from grader.course.assignment import Assignment
-from grader.course.generation import current_tasks, frozen_tasks
+from grader.course.generation import variants_given
 from grader.course.gradebook.submissions import Submission
 from grader.formats.notebooks import Notebook, UnreadableError
 from grader.marking.model import Flag
@@ -21,40 +24,65 @@ from grader.roster.model import Student, id_key
 _ADDRESSEE = re.compile(r"^\*\*.*\*\*$", re.MULTILINE)
 
 
-def paper_of(assignment: Assignment, key: str, notebook: Notebook) -> tuple[Paper, list[Flag]]:
-    """The notebook with this student's tasks, and flags on whose work it is.
+@dataclass(frozen=True)
+class Pairing:
+    paper: Paper
+    edition: int
+    """That of the handout which the notebook was made from."""
+    flags: tuple[Flag, ...]
+    """On whose work it is."""
 
-    Raises `UnreadableError` if it is another assignment's.
-    """
-    handouts = assignment.course.gradebook.handouts
-    given = handouts.of(assignment.name, key)
-    paper, flags = Paper(notebook, frozen_tasks(assignment, next(iter(given), None))), []
+
+def pair(assignment: Assignment, key: str, notebook: Notebook) -> Pairing:
+    """The notebook with this student's tasks. Another assignment's raises `UnreadableError`."""
+    (variants, *earlier), editions = variants_given(assignment, key), assignment.editions
+    edition = _edition_of(assignment, key, notebook)
+    paper, flags = Paper(notebook, editions.tasks(edition, variants)), []
     stamps = set(filter(None, map(read_stamp, paper.code.values())))
     if _is_for_another_assignment(assignment.name, paper, stamps):
         raise UnreadableError(translatable("This is the notebook of another assignment."))
     # Work done on data that we once gave this student is marked on those data.
-    for handout in given[1:] if len(given) > 1 and _holds_other_data(paper) else ():
-        variants = handouts.variants(assignment.name, handout)
-        tasks = [replace(t, variant=variants.get(t.exercise.id, t.variant)) for t in paper.tasks]
-        if not _holds_other_data(old := Paper(notebook, tasks)):
-            paper = old
+    for replaced in earlier if earlier and _holds_other_data(paper) else ():
+        if not _holds_other_data(old := Paper(notebook, editions.tasks(edition, replaced))):
+            paper, variants = old, replaced
             flags.append(Flag("superseded_data", "done on data that were later replaced"))
             break
-    if owner := _other_owner(assignment, key, paper, stamps):
+    if owner := _other_owner(assignment, key, paper, stamps, variants):
         flags.append(Flag("not_theirs", f"the notebook was handed out to {owner[:120]}"))
-    elif _is_untouched(assignment, paper):
+    elif _is_untouched(assignment, paper, edition, variants):
         flags.append(Flag("untouched", "the handout, with nothing changed"))
-    return paper, flags
+    return Pairing(paper, edition, tuple(flags))
 
 
 def tasks_of(
     assignment: Assignment, student: Student, submission: Submission | None
 ) -> Sequence[Task]:
-    """The data that a graded submission is marked on; with none, the student's current data."""
-    notebook = submission and assignment.course.gradebook.submissions.notebook(submission)
-    if not (submission and submission.student and notebook):
-        return current_tasks(assignment, student)
-    return paper_of(assignment, submission.student, notebook)[0].tasks
+    """What a graded submission is marked against; with none, the student's last notebook."""
+    gradebook = assignment.course.gradebook
+    notebook = submission and gradebook.submissions.notebook(submission)
+    if submission and submission.student and notebook:
+        return pair(assignment, submission.student, notebook).paper.tasks
+    variants = variants_given(assignment, student.key)[0]
+    return assignment.editions.tasks(
+        gradebook.handouts.edition(assignment.name, student.key) or 1, variants
+    )
+
+
+def _edition_of(assignment: Assignment, key: str, notebook: Notebook) -> int:
+    """The one that the notebook names, or a later one if it holds exercises added since."""
+    given = assignment.course.gradebook.handouts.editions(assignment.name, key)
+    if len(given) == 1:
+        return given[0]
+    text = "\n".join(cell.source for cell in notebook.cells) + "\n"
+    editions = assignment.editions.history.editions
+    ids = {number: {each.id for each in editions[number].versions} for number in given}
+    shown = {
+        each
+        for each in set().union(*ids.values())
+        if section_marker(each) in text or f"{answer_marker(each)}\n" in text
+    }
+    named = read_edition(text) if read_edition(text) in given else given[0]
+    return next((number for number in given if number >= named and shown <= ids[number]), named)
 
 
 def _holds_other_data(paper: Paper) -> bool:
@@ -67,7 +95,13 @@ def _is_for_another_assignment(name: str, paper: Paper, stamps: set[Stamp]) -> b
     return _holds_other_data(paper) or not any(paper.sections.owners.values())
 
 
-def _other_owner(assignment: Assignment, key: str, paper: Paper, stamps: set[Stamp]) -> str | None:
+def _other_owner(
+    assignment: Assignment,
+    key: str,
+    paper: Paper,
+    stamps: set[Stamp],
+    variants: Mapping[str, Variant],
+) -> str | None:
     """The id on a notebook that is neither this student's nor that of anyone in their team."""
     course, name = assignment.course, assignment.name
     named = {id_key(stamp.student): stamp.student for stamp in stamps if stamp.assignment == name}
@@ -80,25 +114,29 @@ def _other_owner(assignment: Assignment, key: str, paper: Paper, stamps: set[Sta
     if {each.owner for each in own} & {each.owner for each in theirs}:
         return None
     # Their own data under another's id are still theirs, unless both were given the same.
-    data = {task.exercise.id: task.variant for task in paper.tasks}
-    is_alike = any(handouts.variants(name, handout) == data for handout in theirs)
+    is_alike = any(handouts.variants(name, handout) == variants for handout in theirs)
     return min(named.values()) if is_alike or _holds_other_data(paper) else None
 
 
-def _is_untouched(assignment: Assignment, paper: Paper) -> bool:
+def _is_untouched(
+    assignment: Assignment, paper: Paper, edition: int, variants: Mapping[str, Variant]
+) -> bool:
     """Whether every word is as we handed it out, in any language and to anyone."""
     code = "\n".join(paper.code.values())
     asked = ((truth, answer) for truth in paper.truths.values() for answer in truth.exercise.asked)
     if any(f"{a.name} = ..." not in code and not isinstance(t[a.name], Plot) for t, a in asked):
         return False  # as for nearly all work, which is spared the cost of making a handout
     given = _words((cell.kind, cell.source) for cell in paper.notebook.cells)
-    stamp = Stamp(assignment.name, "any")
-    handouts = (
-        handout_cells(paper.tasks, stamp, assignment.title, "any", each) for each in LANGUAGES
-    )
-    return any(
-        given == _words((cell["cell_type"], cell["source"]) for cell in cells) for cells in handouts
-    )
+    editions, stamp = assignment.editions, Stamp(assignment.name, "any", edition)
+    with suppress(UserError):  # its solution may be the very one that had to be mended
+        tasks = editions.handed_tasks(editions.history.editions[edition], variants)
+        handouts = (
+            handout_cells(tasks, stamp, assignment.title, "any", each) for each in LANGUAGES
+        )
+        return any(
+            given == _words((c["cell_type"], c["source"]) for c in each) for each in handouts
+        )
+    return False
 
 
 def _words(cells: Iterable[tuple[str, str]]) -> list[str]:

@@ -69,7 +69,8 @@ def _worked_file(standing: Standing) -> Path | None:
         return None
     from grader.feedback.worked import solution_for  # which imports Matplotlib
 
-    digest = assignment.digest(course.language(student))
+    edition = counted.edition if counted and counted.graded else standing.record.edition
+    digest = edition, assignment.editions.digest(edition, course.language(student))
     which = counted.submission.id if counted and len(handouts) > 1 else None
     basis = digest, assignment.title, student.name, handouts, which
     return _sealed(path, basis, lambda: solution_for(standing))

@@ -88,7 +88,7 @@ def outline(
         course=assignment.course.title,
         language=language,
         max_score=grade.max_score,
-        exercise_titles={each.id: each.statement(language).title for each in assignment.exercises},
+        exercise_titles=_titles(assignment, attempt, language),
         details=_details(assignment, grade, attempt, language) if attempt else (),
         notices=tuple(_notices(grade, attempt, disclosed, language)),
     )
@@ -114,6 +114,11 @@ def why_set_aside(attempt: Attempt, language: str) -> str:
     return translate(
         "Attempt %(n)s does not count: it %(reason)s.", language, n=attempt.number, reason=reason
     )
+
+
+def _titles(assignment: Assignment, attempt: Attempt | None, language: str) -> dict[str, str]:
+    is_marked = attempt and attempt.graded
+    return assignment.editions.titles(attempt.edition, language) if attempt and is_marked else {}
 
 
 def _details(assignment: Assignment, grade: Grade, attempt: Attempt, language: str) -> list[str]:

@@ -27,6 +27,7 @@ FlagKind = Literal[
     "failed",
     "waiting",
     "set_aside",
+    "earlier_edition",
     "order",
     "late",
     "no_time",

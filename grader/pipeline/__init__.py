@@ -78,7 +78,6 @@ def grade_stored(
     progress: Progress | None = None,
 ) -> None:
     """Each result is stored as it comes, so an interrupted run loses nothing."""
-    assignment.exercises  # noqa: B018 - a solution that cannot load is one message, not one each
     warm_up()
     for done, outcome in enumerate(run_and_mark(assignment, submissions, engine), start=1):
         results = assignment.course.gradebook.results

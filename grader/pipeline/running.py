@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 
-from generator.errors import UserError
+from generator.errors import AuthorError, UserError
 from grader.course import Assignment
 from grader.course.gradebook.results import Result, Run
 from grader.course.gradebook.submissions import Submission
-from grader.course.papers import paper_of
+from grader.course.papers import pair
 from grader.execution.model import Engine, Execution, Job
 from grader.feedback.notebook import render_cells
 from grader.formats.notebooks import read_notebook
@@ -17,6 +17,9 @@ from grader.marking.assessment import assess
 from grader.marking.capture import Capture
 from grader.marking.model import Flag
 from grader.marking.paper import Paper
+
+_BY_A_SOLUTION = "solution"
+"""The digest of a result that failed through a fault of its solution."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Prepared:
     paper: Paper
     job: Job
     language: str
+    edition: int
+    digest: str
     flags: tuple[Flag, ...] = ()
 
 
@@ -39,10 +44,14 @@ def prepare(
     assignment: Assignment, student: str, notebook: str, files: Mapping[str, bytes]
 ) -> Prepared:
     """A notebook with the tasks of the student with this key. Raises `UnreadableError`."""
-    paper, flags = paper_of(assignment, student, read_notebook(files[notebook]))
+    pairing = pair(assignment, student, read_notebook(files[notebook]))
     beside = {name: content for name, content in files.items() if name != notebook}
     language = assignment.course.language(assignment.course.students_by_key.get(student))
-    return Prepared(paper, paper.job(beside, assignment.limits), language, tuple(flags))
+    job, digest = (
+        pairing.paper.job(beside, assignment.limits),
+        assignment.editions.digest(pairing.edition, language),
+    )
+    return Prepared(pairing.paper, job, language, pairing.edition, digest, pairing.flags)
 
 
 def remark(assignment: Assignment, submission: Submission) -> Outcome | None:
@@ -59,12 +68,12 @@ def run_and_mark(
 
     def finished() -> Iterator[Outcome]:
         for future in wait(running, return_when=FIRST_COMPLETED).done:
-            yield _finish(assignment, *running.pop(future), future)
+            yield _finish(*running.pop(future), future)
 
     pool = ThreadPoolExecutor(engine.jobs, "fitgrade-run")
     try:
         for submission in submissions:
-            started = _start(assignment, submission, rerun)
+            started = _start(_mended(assignment, submission), submission, rerun)
             if isinstance(started, Outcome):
                 yield started
                 continue
@@ -76,6 +85,17 @@ def run_and_mark(
             yield from finished()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _mended(assignment: Assignment, submission: Submission) -> Assignment:
+    """Where a frozen solution has failed on this work, the course's own, which may be mended."""
+    result = assignment.course.gradebook.results.get(submission.id)
+    has_failed = result and result.status == "failed" and result.digest == _BY_A_SOLUTION
+    return (
+        assignment.with_draft
+        if has_failed and not assignment.editions.draft_problem
+        else assignment
+    )
 
 
 def _start(
@@ -96,32 +116,33 @@ def _start(
         detail = f"Links, or files with unsafe names, were left out: {submission.left_out}"
         prepared = replace(prepared, flags=(*prepared.flags, Flag("files_left_out", detail)))
     if capture and capture.covers(prepared.job):
-        return Outcome(submission, _marked(assignment, prepared, capture))
+        return Outcome(submission, _marked(prepared, capture))
     return prepared
 
 
-def _finish(
-    assignment: Assignment, submission: Submission, prepared: Prepared, future: Future[Execution]
-) -> Outcome:
+def _finish(submission: Submission, prepared: Prepared, future: Future[Execution]) -> Outcome:
     try:
         execution = future.result()
         capture = Capture.of(prepared.job, execution)
         run = Run(capture, render_cells(prepared.paper.notebook, execution.cells))
     except Exception as error:
         return Outcome(submission, _failed(error))
-    return Outcome(submission, _marked(assignment, prepared, capture), run)
+    return Outcome(submission, _marked(prepared, capture), run)
 
 
-def _marked(assignment: Assignment, prepared: Prepared, capture: Capture) -> Result:
+def _marked(prepared: Prepared, capture: Capture) -> Result:
     try:
         assessment = assess(prepared.paper, capture, prepared.language)
     except Exception as error:
         return _failed(error)
     assessment = replace(assessment, flags=(*prepared.flags, *assessment.flags))
-    return Result("graded", digest=assignment.digest(prepared.language), assessment=assessment)
+    return Result("graded", "", prepared.digest, assessment, prepared.edition)
 
 
 def _failed(error: Exception) -> Result:
     """Whatever goes wrong with one submission, the batch goes on and the student is not charged."""
-    is_worded = isinstance(error, UserError)
-    return Result("failed", str(error) if is_worded else f"{type(error).__name__}: {error}")
+    if isinstance(error, UserError):
+        return Result(
+            "failed", str(error), _BY_A_SOLUTION if isinstance(error, AuthorError) else ""
+        )
+    return Result("failed", f"{type(error).__name__}: {error}")

@@ -30,6 +30,7 @@ def attempts_of(record: Record, proposed: Mapping[int, Result]) -> list[Attempt]
                 problem=result.problem if result else "",
                 digest=result.digest if result else "",
                 assessment=result.assessment if result else Assessment(),
+                edition=result.edition if result else 1,
                 submitted_at=moment,
                 days_late=days,
                 penalty=penalty(record, days or 0),

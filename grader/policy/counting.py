@@ -19,7 +19,7 @@ class Count:
 
 
 def count(assignment: Assignment, attempts: Sequence[Attempt]) -> Count:
-    """The highest score counts, of the attempts that no later one has replaced."""
+    """The highest share counts, of the attempts that no later one has replaced."""
     eligible = [each for each in attempts if not each.set_aside]
     readable = [each for each in eligible if each.work != Work.UNREADABLE]
     if not readable:
@@ -27,14 +27,14 @@ def count(assignment: Assignment, attempts: Sequence[Attempt]) -> Count:
     contenders = [a for a in readable if not any(_replaces(assignment, b, a) for b in readable)]
     if unmarked := [each for each in contenders if each.status != "graded"]:
         return Count("failed", unmarked[-1])
-    best = max(contenders, key=lambda a: (a.score, not _handicap(assignment, a), a.number))
+    best = max(contenders, key=lambda a: (a.share, not _handicap(assignment, a), a.number))
     undecided = [each for each in contenders if _is_undecided(assignment, each)]
-    could_win = [each for each in undecided if _ceiling(each) > best.score]
+    could_win = [each for each in undecided if _ceiling(each) > best.share]
     awaited = best if any(each is best for each in undecided) else next(reversed(could_win), None)
     rivals = (
         each
         for each in contenders
-        if each.score < best.score
+        if each.share < best.share
         and may_lower(assignment, each)
         and not _is_newer(best, each)
         and seems_older(best.original, each.original)
@@ -84,4 +84,4 @@ def _is_undecided(assignment: Assignment, attempt: Attempt) -> bool:
 
 def _ceiling(attempt: Attempt) -> float:
     open_points = sum(m.max_points for m in attempt.assessment.marks if m.points is None)
-    return attempt.score + open_points * (1 - attempt.penalty)
+    return attempt.share + open_points * (1 - attempt.penalty) / (attempt.assessment.max_score or 1)

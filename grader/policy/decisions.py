@@ -49,7 +49,7 @@ class Decisions:
     def total(self, grade: Grade, score: float | None) -> None:
         """Set the whole score, whatever was or was not handed in."""
         _check_range(score, grade.max_score, self.assignment.name)
-        self.record(grade.student.key, facts.Total(score=score))
+        self.record(grade.student.key, facts.Total(score=score, out_of=grade.max_score))
 
     def comment(self, grade: Grade, text: str | None, answer: str = "") -> None:
         """A comment that the student reads, on one answer or on the whole."""

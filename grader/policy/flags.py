@@ -19,6 +19,7 @@ def flags_on(
     if found.counted:
         yield from found.counted.assessment.flags
         yield from _on_order(record, attempts, found.counted, found.rival)
+        yield from _on_edition(record, found.counted)
         yield from _on_time(record, found.awaited or found.counted)
     yield from _on_total(record, attempts, max_score)
 
@@ -46,7 +47,7 @@ def _on_order(
     higher = [
         each
         for each in attempts
-        if each.score > counted.score and not each.set_aside and each.original.source != work.source
+        if each.share > counted.share and not each.set_aside and each.original.source != work.source
     ]
     if rival:
         both = " and ".join(
@@ -60,6 +61,20 @@ def _on_order(
             f"attempt {counted.number} ({work.source}) has no time, is taken to be the last, and "
             f"scores less than attempt {higher[-1].number}. If it is older: {advice}",
         )
+
+
+def _on_edition(record: Record, counted: Attempt) -> Iterator[Flag]:
+    editions = record.assignment.editions
+    if counted.graded and len(editions.history.handed_out) > 1 and counted.edition < record.edition:
+        asked, since = counted.assessment.max_score, editions.max_score(record.edition)
+        if len(counted.assessment.marks) < sum(
+            len(t.points) for t in editions.terms(record.edition)
+        ):
+            yield Flag(
+                "earlier_edition",
+                f"marked out of {asked:g} on the notebook of edition {counted.edition}; their "
+                f"newest, of edition {record.edition}, has {since:g} points",
+            )
 
 
 def _on_time(record: Record, attempt: Attempt) -> Iterator[Flag]:

@@ -44,7 +44,13 @@ def grade_from(record: Record, proposed: Mapping[int, Result] = {}) -> Grade:
     elif by_hand is not None:
         status, score = "graded", by_hand
     is_marked = counted and counted.status == "graded"
-    most = counted.assessment.max_score if counted and is_marked else assignment.max_score
+    most = (
+        counted.assessment.max_score
+        if counted and is_marked
+        else assignment.editions.max_score(record.edition)
+    )
+    if total and by_hand is not None and total.fact.out_of:
+        most = min(most, total.fact.out_of)  # points added since must not shrink its share
     return Grade(
         student=record.student,
         status=status,
@@ -62,10 +68,11 @@ def grade_from(record: Record, proposed: Mapping[int, Result] = {}) -> Grade:
 
 def is_stale(assignment: Assignment, grade: Grade) -> bool:
     """Whether its marks predate today's solutions or settings."""
-    course = assignment.course
+    course, editions = assignment.course, assignment.editions
+    is_usable = not editions.draft_problem
 
     def digest(attempt: Attempt) -> str:
         sender = course.students_by_key.get(attempt.submission.student or "")
-        return assignment.digest(course.language(sender))
+        return editions.digest(attempt.edition, course.language(sender), with_draft=is_usable)
 
     return any(each.status == "graded" and each.digest != digest(each) for each in grade.attempts)

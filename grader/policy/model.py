@@ -52,6 +52,8 @@ class Attempt:
     """``None`` if it is late by an unknown time."""
     penalty: float
     """The share of the score lost for lateness."""
+    edition: int = 1
+    """That of the handout which it was made from."""
     set_aside: SetAside | None = None
     after_release: bool = False
     """It came when the results were out, and its student's time was up."""
@@ -60,6 +62,11 @@ class Attempt:
     def score(self) -> float:
         earned = max(0.0, self.assessment.score - self.submission.deduction)
         return round(earned * (1 - self.penalty), 4)
+
+    @property
+    def share(self) -> float:
+        """Of what its notebook was worth. Attempts are compared by this, since editions differ."""
+        return round(self.score / (self.assessment.max_score or 1), 9)
 
     @property
     def graded(self) -> Submission | None:

@@ -1,5 +1,6 @@
 """An assignment in a few figures, and what in it needs the instructor's eye."""
 
+import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ class Overview:
     statuses: dict[str, list[str]]
     """The ids of the students with each status."""
     scores: list[float]
+    """Each scaled to ``max_score``, which is what most of them are out of."""
     max_score: float
     flags: dict[Flag, list[str]]
     """The ids of the students with each flag."""
@@ -29,16 +31,17 @@ def overview(assignment: Assignment) -> Overview:
     flags, scores, stale = defaultdict(list), [], 0
     for grade in grades(assignment):
         statuses[grade.status].append(grade.student.id)
-        scores += [] if grade.score is None else [grade.score]
+        scores += [] if grade.score is None else [(grade.score, grade.max_score)]
         stale += is_stale(assignment, grade)
         for flag in grade.flags:
             flags[flag].append(grade.student.id)
     submissions = assignment.course.gradebook.submissions.all(assignment.name)
     listed = {student.key for student in assignment.students}
+    most = statistics.mode(out_of for _, out_of in scores) if scores else assignment.max_score
     return Overview(
         statuses=dict(statuses),
-        scores=scores,
-        max_score=assignment.max_score,
+        scores=[s if of in (most, 0) else round(s / of * most, 2) for s, of in scores],
+        max_score=most,
         flags=dict(flags),
         stale=stale,
         unclaimed=[each for each in submissions if each.student is None],

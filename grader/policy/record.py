@@ -40,6 +40,13 @@ class Record:
         return self.entries.about(self.student.key)
 
     @cached_property
+    def edition(self) -> int:
+        """That of their last notebook, or of the one that they would get."""
+        assignment = self.assignment
+        given = assignment.course.gradebook.handouts.edition(assignment.name, self.student.key)
+        return given or max(assignment.editions.history.handed_out, default=1)
+
+    @cached_property
     def make_up(self) -> Entry[Redraw] | None:
         return self.own.last(Redraw, purpose="make-up")
 

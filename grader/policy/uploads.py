@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from generator.language import translatable
 from grader.course import Assignment
 from grader.course.gradebook.submissions import file_digests
-from grader.course.papers import paper_of
+from grader.course.papers import pair
 from grader.formats.notebooks import read_notebook
 from grader.intake import Arrival
 from grader.policy.model import Attempt
@@ -45,7 +45,7 @@ def objection(assignment: Assignment, student: Student, arrival: Arrival) -> str
     """Why a file is plainly not this student's work, to tell them at once. Nothing is run."""
     with suppress(Exception):  # whatever else is wrong with it, or with us, grading will say
         notebook = read_notebook(arrival.files[arrival.notebook or ""])
-        kinds = {flag.kind for flag in paper_of(assignment, student.key, notebook)[1]}
+        kinds = {flag.kind for flag in pair(assignment, student.key, notebook).flags}
         return NOT_THEIRS if "not_theirs" in kinds else UNTOUCHED if "untouched" in kinds else None
     return None
 

@@ -34,6 +34,15 @@ class Change:
     def gain(self) -> float:
         return round((self.after.score_so_far or 0) - (self.before.score_so_far or 0), 6)
 
+    @property
+    def share_gain(self) -> float:
+        """In per cent of the whole, which a change in what is asked moves as well."""
+        return round(_percent(self.after) - _percent(self.before), 4)
+
+    @property
+    def share_text(self) -> str:
+        return f"{round(_percent(self.before), 1):g}% → {round(_percent(self.after), 1):g}%"
+
     def answer_lines(self) -> list[str]:
         several = len(self.after.attempts) > 1
         return [f"attempt {a.attempt}, {a}" if several else str(a) for a in self.answers]
@@ -83,6 +92,10 @@ def mark_text(mark: Mark | None) -> str:
     verdict = "by hand" if mark.overridden and mark.verdict == "manual" else mark.verdict
     by_staff = ", set by staff" if mark.overridden and mark.verdict != "manual" else ""
     return f"{points}/{mark.max_points:g} ({verdict}{by_staff})"
+
+
+def _percent(grade: Grade) -> float:
+    return 100 * (grade.score_so_far or 0) / (grade.max_score or 1)
 
 
 def _change(before: Grade, after: Grade) -> Change:

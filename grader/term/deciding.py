@@ -12,7 +12,6 @@ from grader.policy.decisions import Decisions
 @contextmanager
 def deciding(assignment: Assignment, who: str | None = None, why: str = "") -> Iterator[Decisions]:
     """Check and record the block's decisions, all or none, then refresh the pages they concern."""
-    assignment.exercises  # noqa: B018 - nothing is recorded under a solution that cannot load
     decisions = Decisions(assignment, who, why)
     with assignment.course.gradebook.transaction():
         yield decisions

@@ -39,6 +39,6 @@ def _released_in(assignment: Assignment, exercise_id: str) -> str | None:
         if name != assignment.name and course.gradebook.handouts.any(name):
             entries = course.gradebook.journal.entries(name, EVERYONE)
             was_released = entries.of(Release, what="solutions", is_out=True)
-            if was_released and exercise_id in course.assignment(name).settings.exercises:
+            if was_released and exercise_id in course.gradebook.handouts.exercises(name):
                 return name
     return None

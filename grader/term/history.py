@@ -65,7 +65,9 @@ def _what(course: Course, entry: Entry[facts.Fact]) -> str:
         case facts.Regrade() as fact:
             name = "regrade undone" if fact.way else "regrade"
             if entry.student == EVERYONE:
-                return f"{name}; students changed: {fact.students}"
+                verb = "declined for earlier notebooks" if fact.is_declined else "adopted"
+                edition = f"; edition {fact.edition} {verb}" if fact.edition else ""
+                return f"{name}{edition}; students changed: {fact.students}"
             return "; ".join([f"{name}: {fact.before} → {fact.after}", *fact.answers])
         case facts.Correction(original=number, submission=None):
             return f"correction of submission {number} withdrawn"

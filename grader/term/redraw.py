@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from generator.errors import UserError
-from grader.course.generation import freeze_tasks, generate
+from grader.course.generation import generate
 from grader.course.gradebook.facts import Extension, Redraw
 from grader.policy.decisions import Decisions
 from grader.roster.model import Student
@@ -35,10 +35,9 @@ def redraw(decisions: Decisions, student: Student, make_up: MakeUp | None = None
     team = [each for each in assignment.students if assignment.owner(each) == owner]
     draw = handouts.last_draw(assignment.name, owner) + 1
     for member in team:
-        freeze_tasks(assignment, member, draw)
         decisions.record(
             member.key, Redraw(purpose="make-up" if until else "", draw=draw, opens=opens)
         )
         if until:
             decisions.record(member.key, Extension(until=until))
-    return generate(assignment, team, move=False)
+    return generate(assignment, team, move=False, draw=draw)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from generator.errors import UserError
 from grader.copying import review
 from grader.course import Assignment
+from grader.course.generation import require_handed_out
 from grader.course.gradebook.facts import Regrade
 from grader.course.gradebook.journal import EVERYONE
 from grader.course.gradebook.results import Result, Run
@@ -35,11 +36,22 @@ class Plan:
     """Each reason why work could not be marked again, with its students. Their marks stay."""
     examined: int = 0
     undoes: int | None = None
+    adopts: bool = False
+    """The course's files differ from what some notebooks are marked by."""
+    held: Mapping[str, list[int]] = field(default_factory=dict)
+    """Each reason why an exercise stays as it was, with the editions concerned."""
+
+    @property
+    def has_effect(self) -> bool:
+        return bool(self.results or self.undoes or self.adopts)
 
     @property
     def token(self) -> str:
         """Equal for two plans that show the same changes: a form can say which one was seen."""
         shown = [(each.after.student.key, each.as_plain()) for each in self.changes]
+        shown += (
+            [("edition", self.assignment.editions.draft.model_dump_json())] if self.adopts else []
+        )
         return hashlib.sha256(ascii(shown).encode()).hexdigest()[:16]
 
 
@@ -49,13 +61,16 @@ def plan_regrade(
     *,
     rerun: bool = False,
     keep_higher: bool = False,
+    shipped: bool = False,
     progress: Progress | None = None,
 ) -> Plan:
     """What today's solutions and settings give. It changes nothing.
 
-    ``rerun`` runs every notebook again. With ``keep_higher``, no answer loses credit.
+    ``rerun`` runs every notebook again. With ``keep_higher``, no answer loses credit. With
+    ``shipped``, the shipped exercises are those of this fitgrade, not those that were handed out.
     """
     gradebook = assignment.course.gradebook
+    assignment = replace(assignment, adopts_draft=True, takes_shipped=shipped)
     assignment.exercises  # noqa: B018 - a solution that cannot load is one message, not one each
     using = using or EngineChoice()
     journal_id = gradebook.journal.last_id(assignment.name)
@@ -76,7 +91,25 @@ def plan_regrade(
         if progress:
             progress(done, len(submissions))
     changes = changes_between(assignment, stored, results)
-    return Plan(assignment, changes, results, runs, basis, journal_id, faults, len(submissions))
+    held: dict[str, list[int]] = {}
+    for number in assignment.editions.history.handed_out:
+        for terms in (each for each in assignment.editions.terms(number) if each.held):
+            held.setdefault(f"{terms.handed.id}: {terms.held}", []).append(number)
+    adopts = replace(assignment, adopts_draft=False).editions.awaits_regrade
+    plan = Plan(assignment, changes, results, runs, basis, journal_id, faults, len(submissions))
+    return replace(plan, adopts=adopts, held=held)
+
+
+def decline_draft(assignment: Assignment, who: str | None = None, why: str = "") -> int:
+    """Say that today's files are for later notebooks only, and return their edition's number."""
+    require_handed_out(assignment)
+    assignment.editions.draft  # noqa: B018 - says why, if the files cannot be used
+    if not assignment.editions.awaits_regrade:
+        raise UserError(f"{assignment.name} has no edit that waits for a regrade.")
+    with deciding(assignment, who, why) as decisions:
+        number = assignment.editions.freeze_draft()
+        decisions.record(EVERYONE, Regrade(way="", edition=number, is_declined=True))
+    return number
 
 
 def plan_undo(assignment: Assignment) -> Plan:
@@ -84,10 +117,10 @@ def plan_undo(assignment: Assignment) -> Plan:
     gradebook = assignment.course.gradebook
     journal_id = gradebook.journal.last_id(assignment.name)
     basis = gradebook.results.fingerprints(assignment.name)
-    regrade = gradebook.replaced.latest(assignment.name)
-    if regrade is None:
+    regrades = gradebook.journal.regrades(assignment.name)
+    if not regrades:
         raise UserError(f"{assignment.name} has no regrade to undo.")
-    earlier = gradebook.replaced.of(regrade)
+    earlier = gradebook.replaced.of(regrade := regrades[-1].id)
     results = {each: result for each, (result, _) in earlier.items()}
     runs = {each: run for each, (_, run) in earlier.items() if run}
     changes = changes_between(assignment, {}, results)
@@ -99,7 +132,7 @@ def apply_regrade(plan: Plan, who: str | None = None, why: str = "") -> None:
     assignment, gradebook = plan.assignment, plan.assignment.course.gradebook
     with deciding(assignment, who, why) as decisions:
         decisions.concerned.add(EVERYONE)
-        if plan.results or plan.undoes:
+        if plan.has_effect:
             _store(plan, decisions)
         # A page is rewritten when its marks change; a new run can change the outputs alone.
         for submission in filter(None, map(gradebook.submissions.get, plan.runs)):
@@ -119,7 +152,8 @@ def _store(plan: Plan, decisions: Decisions) -> None:
         )
     is_current = current == plan.basis and gradebook.journal.last_id(name) == plan.journal_id
     changes = plan.changes if is_current else changes_between(plan.assignment, {}, plan.results)
-    summary = Regrade(way="undo" if plan.undoes else "", students=len(changes))
+    edition = plan.assignment.editions.freeze_draft() if plan.adopts else None
+    summary = Regrade(way="undo" if plan.undoes else "", students=len(changes), edition=edition)
     decisions.record(EVERYONE, summary)
     regrade = gradebook.journal.last_id(name)
     for submission, result in plan.results.items():

@@ -73,7 +73,7 @@ def _doubt(assignment: Assignment, attempt: Attempt) -> _Doubt:
     """A value computed from typed-in data stays the same too, but does not stand in the code."""
     notebook = assignment.course.gradebook.submissions.notebook(attempt.submission)
     typed = set().union(*map(typed_numbers, own_code(notebook))) if notebook else set()
-    exercises = {exercise.id: exercise for exercise in assignment.exercises}
+    exercises = {each.id: each for each in assignment.editions.exercises(attempt.edition)}
 
     def is_typed(mark: Mark) -> bool:
         sizes = {abs(number) for number in numbers_in(mark.submitted)}

@@ -12,7 +12,7 @@ from generator.errors import AuthorError
 from generator.evaluation import Task
 from generator.variant import Variant
 from grader.course.creation import FIRST_EXERCISES
-from grader.course.generation import current_tasks, freeze_tasks, handout_files
+from grader.course.generation import current_notebook, current_tasks, generate
 from grader.course.gradebook.database import now
 from grader.course.gradebook.results import Result, Run
 from grader.execution.model import CellRun, Execution
@@ -37,9 +37,7 @@ def make_class(folder, size, exercises=FIRST_EXERCISES, seed=0, settings=""):
 
 
 def hand_out(assignment):
-    with assignment.course.gradebook.transaction():
-        for student in assignment.students:
-            freeze_tasks(assignment, student)
+    generate(assignment)
     return assignment.students
 
 
@@ -79,7 +77,7 @@ def rounded(values, figures):
 def submit(assignment, student, work, notebook_of=None, code=None):
     """Store and mark `work`, in the student's own handout or in a classmate's."""
     author = notebook_of or student
-    content = handout_files(assignment, author, current_tasks(assignment, author))["hw1.ipynb"]
+    content = current_notebook(assignment, author)
     if code:
         content = notebook_json(filled(json.loads(content)["cells"], code)).encode()
     return submit_notebook(assignment, student, work, content)
@@ -92,7 +90,9 @@ def submit_notebook(assignment, student, work, content):
     ends = {prepared.paper.sections.end(exercise): values for exercise, values in work.items()}
     cells = tuple(CellRun(at, values=ends.get(at, {})) for at in prepared.job.cells)
     capture = Capture.of(prepared.job, Execution(cells))
-    result = Result("graded", "", assignment.digest("en"), assess(prepared.paper, capture))
+    result = Result(
+        "graded", "", assignment.editions.digest(1, "en"), assess(prepared.paper, capture)
+    )
     assignment.course.gradebook.results.store(submission.id, result, Run(capture, []))
     return submission
 

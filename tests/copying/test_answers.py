@@ -5,7 +5,7 @@ from grader.copying import copies, copies_body, review
 from grader.copying.evidence import without_victims
 from grader.copying.model import Finding, Match
 from grader.course import open_course
-from grader.course.generation import current_tasks, generate, handout_files
+from grader.course.generation import current_notebook, generate
 from grader.course.gradebook.handouts import Handout
 from grader.policy import grades
 from grader.report import report_body
@@ -80,7 +80,7 @@ def test_coin_counts_misread_as_a_classmates_are_not_enough(tmp_path):
 def test_a_small_data_cell_names_a_classmate_only_by_their_stamp(tmp_path):
     counts = [(1001, 531), (1001, 513), (1001, 513), (640, 300)]
     assignment, (edits, _, source, copies) = with_coins(tmp_path, counts)
-    own = handout_files(assignment, edits, current_tasks(assignment, edits))["hw1.ipynb"]
+    own = current_notebook(assignment, edits)
     submit_notebook(assignment, edits, {}, own.replace(b"1001,531", b"1001,513"))
     submit(assignment, copies, {}, notebook_of=source)
     assert flagged(assignment) == {(copies.id, source.id)}

@@ -304,7 +304,8 @@ def test_an_older_gradebook_learns_who_is_who_even_of_those_who_left(lab, monkey
         patch.setattr(database, "FORMAT_VERSION", 4)
         with closing(database.Database(path)) as older:
             older.execute("ATTACH ? AS newer", str(newer))
-            older.execute("INSERT INTO handouts SELECT * FROM newer.handouts")
+            columns = "id, assignment, student, owner, draw"
+            older.execute(f"INSERT INTO handouts SELECT {columns} FROM newer.handouts")
     write_roster(lab, f"002,{DENIZ}")
     assert len(lab.hw1.course.students) == 2
     write_roster(lab, f"001,{ZED}", f"x2,{DENIZ}")

@@ -86,17 +86,20 @@ def test_another_assignments_notebook_is_never_a_zero(hw1, grade, tmp_path):
     assert (standing.status, standing.score) == ("unreadable", None)
 
 
-def test_a_solutions_fault_is_not_charged_to_the_student(tmp_path, grade):
-    solution = "@given\ndef n():\n    return 2\n@answer\ndef half(n):\n    return 1 / n\n"
+def test_a_solutions_fault_is_not_charged_to_the_student(tmp_path, grade, monkeypatch):
+    solution = (
+        "import os\n@given\ndef n():\n    return 2\n"
+        "@answer\ndef half(n):\n    return 1 / (n - ('LATER' in os.environ) * 2)\n"
+    )
     write_exercise(tmp_path, "half", solution, '# Half\n{{ ask("half") }}')
     assignment = make_course(tmp_path, settings='exercises = ["half"]')
     generate(assignment)
     hand_in(assignment, "001", {"half": "half = 0.5"})
-    write_exercise(tmp_path, "half", solution.replace("/ n", "/ (n - 2)"), "# Half")
+    monkeypatch.setenv("LATER", "1")
     standing = grade("inbox")["001"]
     assert (standing.status, standing.score) == ("failed", None)
-    assert "half.py, line 8: ZeroDivisionError" in standing.flags[0].detail
-    write_exercise(tmp_path, "half", solution, "# Half")
+    assert "half.py, line 9: ZeroDivisionError" in standing.flags[0].detail
+    write_exercise(tmp_path, "half", solution.replace("* 2", "* 0"), '# Half\n{{ ask("half") }}')
     assert grade()["001"].score == 1
 
 

@@ -17,6 +17,7 @@ from tests.term.lab import POOR, RIGHT, SLIP
 def planted(lab):
     """Graded under a solution that cubes the side: the right answers lose, and a wrong one wins."""
     lab.edit("side**2", "side**3")
+    lab.run("generate", "hw1", "--start-over")
     for student, work in {"001": RIGHT, "002": SLIP, "007": POOR}.items():
         lab.hand_in(student, work)
     assert lab.scores() == [4, 2, 10]
@@ -27,7 +28,7 @@ def planted(lab):
 def test_a_preview_names_who_gains_and_loses_and_changes_nothing(planted):
     before = (planted.root / "gradebook.sqlite").read_bytes()
     said = planted.run("regrade", "hw1")
-    assert "007 (Işıl Invented): 10 / 10 → 4 / 10 (-6)" in said
+    assert "007 (Işıl Invented): 10 / 10 → 4 / 10 (-6; 100% → 40%)" in said
     assert "square.area: 0/6 (wrong) → 6/6 (correct)" in said
     assert "2 would gain and 1 would lose" in said
     assert (planted.root / "gradebook.sqlite").read_bytes() == before
@@ -101,14 +102,13 @@ def test_marks_from_an_older_version_stay_until_a_regrade(lab):
     assert lab.grade("001").score == 10
 
 
-def test_a_new_answer_needs_a_run_and_undo_brings_the_old_run_back(lab):
-    attempt = lab.hand_in("001", RIGHT + "half = a / 2").counted
-    lab.edit("@step", '@answer\ndef half(side):\n    "Half."\n    return side / 2\n@step')
-    lab.edit('"rim"', '"rim", "half"', "exercises/square.md")
-    assert "ran 1 again" in lab.run("regrade", "hw1", "--yes")
-    assert lab.grade("001").score == 11
+def test_undo_brings_the_old_run_back(lab):
+    lab.hand_in("001", RIGHT + "import time; print(time.time_ns())")
+    page = lab.page("001")
+    lab.run("regrade", "hw1", "--rerun", "--yes")
+    assert lab.page("001") != page
     lab.run("regrade", "hw1", "--undo", "--yes")
-    assert "half" not in lab.hw1.course.gradebook.results.capture(attempt.submission.id).names
+    assert lab.page("001") == page
 
 
 def test_only_those_that_lacked_a_package_now_installed_are_run(lab, tmp_path, monkeypatch):
@@ -118,13 +118,6 @@ def test_only_those_that_lacked_a_package_now_installed_are_run(lab, tmp_path, m
     (tmp_path / "invented_package.py").write_text("raise SystemExit", encoding="utf-8")
     monkeypatch.syspath_prepend(tmp_path)
     assert "ran 1 again" in lab.run("regrade", "hw1")
-
-
-def test_a_rerun_renews_the_outputs_on_the_page(lab):
-    lab.hand_in("001", RIGHT + "import time; print(time.time_ns())")
-    page = lab.page("001")
-    assert "ran 1 again" in lab.run("regrade", "hw1", "--rerun", "--yes")
-    assert lab.page("001") != page
 
 
 def test_a_failure_halfway_stores_nothing(planted, monkeypatch):

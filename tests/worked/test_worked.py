@@ -6,6 +6,7 @@ from bs4 import BeautifulSoup
 
 from generator.drawing import practice_task
 from generator.errors import UserError
+from grader.course import open_course
 from grader.course.generation import generate
 from grader.feedback import worked_path
 from grader.feedback.worked import solution_for, worked_page
@@ -112,5 +113,6 @@ def test_the_preview_shows_what_each_mistake_gives(task, tmp_path):
 def test_a_students_preview_draws_nothing(tmp_path):
     make_course(tmp_path)
     result = invoke(tmp_path, "preview", "coin-counts", "--assignment", "hw1", "--student", "007")
-    assert "Run `fitgrade generate hw1`" in result.output
+    assert result.exit_code == 0
+    assert not open_course(tmp_path).gradebook.handouts.any("hw1")
     assert invoke(tmp_path, "preview", "coin-counts", "--student", "007").exit_code == 2

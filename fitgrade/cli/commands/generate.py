@@ -2,27 +2,41 @@ import click
 
 from fitgrade.cli.console import assignment_argument, near, open_assignment
 from fitgrade.cli.group import cli
-from fitgrade.terminal import counted, say
+from fitgrade.terminal import counted, say, some
 
 
 @cli.command()
 @assignment_argument
 @click.option("--student", "wanted", multiple=True, metavar="ID", help="Only for this student.")
-def generate(name: str, wanted: tuple[str, ...]) -> None:
+@click.option(
+    "--start-over", is_flag=True, help="Forget the data and editions, if no student has had them."
+)
+def generate(name: str, wanted: tuple[str, ...], start_over: bool) -> None:
     """Write each student's own notebook to release/ASSIGNMENT/ID/.
 
-    A student's data are drawn once and then frozen. Run this again after mending a statement or
-    adding students: nobody's data change.
+    The exercises are frozen as an edition, and a student's data are drawn once. Run this again
+    after an edit or after adding students: nobody's data change, and a notebook that is already
+    out is still marked on what it asks.
     """
     from grader.course import generation
     from grader.roster import find_student
+    from grader.term.edition_status import differences, waiting_edit
     from grader.term.exams import exam_warnings
 
+    if start_over and wanted:
+        raise click.UsageError("--start-over is for the whole class, so it takes no --student.")
     assignment = open_assignment(name)
     students = [find_student(assignment.students, each) for each in wanted] or None
-    notebooks = generation.generate(assignment, students)
+    before = assignment.editions.history.handed_out
+    notebooks = generation.generate(assignment, students, start_over=start_over)
     folder = near(generation.release_folder(assignment))
     say(f"Wrote {counted(len(notebooks), 'notebook')} to {folder}.")
+    history = assignment.editions.history
+    if before and not start_over and (last := history.handed_out[-1]) != before[-1]:
+        edits = list(differences(history.editions[before[-1]], history.editions[last]))
+        say(f"This is edition {last}: {some(edits) or 'the exercises are in another order'}.")
+    if edit := waiting_edit(assignment):
+        say(edit)
     say(
         f"Give each student their own, as with `fitgrade handout {assignment.name} --to moodle`, "
         "`--to site`, `fitgrade canvas handout` or `fitgrade serve`."

@@ -48,7 +48,7 @@ def preview(
     from generator.files import write_whole
     from grader.authoring.vetting.preview import preview_page
     from grader.course import find_course, open_course
-    from grader.course.generation import current_tasks
+    from grader.course.generation import draft_tasks
     from grader.roster import find_student
 
     root, student = find_course(Path.cwd()), None
@@ -59,7 +59,7 @@ def preview(
                 f"{assignment.path} has no `{exercise_id}`. {suggest(exercise_id, ids)}"
             )
         student = find_student(assignment.students, wanted)
-        task = current_tasks(assignment, student)[list(ids).index(exercise_id)]
+        task = draft_tasks(assignment, student)[list(ids).index(exercise_id)]
         whose = f"{assignment.name}, student {student.id}"
     else:
         task, whose = practice_task(Bank(root).load(exercise_id), seed or "1"), f"Seed {seed or 1}"

@@ -62,12 +62,16 @@ class Results:
         tests = [{"name": name, "status": "failed", "output": reason}]
         return self._results(self.before.score or 0, lines, tests, self.before.used, is_superseded)
 
-    def marked(self, feedback: Feedback, may_lower: bool) -> Plain:
-        """The tests carry the points before any late penalty, and only the total has it."""
-        language, own = self.language, feedback.score or 0
+    def marked(self, feedback: Feedback, may_lower: bool, out_of: float) -> Plain:
+        """The tests carry the points before any late penalty, and only the total has it.
+
+        The total is out of ``out_of``, also for a notebook of an edition with other points.
+        """
+        language, earned = self.language, feedback.score or 0
+        own = round(earned * out_of / feedback.max_score, 4) if feedback.max_score else earned
         score = own if may_lower else max(own, self.before.score or 0)
         lines = [notice.text for notice in feedback.notices]
-        total = f"{own:g} / {feedback.max_score:g}"
+        total = f"{earned:g} / {feedback.max_score:g}"
         lines.insert(0, translate("Score: %(score)s", language, score=total))
         if score > own:
             lines.append(self._earlier_counts())

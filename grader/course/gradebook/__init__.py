@@ -4,6 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from grader.course.gradebook.database import Database
+from grader.course.gradebook.editions import StoredEditions
 from grader.course.gradebook.handouts import Handouts
 from grader.course.gradebook.journal import EVERYONE, Journal
 from grader.course.gradebook.replaced import Replaced
@@ -18,6 +19,7 @@ class Gradebook:
         self.database = Database(path)
         self.transaction = self.database.transaction
         self.handouts = Handouts(self.database)
+        self.editions = StoredEditions(self.database)
         self.submissions = Submissions(self.database)
         self.results = Results(self.database)
         self.replaced = Replaced(self.database)

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -64,6 +64,12 @@ class Database:
         """The first row, or ``None``."""
         rows = self.execute(sql, *parameters).fetchall()
         return rows[0] if rows else None
+
+    def insert(self, table: str, row: Sequence[object]) -> None:
+        """A row from before later columns were added gets their defaults."""
+        columns = self.execute("SELECT name FROM pragma_table_info(?)", table).fetchall()
+        names = ", ".join(column[0] for column in columns[: len(row)])
+        self.execute(f"INSERT INTO {table} ({names}) VALUES ({', '.join('?' * len(row))})", *row)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -25,7 +25,7 @@ class Fact(BaseModel):
     def read(kind: str, subject: str, value: Plain) -> "Fact":
         cls = _KINDS[kind]
         names = [name for name in cls.model_fields if name != cls.subject_field]
-        fields = (value or {}) if len(names) > 1 else {names[0]: value}
+        fields = value if isinstance(value, dict) else {names[0]: value}
         return cls.model_validate({**fields, cls.subject_field: subject})
 
 
@@ -45,6 +45,7 @@ class Total(Fact):
 
     kind = "total"
     score: float | None
+    out_of: float | None = None
 
 
 class Comment(Fact):
@@ -124,6 +125,9 @@ class Regrade(Fact):
     kind, subject_field = "regrade", "way"
     way: Literal["", "undo"]
     students: int = 0
+    edition: int | None = None
+    """The one that was adopted for all notebooks, or with ``is_declined`` for later ones only."""
+    is_declined: bool = False
     before: str = ""
     after: str = ""
     answers: tuple[str, ...] = ()

@@ -26,10 +26,30 @@ class Handouts:
             assignment,
             student,
         )
-        return [Handout(*row) for row in rows]
+        return list(dict.fromkeys(Handout(*row) for row in rows))
 
     def current(self, assignment: str, student: str) -> Handout | None:
         return next(iter(self.of(assignment, student)), None)
+
+    def edition(self, assignment: str, student: str) -> int | None:
+        """That of the last notebook that a student was given."""
+        sql = "SELECT edition FROM handouts WHERE assignment = ? AND student = ? ORDER BY id DESC"
+        row = self.database.one(f"{sql} LIMIT 1", assignment, student)
+        return row[0] if row else None
+
+    def editions(self, assignment: str, student: str) -> list[int]:
+        """All that a student or anyone in their team was given, oldest first."""
+        rows = self.database.execute(
+            "SELECT DISTINCT edition FROM handouts WHERE assignment = ?1 AND owner IN (SELECT "
+            "owner FROM handouts WHERE assignment = ?1 AND student = ?2) ORDER BY edition",
+            *(assignment, student),
+        )
+        return [row[0] for row in rows]
+
+    def exercises(self, assignment: str) -> set[str]:
+        """Those for which anyone has data."""
+        sql = "SELECT DISTINCT exercise FROM variants WHERE assignment = ?"
+        return {row[0] for row in self.database.execute(sql, assignment)}
 
     def any(self, assignment: str) -> bool:
         sql = "SELECT 1 FROM handouts WHERE assignment = ? LIMIT 1"
@@ -51,12 +71,13 @@ class Handouts:
         is_shared = handout and handout.owner != student
         return self.sharing(assignment, handout.owner) if handout and is_shared else [student]
 
-    def give(self, assignment: str, student: str, handout: Handout) -> None:
+    def give(self, assignment: str, student: str, handout: Handout, edition: int) -> None:
         with self.database.transaction():
-            if self.current(assignment, student) != handout:
+            given = self.current(assignment, student), self.edition(assignment, student)
+            if given != (handout, edition):
                 self.database.execute(
-                    "INSERT INTO handouts (assignment, student, owner, draw) VALUES (?, ?, ?, ?)",
-                    *(assignment, student, handout.owner, handout.draw),
+                    "INSERT INTO handouts VALUES (NULL, ?, ?, ?, ?, ?)",
+                    *(assignment, student, handout.owner, handout.draw, edition),
                 )
 
     def variants(self, assignment: str, handout: Handout) -> dict[str, Variant]:

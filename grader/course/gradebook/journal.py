@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 from grader.course.gradebook.database import Database, now, to_json, to_text
-from grader.course.gradebook.facts import Fact
+from grader.course.gradebook.facts import Fact, Regrade
 
 EVERYONE = ""
 F = TypeVar("F", bound=Fact)
@@ -85,6 +85,13 @@ class Journal:
             )
             for number, student, kind, subject, value, who, why, at in rows
         )
+
+    def regrades(self, assignment: str) -> list[Entry[Regrade]]:
+        """Those that have not been undone, oldest first."""
+        standing: list[Entry[Regrade]] = []
+        for entry in self.entries(assignment, EVERYONE).of(Regrade):
+            standing = standing[:-1] if entry.fact.way == "undo" else [*standing, entry]
+        return standing
 
     def last_id(self, assignment: str) -> int:
         sql = "SELECT max(id) FROM journal WHERE assignment = ?"

@@ -19,34 +19,26 @@ class Replaced:
         """Copy what is stored now, before a regrade overwrites it."""
         self.database.execute(
             "INSERT INTO replaced SELECT ?, s.id, s.student, status, r.problem, digest, "
-            "assessment, capture, cells_html FROM submissions s "
+            "assessment, capture, cells_html, edition FROM submissions s "
             "JOIN results r ON r.submission = s.id LEFT JOIN runs u ON u.submission = s.id AND ? "
             "WHERE s.id = ?",
             *(regrade, with_run, submission),
         )
 
-    def latest(self, assignment: str) -> int | None:
-        """The last regrade that has not been undone."""
-        sql = "SELECT max(id) FROM journal WHERE assignment = ? AND id IN "
-        found: int | None = self.database.one(f"{sql} (SELECT regrade FROM replaced)", assignment)[
-            0
-        ]
-        return found
-
     def of(self, regrade: int) -> dict[int, tuple[Result, Run | None]]:
         """By submission. Those that have since gone to another student are left out."""
         rows = self.database.execute(
-            "SELECT submission, status, r.problem, digest, assessment, capture, cells_html "
-            "FROM replaced r JOIN submissions s ON s.id = submission AND s.student = r.student "
-            "WHERE regrade = ?",
+            "SELECT submission, status, r.problem, digest, assessment, edition, capture, "
+            "cells_html FROM replaced r JOIN submissions s ON s.id = submission "
+            "AND s.student = r.student WHERE regrade = ?",
             regrade,
         )
         return {
             submission: (
-                Result(status, problem, digest, Assessment.from_plain(json.loads(assessment))),
+                Result(status, problem, digest, Assessment.from_plain(json.loads(marks)), edition),
                 Run(Capture.from_plain(json.loads(capture)), json.loads(html)) if capture else None,
             )
-            for submission, status, problem, digest, assessment, capture, html in rows
+            for submission, status, problem, digest, marks, edition, capture, html in rows
         }
 
     def forget(self, regrade: int) -> None:

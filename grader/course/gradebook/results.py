@@ -17,8 +17,10 @@ class Result:
     status: Literal["graded", "unreadable", "failed"]
     problem: str = ""
     digest: str = ""
-    """The `Assignment.digest` under which it was marked."""
+    """The `Editions.digest` under which it was marked."""
     assessment: Assessment = field(default_factory=Assessment)
+    edition: int = 1
+    """That of the handout which the notebook was made from."""
 
 
 @dataclass(frozen=True)
@@ -41,17 +43,17 @@ class Results:
                     *(submission, to_json(run.capture.as_plain()), to_json(run.cells_html)),
                 )
             self.database.execute(
-                "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?)",
+                "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?)",
                 *(submission, result.status, result.problem, result.digest),
-                to_json(result.assessment.as_plain()),
+                *(to_json(result.assessment.as_plain()), result.edition),
             )
 
     def get(self, submission: int) -> Result | None:
-        sql = "SELECT status, problem, digest, assessment FROM results WHERE submission = ?"
-        row = self.database.one(sql, submission)
+        sql = "SELECT status, problem, digest, assessment, edition FROM results"
+        row = self.database.one(f"{sql} WHERE submission = ?", submission)
         if row is None:
             return None
-        return Result(row[0], row[1], row[2], Assessment.from_plain(json.loads(row[3])))
+        return Result(row[0], row[1], row[2], Assessment.from_plain(json.loads(row[3])), row[4])
 
     def fingerprints(self, assignment: str) -> dict[int, int]:
         """By submission, a number that changes with its result. It holds within one process."""

@@ -12,18 +12,19 @@ from generator.nodes import Part
 def part_code(exercise: Exercise, part: Part) -> str:
     """Empty for a function that is not written out in the solution's own file."""
     source, defined = _definitions(exercise)
-    node = defined.get(part.name)
+    node = defined.get(part.written_name)
     return _function(source, node) if isinstance(node, ast.FunctionDef) else ""
 
 
 def supporting_code(exercise: Exercise, parts: Iterable[Part]) -> str:
     """The imports, constants and helpers that these parts use."""
     source, defined = _definitions(exercise)
-    waiting = [defined[part.name] for part in parts if part.name in defined]
+    waiting = [defined[part.written_name] for part in parts if part.written_name in defined]
+    own = {part.written_name for part in exercise.parts.values()}
     used: dict[str, ast.stmt] = {}
     while waiting:
         node = waiting.pop()
-        for name in _names(node) & defined.keys() - exercise.parts.keys() - used.keys():
+        for name in _names(node) & defined.keys() - own - used.keys():
             used[name] = defined[name]
             waiting.append(defined[name])
     pieces = []

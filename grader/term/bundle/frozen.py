@@ -1,4 +1,4 @@
-"""One assignment as a zip: settings, roster, solutions and frozen data.
+"""One assignment as a zip: settings, roster, editions and frozen data.
 
 It opens as a course with no secret, so nothing can be drawn from it. It holds no submission, no
 mark and no comment.
@@ -17,24 +17,25 @@ from typing import BinaryIO
 
 from tzlocal import get_localzone_name
 
-from generator.bank import statement_path
 from generator.errors import UserError
-from generator.language import LANGUAGES
-from grader.course import Assignment, open_course
-from grader.course.generation import current_tasks
+from grader.course import Assignment, Course, open_course
+from grader.course.papers import tasks_of
 from grader.roster import save_roster
 from grader.term.bundle.zips import zip_bytes
 
-_LABEL = b"fitgrade bundle 1"
+_LABELS = (b"fitgrade bundle 1", b"fitgrade bundle 2")
+"""The first has no editions: it gets one from its files, as a course does."""
+_FILES = "editions/"
 _FROZEN = "frozen.jsonl"
 _MOST_BYTES = 4 * 2**30
 _ROWS = {
     "variants": "SELECT * FROM variants WHERE assignment = ? ORDER BY owner, draw, exercise",
     "handouts": "SELECT * FROM handouts WHERE assignment = ? ORDER BY id",
+    "editions": "SELECT * FROM editions WHERE assignment = ? ORDER BY number",
     # Who decided, and why, stays at home.
     "journal": "SELECT id, assignment, student, kind, subject, value, '', '', at FROM journal "
-    "WHERE assignment = ? AND kind IN "
-    "('extension', 'lms_deadline', 'attempts', 'release', 'redraw') ORDER BY id",
+    "WHERE assignment = ? AND (kind = 'regrade' AND student = '' OR kind IN "
+    "('extension', 'lms_deadline', 'attempts', 'release', 'redraw')) ORDER BY id",
 }
 _LOGINS = ("username", "github", "student_id", "canvas_id", "former_ids")
 
@@ -46,18 +47,20 @@ def bundle_bytes(assignment: Assignment) -> bytes:
         "course.toml": _settings(assignment),
         "roster.csv": _roster(assignment),
         f"assignments/{assignment.name}.toml": assignment.path.read_bytes(),
-        **{name: path.read_bytes() for name, path in _material(assignment)},
+        **dict(_shared_files(assignment)),
+        **dict(_edition_files(assignment)),
         _FROZEN: "".join(_frozen_lines(assignment)).encode(),
     }
-    content = zip_bytes(files, _LABEL)
+    content = zip_bytes(files, _LABELS[-1])
     with _opened(io.BytesIO(content), assignment.name) as copy:
         try:
-            for task in current_tasks(copy, copy.students[0]):
+            for task in tasks_of(copy, copy.students[0], None):
                 task.solve()
+            copy.exercises  # noqa: B018 - those of every edition must load
         except UserError as error:
             raise UserError(
                 f"{assignment.name} does not work away from this course. A solution may use only "
-                f"files in solutions/ and exercises/. {error}"
+                f"files inside the course's folder. {error}"
             ) from None
     return content
 
@@ -75,15 +78,9 @@ def _opened(file: BinaryIO, name: str) -> Iterator[Assignment]:
         try:
             with zipfile.ZipFile(file) as archive:
                 size = sum(entry.file_size for entry in archive.infolist())
-                if archive.comment != _LABEL or size > _MOST_BYTES:
+                if archive.comment not in _LABELS or size > _MOST_BYTES:
                     raise zipfile.BadZipFile("not of this version, or over 4 GB")
-                archive.extractall(folder, [each for each in archive.namelist() if each != _FROZEN])
-                course = open_course(folder)
-                with course.gradebook.transaction(), archive.open(_FROZEN) as lines:
-                    for table, *row in map(json.loads, lines):
-                        if table in _ROWS:
-                            sql = f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})"
-                            course.gradebook.database.execute(sql, *row)
+                course = _unpacked(archive, Path(folder))
         except (zipfile.BadZipFile, zlib.error, EOFError) as error:
             raise UserError(
                 f"{name} is no bundle, or is damaged ({error}). Write it with `fitgrade bundle`."
@@ -94,13 +91,27 @@ def _opened(file: BinaryIO, name: str) -> Iterator[Assignment]:
             course.gradebook.database.close()
 
 
+def _unpacked(archive: zipfile.ZipFile, folder: Path) -> Course:
+    stored = [name for name in archive.namelist() if name.startswith(_FILES)]
+    archive.extractall(folder, {*archive.namelist()}.difference(stored, [_FROZEN]))
+    course = open_course(folder)
+    gradebook = course.gradebook
+    with gradebook.transaction(), archive.open(_FROZEN) as lines:
+        for name in stored:
+            gradebook.editions.add_file(name.removeprefix(_FILES), archive.read(name))
+        for table, *row in map(json.loads, lines):
+            if table in _ROWS:
+                gradebook.database.insert(table, row)
+    return course
+
+
 def _check_handed_out(assignment: Assignment) -> None:
     advice = f"Run `fitgrade generate {assignment.name}` first."
     if not (assignment.course.gradebook.handouts.any(assignment.name) and assignment.students):
         raise UserError(f"{assignment.name} has not been handed out to anyone. {advice}")
     for student in assignment.students:
         try:
-            tasks = current_tasks(assignment, student)
+            tasks = tasks_of(assignment, student, None)
         except UserError as error:
             raise UserError(f"{student.id}: {error}") from None
         for task in tasks:
@@ -132,23 +143,27 @@ def _roster(assignment: Assignment) -> bytes:
         return Path(folder, "roster.csv").read_bytes()
 
 
-def _material(assignment: Assignment) -> Iterator[tuple[str, Path]]:
-    """Its exercises, and the course's files that are no exercise: tables that a solution reads."""
+def _edition_files(assignment: Assignment) -> Iterator[tuple[str, bytes]]:
+    """Every edition's, by digest; and in their places, those that the last handout is marked by."""
+    editions = assignment.editions
+    versions = [each for edition in editions.history.editions.values() for each in edition.versions]
+    for digest in sorted({digest for each in versions for digest in each.files.values()}):
+        yield _FILES + digest, editions.files.content(digest)
+    for terms in editions.terms():
+        for name, digest in terms.marking.files.items():
+            yield name, editions.files.content(digest)
+
+
+def _shared_files(assignment: Assignment) -> Iterator[tuple[str, bytes]]:
+    """The course's files that are no exercise: a solution may work out such a name as it runs."""
     course = assignment.course
-    for exercise in assignment.exercises:
-        yield f"solutions/{exercise.id}.py", exercise.solution
-        for root in course.bank.roots:
-            paths = (statement_path(root, exercise.id, language) for language in LANGUAGES)
-            if found := [path for path in paths if path.is_file()]:
-                yield from ((f"exercises/{path.name}", path) for path in found)
-                break
     for folder, exercises in (("solutions", "[!_]*.py"), ("exercises", "*.md")):
         others = set((course.root / folder).glob(exercises))
         for path in sorted((course.root / folder).rglob("*")):
             name = path.relative_to(course.root)
             is_debris = any(part.startswith((".", "__pycache__")) for part in name.parts)
             if path.is_file() and path not in others and not is_debris:
-                yield name.as_posix(), path
+                yield name.as_posix(), path.read_bytes()
 
 
 def _frozen_lines(assignment: Assignment) -> Iterator[str]:

@@ -41,6 +41,7 @@ def record(grade: Grade) -> dict[str, Plain]:
         "submitted_at": counted.submitted_at.isoformat()
         if counted and counted.submitted_at
         else None,
+        "edition": counted.edition if counted and counted.graded else None,
         "late_penalty": counted.penalty if counted else 0,
         "comment": grade.comment,
         "flags": [vars(flag) for flag in grade.flags],

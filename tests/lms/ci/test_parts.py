@@ -102,7 +102,7 @@ def test_a_bundle_has_the_frozen_data_and_nothing_private(tmp_path, monkeypatch)
     (root / "bundle.zip").write_bytes(content)
     with open_bundle(root / "bundle.zip") as copy:
         assert current_tasks(copy, student)[0].variant == current_tasks(hw1, student)[0].variant
-        assert copy.digest("tr") == hw1.digest("tr")
+        assert copy.editions.digest(1, "tr") == hw1.editions.digest(1, "tr")
         grade = grade_of(copy, student)
         assert (grade.status, grade.due.day) == ("missing", 20)
         with pytest.raises(UserError, match="secret"):

@@ -15,7 +15,7 @@ import pytest
 
 from fitgrade.demo import run_demo
 from grader.course import open_course
-from grader.course.generation import current_tasks, handout_files
+from grader.course.generation import current_notebook
 from grader.policy import grades
 from grader.term.bundle import open_bundle
 from tests.lms.gradescope.container import (
@@ -130,7 +130,7 @@ def test_the_site_hands_out_the_data_that_the_zip_holds(built, tmp_path):
     with zipfile.ZipFile(built[1]) as archive:
         bundle = Path(archive.extract("bundle.zip", tmp_path))
     with open_bundle(bundle) as copy:
-        held = {handout_files(copy, s, current_tasks(copy, s))["hw1.ipynb"] for s in copy.students}
+        held = {current_notebook(copy, s) for s in copy.students}
     assert len(handed) == 2
     assert held == handed
 
