@@ -2,11 +2,15 @@
 
 import contextlib
 import os
+import sys
 from pathlib import Path
 
 from grader.execution.sandbox import landlock, libc, privileges, seccomp, view
 from grader.execution.sandbox.model import Budget, SandboxPlan
 from grader.execution.sandbox.paths import boundaries
+
+if sys.platform == "linux":  # now, since the warm parent forgets our packages before it confines
+    from grader.execution.sandbox import stand_ins
 
 
 class Confinement:
@@ -23,8 +27,6 @@ class Confinement:
             self._layers.append(landlock.shared_layer(plan.landlock, places, folder))
         self._stand_ins = None
         if plan.seccomp and not self._view:
-            from grader.execution.sandbox import stand_ins
-
             self._stand_ins = stand_ins.install, Path(stand_ins.__file__).read_bytes()
 
     def close(self) -> None:
