@@ -54,10 +54,7 @@ class Group(click.Group):
         except OSError as error:
             if error.errno == errno.EPIPE:
                 raise
-            place = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(
-                f"{place}{error.strerror or error}. Put that right and run the command again."
-            ) from error
+            raise click.ClickException(_explained(error)) from error
         except (click.ClickException, click.exceptions.Exit):
             raise  # help and usage errors do not wait for the import below
         except Exception as error:
@@ -66,6 +63,17 @@ class Group(click.Group):
             if isinstance(error, UserError):
                 raise click.ClickException(str(error)) from error
             raise
+
+
+def _explained(error: OSError) -> str:
+    from grader.execution.temporary import temporary_fault
+
+    place = f"{error.filename}: " if error.filename else ""
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    if not place and (fault := temporary_fault()):  # temporary files have no name to give
+        return f"{error.strerror or error}. {fault}"
+    advice = "Free some disk space there" if is_full else "Put that right"
+    return f"{place}{error.strerror or error}. {advice} and run the command again."
 
 
 @click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"]})

@@ -14,6 +14,7 @@ from fitgrade.lms import student_files
 from fitgrade.lms.outbox import LeftOut, outbox
 from generator.errors import UserError
 from generator.files import write_whole
+from generator.unfinished import is_draft
 from grader.course import Assignment
 from grader.course.generation import notebook_name, require_handed_out
 from grader.formats.html import templates
@@ -148,10 +149,9 @@ def _fill(folder: Path, files: Mapping[str, bytes]) -> None:
         _publish(folder / name, content)
     folder.chmod(0o755)
     for child in folder.iterdir():
-        if child.name not in files:
+        if child.name not in files and not is_draft(child):
             child.unlink()
 
 
 def _publish(path: Path, content: bytes) -> None:
-    write_whole(path, content)
-    path.chmod(0o644)  # a web server runs as another user
+    write_whole(path, content, "public")  # a web server runs as another user

@@ -16,7 +16,7 @@ PRIVATE = (
     SECRET_FILE,
     f"{GRADEBOOK_FILE}*",
     *("release/", "feedback/", "submissions/", "reports/"),
-    *("/lms/", "/lti/", "/backups/", "/fetched/"),
+    *("/lms/", "/lti/", "/backups/", "/fetched/", "/.editions/"),
     # The roster, and the class lists, downloads and exports that gather beside it.
     *("/*.csv", "/*.tsv", "/*.xls", "/*.xlsx", "/*.zip", "/*.html"),
 )
@@ -52,9 +52,17 @@ def init_course(path: str | Path, language: str = "en") -> Course:
     }
     for folder in ("exercises", "solutions"):
         (root / folder).mkdir(parents=True, exist_ok=True)
-    with (root / ".gitignore").open("a", encoding="utf-8") as ignored:
-        ignored.write("\n# The secret, and students' data and work\n" + "\n".join(PRIVATE) + "\n")
-    for name, text in files.items():
+    ignore_private_files(root)
+    for name, text in files.items():  # course.toml is last, so a run that was stopped can be redone
         if not (root / name).exists():
-            write_whole(root / name, text)
+            write_whole(root / name, text, durable=True)
     return open_course(root)
+
+
+def ignore_private_files(root: Path) -> None:
+    """Add to ``.gitignore`` those of our lines that it lacks."""
+    path = root / ".gitignore"
+    before = path.read_bytes() if path.exists() else b""
+    if lacking := [line for line in PRIVATE if line.encode() not in before.splitlines()]:
+        lines = ["", "# The secret, and students' data and work", *lacking, ""]
+        write_whole(path, before + "\n".join(lines).encode(), "usual")

@@ -106,14 +106,24 @@ class Course:
     @cached_property
     def secret(self) -> str:
         path = self.root / SECRET_FILE
-        secret = os.environ.get("FITGRADE_SECRET") or (
-            path.read_text(encoding="utf-8-sig") if path.is_file() else ""
+        advice = (
+            "Restore the file or set FITGRADE_SECRET. Any long random text will do: data already "
+            "handed out are frozen, and stay as they are."
         )
+        try:
+            secret = os.environ.get("FITGRADE_SECRET") or (
+                path.read_text(encoding="utf-8-sig") if path.exists() else ""
+            )
+            secret.encode()
+        except UnicodeEncodeError:
+            raise UserError("FITGRADE_SECRET is not UTF-8 text. Set it to text.") from None
+        except UnicodeDecodeError:
+            raise UserError(f"{path} is not UTF-8 text. {advice}") from None
+        except OSError as error:
+            raise UserError(f"{path} cannot be read: {error.strerror}. {advice}") from None
         if len(secret.strip()) < SHORTEST_SECRET:
             raise UserError(
-                f"{path} is missing, or the secret has under {SHORTEST_SECRET} characters. Restore "
-                "the file or set FITGRADE_SECRET. Any long random text will do: data already "
-                "handed out are frozen, and stay as they are."
+                f"{path} is missing, or the secret has under {SHORTEST_SECRET} characters. {advice}"
             )
         return secret.strip()
 

@@ -8,6 +8,7 @@ from generator.cells import notebook_json
 from generator.drawing import Key, complete_variant, draw_variant
 from generator.errors import UserError
 from generator.evaluation import Task
+from generator.files import write_whole
 from generator.handout import handout_cells
 from generator.stamp import Stamp
 from generator.variant import Variant
@@ -57,9 +58,8 @@ def generate(
 
     def write(share: Sequence[_Draft]) -> Iterable[None]:
         for student, _, _, files in share:
-            (folder := release / student.id).mkdir(exist_ok=True)
             for name, content in files.items():
-                (folder / name).write_bytes(content)
+                write_whole(release / student.id / name, content, "usual")
         return ()
 
     list(on_all_cores(write, handed, gradebook))

@@ -1,11 +1,11 @@
 """Moving students' records and files to new ids, all or nothing."""
 
-import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from generator.files import write_whole
+from generator.unfinished import draft_folder
 from grader.course.gradebook import Gradebook
 from grader.course.gradebook.facts import Renamed
 from grader.course.gradebook.identities import Identities
@@ -39,28 +39,16 @@ def move_students(
             gradebook.journal.record(assignment, student.key, fact)
     for path, text in moved_site_keys(root, {old: new.key for old, new in moves.items()}):
         rewrite(path, text, undo)
-    # By way of a third name, so that two can change places.
-    renames = [
-        (path, path.with_name(f".{os.urandom(8).hex()}.part"), target)
-        for path, target in _files(root, moves)
-    ]
-    for path, between, _ in renames:
-        _rename(path, between, undo)
-    for _, between, target in renames:
-        _rename(between, target, undo)
+    renames = list(_files(root, moves))
+    _rename_all(renames)
+    undo.callback(_rename_all, [(target, path) for path, target in renames])
 
 
 def rewrite(path: Path, text: str | bytes, undo: ExitStack) -> None:
     """Replace a file's content, keeping its mode and any link to it."""
-    path = path.resolve()
-    before, mode = path.read_bytes(), path.stat().st_mode
-
-    def write(content: str | bytes) -> None:
-        write_whole(path, content)
-        path.chmod(mode)
-
-    write(text)
-    undo.callback(write, before)
+    before = path.read_bytes()
+    write_whole(path, text, "usual", durable=True)
+    undo.callback(write_whole, path, before, "usual", durable=True)
 
 
 def _files(root: Path, moves: Mapping[str, Student]) -> Iterator[tuple[Path, Path]]:
@@ -68,6 +56,24 @@ def _files(root: Path, moves: Mapping[str, Student]) -> Iterator[tuple[Path, Pat
         for path in sorted(root.glob(pattern + ending)):
             if student := moves.get(id_key(path.name.removesuffix(ending))):
                 yield path, path.with_name(student.id + ending)
+
+
+def _rename_all(renames: Sequence[tuple[Path, Path]]) -> None:
+    """All or none. A file whose new name is taken waits aside, so that two can change places."""
+    with ExitStack() as folders, ExitStack() as undo:
+        aside: dict[Path, Path] = {}
+        waiting = []
+        for path, target in renames:
+            if not target.exists():
+                _rename(path, target, undo)
+                continue
+            if path.parent not in aside:
+                aside[path.parent] = folders.enter_context(draft_folder(path.parent))
+            _rename(path, between := aside[path.parent] / path.name, undo)
+            waiting.append((between, target))
+        for between, target in waiting:
+            _rename(between, target, undo)
+        undo.pop_all()
 
 
 def _rename(path: Path, target: Path, undo: ExitStack) -> None:

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from generator.files import write_whole
+
 _FILES = "lms/*/keys.json"
 
 
@@ -26,7 +28,7 @@ def drop_site_keys(root: Path) -> list[str]:
     """Forget every link, and delete its pages. Returns the assignments that had a site."""
     paths = sorted(root.glob(_FILES))
     for path in paths:
-        path.write_text(json.dumps(_read(path) | {"keys": {}}, indent=1), encoding="utf-8")
+        write_whole(path, json.dumps(_read(path) | {"keys": {}}, indent=1))
         path.with_name("links.csv").unlink(missing_ok=True)
         for pages in path.parent.glob("site/*/"):
             shutil.rmtree(pages)

@@ -1,6 +1,8 @@
 """The engine that callers share between threads."""
 
 import contextlib
+import errno
+import os
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +15,7 @@ from grader.execution.children import Spawner, WarmParent
 from grader.execution.model import Engine, EngineError, EngineName, Execution, Isolation, Job
 from grader.execution.preloading import preloadable, shadows_a_package
 from grader.execution.sandbox import SandboxPlan
+from grader.execution.temporary import LEAST_MB, require_temporary_folder, temporary_fault
 
 _TRIES = 3
 
@@ -37,6 +40,7 @@ def open_engine(
     name = engine or ("fork" if can_fork() else "kernel")
     if name == "fork" and not can_fork():
         raise UserError("The fork engine needs Linux. Pass --engine kernel, or leave it out.")
+    require_temporary_folder()
     modules = preloadable(preload)
     starter = WarmParent(name, modules) if can_fork() else Spawner(modules)
     with contextlib.closing(starter):
@@ -76,8 +80,30 @@ class SharedEngine:
         given_mb = sum(map(len, job.files.values())) >> 20
         limits = replace(job.limits, disk_mb=job.limits.disk_mb + given_mb)
         new_child = partial(self.starter.child, self._plan, name, limits)
+
+        def attempt() -> Execution:
+            try:
+                execution = run_job(job, new_child)
+            except (EngineError, OSError) as error:
+                raise EngineError(temporary_fault(LEAST_MB + given_mb) or str(error)) from error
+            # Without namespaces, all jobs write to the temporary folder. Unless it has room for
+            # what they may write together, a write that failed is not this notebook's fault.
+            if not self._plan.namespaces:
+                needed = 2 * self.jobs * limits.disk_mb if _lacked_space(execution) else LEAST_MB
+                if fault := temporary_fault(needed):
+                    raise EngineError(fault)
+            return execution
+
         with self._slots:
             for _ in range(_TRIES - 1):
                 with contextlib.suppress(EngineError):
-                    return run_job(job, new_child)
-            return run_job(job, new_child)
+                    return attempt()
+            return attempt()
+
+
+def _lacked_space(execution: Execution) -> bool:
+    """Whether a cell met a full disk, even one that a library or a shell line only told of."""
+    said = str([(run.failure, run.outputs) for run in execution.cells])
+    signs = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "disk is full")
+    stopped = any(run.failure and run.failure.stop == "disk" for run in execution.cells)
+    return stopped or any(sign in said for sign in signs)

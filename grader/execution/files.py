@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from generator.errors import UserError
+from generator.files import write_whole
 from grader.execution.engine import open_engine
 from grader.execution.model import (
     CellRun,
@@ -99,7 +100,7 @@ def _run_file(
     except EngineError as error:
         return FileResult(False, f"{path}: {error}")
     target = folder / path.name
-    target.write_text(with_outputs(notebook, execution), encoding="utf-8")
+    write_whole(target, with_outputs(notebook, execution), "usual")
     notes = [_describe(run) for run in execution.cells if run.failure]
     if execution.missing_packages:
         notes.append(f"not installed: {', '.join(execution.missing_packages)}")

@@ -1,11 +1,11 @@
 """A course's ``roster.csv``."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from generator.errors import UserError
+from generator.files import write_whole
 from grader.formats.spreadsheets import csv_bytes
 from grader.roster.columns import read_layout
 from grader.roster.ids import id_fault
@@ -58,15 +58,4 @@ def roster_bytes(students: Sequence[Student]) -> bytes:
 
 def save_roster(path: Path, students: Sequence[Student]) -> None:
     """Replace the file in one step."""
-    content, target = roster_bytes(students), path.resolve()
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_whole(path, roster_bytes(students), "usual", durable=True)

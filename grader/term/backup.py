@@ -1,9 +1,10 @@
 """A whole course in one zip file, and back."""
 
+import errno
 import os
 import shutil
 import sqlite3
-import tempfile
+import stat
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -12,7 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from generator.errors import UserError
-from generator.files import write_whole
+from generator.files import new_file, new_folder, write_whole
+from generator.unfinished import draft_folder
 from grader.course import Course
 from grader.course.folder import GRADEBOOK_FILE, SECRET_FILE
 from grader.course.gradebook.access import Person, revoke_all
@@ -20,8 +22,7 @@ from grader.course.gradebook.database import WAIT_SECONDS, Database, now
 from grader.course.gradebook.lti.accounts import LmsAccounts
 from grader.course.gradebook.lti.contexts import Contexts
 from grader.course.site_keys import drop_site_keys
-from grader.term.folders import new_file, new_folder
-from grader.term.new_term import MATERIAL
+from grader.term.material import MATERIAL, is_clutter
 
 BACKUPS = "backups"
 MOST_FILES = 1_000_000
@@ -33,7 +34,6 @@ _LABEL = b"fitgrade backup 1"
 _OWN_PARTS = ("course.toml", "roster.csv", SECRET_FILE, GRADEBOOK_FILE, *MATERIAL)
 _LEFT_OUT = (BACKUPS, "lti")
 """The LTI key can post grades to the LMS, and a new one serves as well."""
-_NOT_THE_COURSE = (".git", "__pycache__", ".ipynb_checkpoints")
 _PASSING = (".part", ".sqlite-journal", ".sqlite-wal", ".sqlite-shm")
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -72,7 +72,7 @@ def back_up(course: Course, path: Path | None = None) -> Path:
         for file in _course_files(course.root):
             name = os.fsencode(file.relative_to(course.root).as_posix()).decode(errors="replace")
             if name == GRADEBOOK_FILE:
-                _add_snapshot(archive, file, draft.parent)
+                _add_snapshot(archive, file, path.parent)
             else:
                 with suppress(FileNotFoundError):  # a page that is being replaced
                     archive.write(file, name)
@@ -86,7 +86,7 @@ def restore(path: Path, folder: Path) -> EndedLinks:
     """
     people: set[Person] = set()
     has_lti = False
-    with new_folder(folder) as root:
+    with new_folder(folder, last="course.toml") as root:
         try:
             with zipfile.ZipFile(path) as archive:
                 _check(path, archive, root)
@@ -114,12 +114,12 @@ def _course_files(root: Path) -> Iterator[Path]:
 
 
 def _files(path: Path, follows_links: bool, above: frozenset[Path]) -> Iterator[Path]:
-    if path.name in _NOT_THE_COURSE or (path.is_symlink() and not follows_links):
+    if is_clutter(path) or (path.is_symlink() and not follows_links):
         return
     if path.is_file():
         if not path.name.endswith(_PASSING) and not _is_backup(path):
             yield path
-    elif path.is_dir() and not (path / "pyvenv.cfg").exists() and path.resolve() not in above:
+    elif path.is_dir() and path.resolve() not in above:
         for child in sorted(path.iterdir()):
             yield from _files(child, follows_links, above | {path.resolve()})
 
@@ -134,10 +134,16 @@ def _is_backup(path: Path) -> bool:
 
 def _add_snapshot(archive: zipfile.ZipFile, gradebook: Path, beside: Path) -> None:
     """SQLite's own copy is of one moment, which a copy of the file is not."""
-    with tempfile.TemporaryDirectory(dir=beside, prefix=".", suffix=".part") as scratch:
-        snapshot = Path(scratch) / GRADEBOOK_FILE
+    with draft_folder(beside) as scratch:
+        snapshot = scratch / GRADEBOOK_FILE
         with closing(Database(gradebook)) as database:
-            database.execute("VACUUM INTO ?", str(snapshot))
+            try:
+                database.execute("VACUUM INTO ?", str(snapshot))
+            except UserError as error:  # it names the gradebook, which may be on another disk
+                cause = getattr(error.__cause__, "sqlite_errorname", "")
+                if cause in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
+                raise
         archive.write(snapshot, GRADEBOOK_FILE)
 
 
@@ -162,10 +168,10 @@ def _check(path: Path, archive: zipfile.ZipFile, root: Path) -> None:
 
 
 def _unpack(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, root: Path) -> None:
-    """Always as a plain private file, whatever the entry says that it is."""
+    """Always as a plain private file, whatever the entry says. Only its owner's run bit is kept."""
     file = root / entry.filename
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.touch(mode=0o600, exist_ok=False)
+    file.touch(mode=0o600 | (entry.external_attr >> 16 & stat.S_IXUSR), exist_ok=False)
     with archive.open(entry) as packed, file.open("wb") as unpacked:
         shutil.copyfileobj(packed, unpacked)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from generator.errors import UserError
+from generator.files import new_file, refuse_existing
 from grader.course import Assignment
 from grader.feedback.values import value_text
 from grader.formats.spreadsheets import Value, csv_bytes, fold
@@ -13,7 +14,6 @@ from grader.marking.model import Mark
 from grader.policy import Attempt, grades
 from grader.policy.decisions import find_mark
 from grader.roster.model import Student
-from grader.term.folders import new_file, refuse_existing
 from grader.term.sheet_refs import Ref
 
 # `ref` comes last, so that a row whose cells have slipped sideways has none.
@@ -77,8 +77,8 @@ def write_sheets(
     for path in paths.values():
         refuse_existing(path)
     for name, path in paths.items():
-        with new_file(path) as draft:
-            draft.write_bytes(sheet_bytes(shares[name], name, to))
+        with new_file(path) as file:
+            file.write(sheet_bytes(shares[name], name, to))
     return {path: len(shares[name]) for name, path in paths.items()}
 
 

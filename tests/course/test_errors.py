@@ -45,6 +45,22 @@ def test_one_message_and_no_change(tmp_path, settings, command, message):
     assert snapshot(tmp_path) == before
 
 
+@pytest.mark.parametrize("damage", ["binary", "folder"])
+@pytest.mark.parametrize(
+    "name", ["secret.key", "course.toml", "roster.csv", "gradebook.sqlite", "assignments/hw1.toml"]
+)
+def test_a_file_that_cannot_be_read_is_named(tmp_path, name, damage):
+    make_course(tmp_path)
+    (tmp_path / name).unlink(missing_ok=True)
+    if damage == "folder":
+        (tmp_path / name).mkdir()
+    else:
+        (tmp_path / name).write_bytes(b"\x80\0\xff" * 50)
+    result = invoke(tmp_path, "generate", "hw1")
+    assert (result.exit_code, len(result.stderr.splitlines())) == (1, 1)
+    assert name in result.stderr
+
+
 def test_outside_a_course_the_next_step_is_named(tmp_path):
     assert "fitgrade init" in invoke(tmp_path, "generate", "hw1").stderr
 

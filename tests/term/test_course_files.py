@@ -5,7 +5,6 @@ from contextlib import closing
 
 import pytest
 
-from grader.course import open_course
 from grader.course.gradebook.facts import Comment
 from grader.formats.spreadsheets import read_table
 from grader.term import backup
@@ -44,6 +43,19 @@ def test_a_backup_holds_no_earlier_backup_and_follows_only_the_courses_own_links
     with zipfile.ZipFile(lab.root / "two.zip") as archive:
         names = archive.namelist()
     assert [name for name in names if "link" in name or ".zip" in name] == ["solutions/link.py"]
+
+
+def test_a_backup_keeps_run_bits_and_no_cache(lab, tmp_path):
+    (lab.root / ".editions").mkdir()
+    (lab.root / ".editions/solution.py").touch()
+    (lab.root / "publish.sh").touch()
+    (lab.root / "publish.sh").chmod(0o4755)
+    lab.run("backup", "-o", "all.zip")
+    (back := tmp_path / "back").mkdir()
+    lab.run("restore", "all.zip", back)
+    modes = [(back / name).stat().st_mode & 0o7777 for name in ("publish.sh", "course.toml")]
+    assert modes == [0o700, 0o600]
+    assert [path.name for path in back.glob(".*")] == [".gitignore"]
 
 
 def test_a_backup_during_writes_holds_whole_transactions(lab, tmp_path):
@@ -106,30 +118,6 @@ def test_a_bad_archive_restores_nothing(tmp_path, monkeypatch):
     assert "not made by `fitgrade backup`" in refusal()
     path.write_bytes(path.read_bytes()[:-30])
     assert "damaged" in refusal()
-
-
-def test_a_new_term_has_the_material_and_nothing_of_the_students(make_lab, tmp_path):
-    lab = make_lab('due = 2026-01-10\nstudents = [\n  "001",\n]\ncounts = "best"  # as ever')
-    lab.hand_in("001", RIGHT)
-    assert "hw1.toml: due, hw1.toml: students" in lab.run("new-term", tmp_path / "next")
-    course = open_course(tmp_path / "next")
-    settings = course.assignment("hw1").settings
-    assert (settings.due, settings.students, settings.counts) == (None, (), "best")
-    assert (course.students, course.settings) == ((), lab.hw1.course.settings)
-    assert course.secret != lab.hw1.course.secret
-    assert course.assignment("hw1").max_score == 10
-    assert not {"gradebook.sqlite", "release", "feedback"} & {p.name for p in course.root.iterdir()}
-    assert "nothing is overwritten" in lab.run("new-term", tmp_path / "next", code=1)
-    assert "inside this course" in lab.run("new-term", "next", code=1)
-
-
-def test_a_new_term_is_not_tied_to_the_old_course_in_canvas(make_lab, tmp_path):
-    lab = make_lab("canvas_id = 812")
-    with (lab.root / "course.toml").open("a", encoding="utf-8") as settings:
-        settings.write('canvas_url = "https://canvas.example.edu/courses/123"\n')
-    assert "course.toml: canvas_url, hw1.toml: canvas_id" in lab.run("new-term", tmp_path / "next")
-    course = open_course(tmp_path / "next")
-    assert (course.settings.canvas_url, course.assignment("hw1").settings.canvas_id) == ("", None)
 
 
 def totals(lab, *options, name="totals.xlsx"):

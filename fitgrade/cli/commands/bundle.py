@@ -154,6 +154,7 @@ def grade(summary: Path | None, **engine: Any) -> None:
     """
     from fitgrade.lms.ci.grading import grade_bundle
     from fitgrade.lms.ci.summary import within_limit
+    from generator.files import write_whole
     from grader.pipeline import EngineChoice
 
     root, bundles = _bundles()
@@ -162,9 +163,8 @@ def grade(summary: Path | None, **engine: Any) -> None:
     for each in graded:
         say(each.headline)
     if summary:
-        summary.parent.mkdir(parents=True, exist_ok=True)
         text = within_limit(line for each in graded for line in each.summary)
-        summary.write_text(text, encoding="utf-8")
+        write_whole(summary, text, "usual")
     if faults := sum(each.faults for each in graded):
         raise click.ClickException(f"{counted(faults, 'submission')} not graded: see the summary.")
 

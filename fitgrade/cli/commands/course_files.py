@@ -60,10 +60,15 @@ def new_term(folder: Path) -> None:
     from grader.course.folder import open_material
     from grader.term import new_term as starting
 
-    retired = starting.new_term(open_material(), folder)
+    started = starting.new_term(open_material(), folder)
     say(f"Started {folder}. There, add the students: fitgrade roster FILE")
-    if retired:
-        say(f"Commented out, for you to set anew: {some(retired, 100)}.")
+    if started.retired:
+        say(f"Commented out, for you to set anew: {some(started.retired, 100)}.")
+    say("Left out, for you to copy if any is your own:")
+    for reason, paths in started.left_out.items():
+        say(f"  {reason}: {', '.join(map(str, paths))}")
+    for path in started.doubtful:
+        say(f"Copied {path}, since a solution names it. Check it: it looks like a class list.")
 
 
 @cli.command()

@@ -51,13 +51,13 @@ def show(
 
     STUDENT is an id, an e-mail, or part of a name. It shows what is not yet released.
     """
+    from generator.files import new_file
     from grader.course.papers import tasks_of
     from grader.feedback import feedback_for, feedback_page
     from grader.pipeline import EngineChoice
     from grader.policy import Disclosure, Standing
     from grader.policy.decisions import find_attempt
     from grader.term import office_hours
-    from grader.term.folders import new_file
 
     if draft and (attempt or page):
         raise click.UsageError("--draft goes with neither --attempt nor --page.")
@@ -82,7 +82,7 @@ def show(
             Standing.of(assignment, grade.student), chosen, Disclosure(solutions=True)
         )
         with new_file(page) as file:
-            file.write_bytes(feedback_page(feedback).encode(errors="replace"))
+            file.write(feedback_page(feedback).encode(errors="replace"))
         say(f"\nWrote {page}. It holds the expected values.")
 
 
@@ -149,15 +149,15 @@ def _write_out(
     assignment: "Assignment", grade: "Grade", attempt: int | None, output: Path | None
 ) -> None:
     from fitgrade.cli.console import near
+    from generator.files import new_file
     from grader.policy.decisions import find_attempt
     from grader.term.corrections import notebook_bytes
-    from grader.term.folders import new_file
 
     name, student = assignment.name, grade.student.id
     content = notebook_bytes(assignment, find_attempt(grade, attempt).submission)
     path = output or assignment.course.root / "reports" / "corrections" / f"{name}-{student}.ipynb"
     with new_file(path) as file:
-        file.write_bytes(content)
+        file.write(content)
     which = f" --attempt {attempt}" if attempt else ""
     say(f"Wrote {near(path)}. Mend it without running it: it is a student's code. Then:")
     say(f"  fitgrade correct {name} {student} {near(path)}{which} [--deduct POINTS] --why TEXT")

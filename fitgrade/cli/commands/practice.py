@@ -29,17 +29,17 @@ def practice(ids: tuple[str, ...], seed: str | None, lang: str, output: Path | N
     `fitgrade exercises` lists the ids, and `fitgrade check` marks the notebook.
     """
     from generator.errors import UserError
+    from generator.files import new_file
     from grader.authoring.practice import Practice, practice_notebook
 
     chosen = Practice(ids, seed, lang) if seed else Practice(ids, language=lang)
     text = practice_notebook(_bank(), chosen)
     output = output or Path(f"{ids[0] if len(ids) == 1 else 'practice'}-{chosen.seed}.ipynb")
-    try:
-        with output.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except FileExistsError:
+    if output.exists():
         advice = translate("This file exists, and may hold your work. Name another with -o.", lang)
-        raise UserError(f"{output}: {advice}") from None
+        raise UserError(f"{output}: {advice}")
+    with new_file(output, "usual") as file:
+        file.write(text.encode())
     say(translate("Wrote %(file)s. Work in it, save it, then run:", lang, file=output))
     say(f"    fitgrade check {output}")
 

@@ -1,11 +1,11 @@
 """Canvas's students, into ``roster.csv``."""
 
-import shutil
 import tempfile
 from pathlib import Path
 
 from fitgrade.lms.canvas.api import RemoteCourse
 from generator.errors import UserError
+from generator.files import write_whole
 from grader.course import Course
 from grader.formats.spreadsheets import csv_bytes
 from grader.roster.importing import Import, import_roster
@@ -22,8 +22,8 @@ def pull_roster(course: Course, remote: RemoteCourse, dry: bool) -> Import:
     roster = course.root / "roster.csv"
     with tempfile.TemporaryDirectory() as scratch:
         export = Path(scratch) / "canvas-students.csv"
-        export.write_bytes(csv_bytes([_HEADER, *rows]))
+        write_whole(export, csv_bytes([_HEADER, *rows]))
         target = Path(scratch) / roster.name if dry else roster
         if dry and roster.exists():
-            shutil.copyfile(roster, target)
+            write_whole(target, roster.read_bytes())
         return import_roster(export, target)

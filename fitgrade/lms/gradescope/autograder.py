@@ -197,5 +197,4 @@ def _tell_staff(assignment: Assignment, grade: Grade, metadata: Metadata) -> Non
 
 
 def _write(folders: Folders, results: Plain) -> None:
-    write_whole(folders.results, results_json(results))
-    folders.results.chmod(0o644)
+    write_whole(folders.results, results_json(results), "public")

@@ -11,6 +11,7 @@ from fitgrade.web.lti.members import Member
 from fitgrade.web.lti.platforms import is_moodle
 from fitgrade.web.lti.services import Services
 from fitgrade.web.lti.vocabulary import MEMBERS_SCOPE, items, part, text
+from generator.files import write_whole
 from grader.course import Course, open_course
 from grader.course.gradebook.lti.accounts import LmsAccounts
 from grader.course.gradebook.lti.contexts import Context
@@ -98,7 +99,7 @@ def _add(course: Course, context: Context, members: Sequence[Member]) -> Iterato
     rows = [(_id_for(each), each.name, each.email, each.username) for each in members]
     with tempfile.TemporaryDirectory() as scratch:
         export = Path(scratch) / "lms-students.csv"
-        export.write_bytes(csv_bytes([("id", "name", "email", "username"), *rows]))
+        write_whole(export, csv_bytes([("id", "name", "email", "username"), *rows]))
         imported = import_roster(export, course.root / "roster.csv")
     open_course(course.root).students  # noqa: B018 - no account is linked to an id in doubt
     added = {label: each for each in imported.merge.added for label in identifiers(each)}

@@ -3,12 +3,14 @@
 import keyword
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
 from generator.bank import Bank, statement_path
 from generator.errors import UserError
+from generator.files import new_file
 from generator.language import LANGUAGES
 
 TEST_FILE = Path("tests/test_exercises.py")
@@ -79,10 +81,12 @@ def write_draft(root: Path, draft: ExerciseDraft) -> list[Path]:
     _refuse_existing(root, list(files))
     if not (root / TEST_FILE).exists():
         files[TEST_FILE] = _template(TEST_FILE.name).encode()
-    for path, content in files.items():
-        (root / path).parent.mkdir(parents=True, exist_ok=True)
-        with (root / path).open("xb") as file:
-            file.write(content)
+    with ExitStack() as undo:
+        for path, content in files.items():
+            with new_file(root / path, "usual") as file:
+                file.write(content)
+            undo.callback((root / path).unlink)
+        undo.pop_all()
     return [root / path for path in files]
 
 

@@ -13,6 +13,7 @@ from generator.errors import UserError
 from grader.execution.launching import calling_main
 from grader.execution.sandbox.model import Isolation, SandboxPlan
 from grader.execution.sandbox.paths import hidden_paths, open_to_others, readable_paths
+from grader.execution.temporary import require_temporary_folder
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,18 @@ def plan_confinement(isolation: Isolation, hidden: Sequence[Path] = ()) -> Sandb
 
 
 def examine(isolation: Isolation = "full", hidden: Sequence[Path] = ()) -> Examination:
-    """Find what this host offers and try it against canaries."""
+    """Find what this host offers and try it against canaries.
+
+    Raises UserError if the temporary folder is unusable, since the test then shows nothing.
+    """
+    require_temporary_folder()
+    examination = _self_test(isolation, hidden)
+    if examination.refusal():
+        require_temporary_folder()  # it may have filled meanwhile
+    return examination
+
+
+def _self_test(isolation: Isolation, hidden: Sequence[Path]) -> Examination:
     if sys.platform not in ("linux", "darwin"):
         return Examination(SandboxPlan(isolation), fault="fitgrade has no sandbox for this system.")
     base = SandboxPlan(isolation, readable_paths(), hidden_paths(hidden))
