@@ -64,7 +64,7 @@ def new_term(folder: Path) -> None:
     say(f"Started {folder}. There, add the students: fitgrade roster FILE")
     if started.retired:
         say(f"Commented out, for you to set anew: {some(started.retired, 100)}.")
-    say("Left out, for you to copy if any is your own:")
+    say("Left out:")
     for reason, paths in started.left_out.items():
         say(f"  {reason}: {', '.join(map(str, paths))}")
     for path in started.doubtful:
