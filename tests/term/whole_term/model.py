@@ -1,0 +1,219 @@
+"""The manual's rules, written again with no code of the product's: what each student should get.
+
+Where the manual leaves a choice, the model allows each of the outcomes.
+"""
+
+import math
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from itertools import combinations
+from zoneinfo import ZoneInfo
+
+DUE = datetime(2027, 3, 14, 17, tzinfo=ZoneInfo("Europe/Istanbul"))
+DAY = timedelta(days=1)
+FULL = 10
+REAL = {"right": FULL, "slip": 8, "poor": 4}
+POINTS = REAL | {"another's": 6, "blank": 0, "no values": 0, "unreadable": 0}
+TEAMS = {"ada": "red", "bora": "red", "cem": "blue", "dora": "green"}
+"""Invented students. Dora joins later, if at all."""
+PENDING, MISSING, UNREADABLE, EXCUSED = "pending", "missing", "unreadable", "excused"
+"""An outcome is one of these, or a final score."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    exam: bool = False
+    counts: str = "last"
+    per_day: float | None = None
+    teams: bool = False
+    has_due: bool = True
+    attempts: int | None = None
+
+    @property
+    def most_attempts(self):
+        return self.attempts or (math.inf if self.exam else 3)
+
+
+@dataclass(frozen=True)
+class Work:
+    sender: str
+    kind: str
+    route: str
+    made: datetime
+    """When it was saved and handed in. No two are made at once."""
+    content: bytes = field(repr=False)
+    handout: bytes = field(repr=False)
+    taken_in: datetime | None = None
+    is_timed: bool = True
+    place: str | None = None
+    """Files of one place are surely in order: at one path, or numbered by one LMS."""
+    is_marked_late: bool = False
+    is_optional: bool = False
+    """The gradebook may leave it out."""
+
+    @property
+    def came(self):
+        return self.made if self.is_timed else self.taken_in
+
+    def is_surely_after(self, other):
+        is_same_place = self.place is not None and self.place == other.place
+        return (self.is_timed and other.is_timed) or is_same_place or self.made > other.taken_in
+
+
+@dataclass
+class Model:
+    """What the course knows. A backup is a copy of it."""
+
+    settings: Settings
+    ids: dict = field(default_factory=dict)
+    left: set = field(default_factory=set)
+    handouts: dict = field(default_factory=dict)
+    """Each student's notebooks, oldest first."""
+    works: list = field(default_factory=list)
+    passed_over: set = field(default_factory=set)
+    """Works in whose place staff chose another."""
+    extensions: dict = field(default_factory=dict)
+    lms_dates: dict = field(default_factory=dict)
+    excused: set = field(default_factory=set)
+    released: set = field(default_factory=set)
+    release_changes: list = field(default_factory=list)
+    """The times of the first release, its withdrawal, the next release, and so on."""
+
+    @property
+    def students(self):
+        return [name for name in self.ids if name not in self.left]
+
+    def team(self, name):
+        if not self.settings.teams:
+            return [name]
+        return [each for each in self.ids if TEAMS[each] == TEAMS[name]]
+
+    def works_of(self, name):
+        return [each for each in self.works if each.sender in self.team(name)]
+
+    def has(self, work):
+        return any((each.made, each.sender) == (work.made, work.sender) for each in self.works)
+
+    def take_in(self, work, now, **how):
+        if not self.has(work):
+            is_repeat = any(each.content == work.content for each in self.works_of(work.sender))
+            self.works.append(replace(work, **{"is_optional": is_repeat, **how}, taken_in=now))
+
+    def learn_dates(self, dates):
+        for name in dates.keys() & self.students:
+            self.lms_dates[name] = max(dates[name], self.lms_dates.get(name, DUE))
+
+    # Time, and what may be seen
+
+    def deadline(self, name):
+        own = (self.extensions, self.lms_dates)
+        dates = [each.get(member, DUE) for member in self.team(name) for each in own]
+        return max(DUE, *dates) if self.settings.has_due else None
+
+    def has_time(self, name, moment):
+        return self.settings.has_due and moment <= self.deadline(name)
+
+    def sees_solutions(self, name, now):
+        return "solutions" in self.released and not self.has_time(name, now)
+
+    def sees_score(self, name, now):
+        return not self.settings.exam or bool(self.released and not self.has_time(name, now))
+
+    def were_results_out(self, name, moment):
+        is_released = sum(each < moment for each in self.release_changes) % 2
+        return bool(is_released) and not self.has_time(name, moment)
+
+    def may_release(self, now):
+        """The allowed answers to whether `release` goes through without --anyway."""
+        if self.settings.has_due:
+            return {not any(self.has_time(n, now) for n in self.students if n not in self.excused)}
+        has_real = any(w.kind in REAL and w.sender in self.students for w in self.works)
+        return {True} if has_real else {False, bool(self.works)}
+
+    def site_takes(self, work):
+        """The allowed answers to whether the site accepts this upload."""
+        name, earlier = work.sender, self.works_of(work.sender)
+        if work.kind in ("blank", "another's"):
+            return {False}
+        used = {each.content for each in earlier if each.route == "site" and each.kind in REAL}
+        is_closed = (
+            self.were_results_out(name, work.made)
+            or (self.days_late(work) and self.settings.per_day is None)
+            or len(used) >= self.settings.most_attempts
+        )
+        is_repeat = any(each.content == work.content for each in earlier)
+        return {not is_closed, not is_closed or is_repeat}
+
+    # Scores
+
+    def days_late(self, work):
+        due = self.deadline(work.sender)
+        return max(0, math.ceil((work.made - due) / DAY)) if due and work.is_timed else 0
+
+    def penalty(self, work):
+        return min(1, (self.settings.per_day or 0) * self.days_late(work))
+
+    def score(self, work):
+        return round(POINTS[work.kind] * (1 - self.penalty(work)), 4)
+
+    def is_late_by_unknown_time(self, work):
+        has_time = self.has_time(work.sender, work.taken_in)
+        return bool(work.is_marked_late and self.settings.per_day and not has_time)
+
+    def is_after_release(self, work):
+        return self.were_results_out(work.sender, work.came)
+
+    def displaces(self, work, score):
+        """Whether real work takes the place of older work with this score."""
+        is_free = self.settings.counts == "last" and not self.penalty(work)
+        return is_free or self.score(work) > score
+
+    def outcomes(self, name):
+        if name in self.excused:
+            return {EXCUSED}
+        works = [each for each in self.works_of(name) if each not in self.passed_over]
+        optional = [each for each in works if each.is_optional]
+        return {
+            outcome
+            for count in range(len(optional) + 1)
+            for dropped in combinations(optional, count)
+            for outcome in self._of([each for each in works if each not in dropped])
+        }
+
+    def _of(self, works):
+        real = sorted((each for each in works if each.kind in REAL), key=lambda each: each.made)
+        if not real:
+            return self._of_no_real_work(works)
+        fair = [each for each in real if not self.is_after_release(each)]
+        if not fair:
+            return {PENDING}
+        outcome = self._of_fair_work(fair)
+        first = min(each.came for each in fair)
+        if outcome != PENDING and any(w.came < first and self.score(w) > outcome for w in real):
+            return {outcome, PENDING}  # staff could still accept what came before the withdrawal
+        return {outcome}
+
+    def _of_fair_work(self, works):
+        unsure = [each for each in works if self.is_late_by_unknown_time(each)]
+        counted = None
+        for work in works:
+            if work not in unsure and (not counted or self.displaces(work, self.score(counted))):
+                counted = work
+        if not counted:
+            return PENDING
+        better = [each for each in works if self.score(each) > self.score(counted)]
+        is_free = self.settings.counts == "last" and not self.penalty(counted)
+        is_settled = all(is_free and counted.made > each.made for each in better) and all(
+            map(counted.is_surely_after, better)
+        )
+        return self.score(counted) if is_settled else PENDING
+
+    def _of_no_real_work(self, works):
+        if not works:
+            return {MISSING}
+        if any(each.kind == "unreadable" for each in works):
+            return {UNREADABLE}
+        ranked = [each for each in works if each.kind == "another's"] or works
+        held = [w for w in ranked if self.is_after_release(w) or self.is_late_by_unknown_time(w)]
+        scores = {self.score(each) for each in ranked if not (each in held and POINTS[each.kind])}
+        return scores | {PENDING for _ in held}
