@@ -73,7 +73,7 @@ def student_pages(term, name, outcome):
     if model.sees_solutions(name, term.now):
         assert "/my/hw1/solution" in page, f"the site holds back a released solution: {name}"
         is_shown = "Expected:" in feedback and shows_area(model, name, feedback)
-        assert is_shown or not counted, f"the site has no expected value: {name}"
+        assert is_shown or not final(outcome), f"the site has no expected value: {name}"
     else:
         status = visitor.get("/my/hw1/solution").status_code
         assert status == 403, f"a withheld solution is on the site: {name}"

@@ -103,6 +103,7 @@ def test_every_rule_holds_in_any_order(open_term, terms, length):
         stateful_step_count=length,
         derandomize=True,
         deadline=None,
+        report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(lambda: AnyTerm(open_term), settings=chosen)
