@@ -42,7 +42,7 @@ class _Member:
     threads: int
     usable: bool = False
     refusal: str = ""
-    jobs: set["asyncio.Task[worker.Reply]"] = field(default_factory=set)
+    jobs: set["asyncio.Task[worker.WorkerReply]"] = field(default_factory=set)
     tending: "asyncio.Task[None]" = field(init=False)
 
     @property
@@ -169,19 +169,22 @@ class Crew:
             answers = await self._client.run(function, *arguments, workers=[member.address])
         return answers[member.address]
 
-    async def _send(self, member: _Member, job: Job) -> worker.Reply:
+    async def _send(self, member: _Member, job: Job) -> worker.WorkerReply:
         key = f"fitgrade-{uuid.uuid4().hex}"
         future = self._client.submit(
             worker.run, self._order.id, job, key=key, workers=[member.address]
         )
         try:
-            reply: worker.Reply = await future
+            reply: worker.WorkerReply = await future
             return reply
         finally:
             future.release()
 
     def _drop(self, member: _Member, why: str = "") -> None:
-        """If the scheduler still lists the worker, it is then examined afresh."""
+        """Forget a worker and cancel its jobs.
+
+        If the scheduler still lists it, it is examined afresh.
+        """
         if self._members.get(member.address) is not member:
             return
         del self._members[member.address]
@@ -200,7 +203,7 @@ class Crew:
         )
 
 
-def _accepted(reply: worker.Reply, member: _Member) -> Execution:
+def _accepted(reply: worker.WorkerReply, member: _Member) -> Execution:
     if reply.execution is None:
         raise EngineError(f"On worker {member}: {reply.fault}")
     if lacking := packages.installed(reply.execution.missing_packages) - reply.installed:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from grader.marking.model import Flag
+from grader.marking.model import Flag, FlagKind
 
-COPIED = "copied_answers"
-TYPED = "typed_answers"
+COPIED: FlagKind = "copied_answers"
+TYPED: FlagKind = "typed_answers"
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Match:
 
 @dataclass(frozen=True)
 class Finding:
-    """``student`` and ``other`` are roster ids."""
+    """Evidence that ``student`` copied from ``other``. Both are roster ids."""
 
     submission: int
     student: str

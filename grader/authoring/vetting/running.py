@@ -8,7 +8,7 @@ from itertools import accumulate, islice
 
 from grader.authoring.vetting.cases import Case, seen_in
 from grader.authoring.vetting.filling import filled_in, handout
-from grader.authoring.vetting.model import Finding
+from grader.authoring.vetting.model import VettingFinding
 from grader.execution.model import Engine, Execution, Job
 from grader.marking.assessment import assess
 from grader.marking.capture import Capture
@@ -17,8 +17,11 @@ from grader.marking.paper import Paper
 SHARING_A_RUN = 25
 
 
-def run_findings(cases: Sequence[Case], engine: Engine, pool: Executor) -> Iterator[Finding]:
-    """The runs start at once; the findings wait for them."""
+def run_findings(cases: Sequence[Case], engine: Engine, pool: Executor) -> Iterator[VettingFinding]:
+    """Run the blank and the filled-in handouts, and find what goes wrong in them.
+
+    The runs start at once, and the iterator waits for them.
+    """
     first = cases[0]
     languages = list(first.exercise.statements)
     blanks = [Paper(handout(first.task, language), [first.task]) for language in languages]
@@ -31,7 +34,7 @@ def run_findings(cases: Sequence[Case], engine: Engine, pool: Executor) -> Itera
     groups += [papers[at : at + SHARING_A_RUN] for at in range(0, len(papers), SHARING_A_RUN)]
     runs = [pool.submit(_run_together, [paper.job() for paper in each], engine) for each in groups]
 
-    def findings() -> Iterator[Finding]:
+    def findings() -> Iterator[VettingFinding]:
         captures = (capture for run in runs for capture in run.result())
         for language, paper in zip(languages, blanks, strict=True):
             yield from _untouched(first, language, paper, next(captures))
@@ -41,7 +44,10 @@ def run_findings(cases: Sequence[Case], engine: Engine, pool: Executor) -> Itera
 
 
 def _run_together(jobs: Sequence[Job], engine: Engine) -> list[Capture]:
-    """Notebooks end to end in one process. Each one's first cell writes its own data files."""
+    """Run these jobs one after another in one process, and capture each apart.
+
+    Each one's first cell writes its own data files.
+    """
     starts = accumulate((max(job.cells) + 1 for job in jobs[:-1]), initial=0)
     placed = list(zip(starts, jobs, strict=True))
     whole = replace(
@@ -59,13 +65,15 @@ def _run_together(jobs: Sequence[Job], engine: Engine) -> list[Capture]:
     return captures
 
 
-def _untouched(case: Case, language: str, paper: Paper, capture: Capture) -> Iterator[Finding]:
+def _untouched(
+    case: Case, language: str, paper: Paper, capture: Capture
+) -> Iterator[VettingFinding]:
     for place, text in _failures(case, language, paper, capture):
         advice = "Starter code must run before any answer is given."
-        yield Finding("handout", place, f"in the untouched handout, {text}. {advice}")
+        yield VettingFinding("handout", place, f"in the untouched handout, {text}. {advice}")
     for mark in assess(paper, capture).marks:
         if mark.points or mark.verdict == "manual":
-            yield Finding(
+            yield VettingFinding(
                 "handout",
                 str(case.exercise.statement(language).path),
                 f"the untouched handout already answers {mark.name}. "
@@ -75,7 +83,7 @@ def _untouched(case: Case, language: str, paper: Paper, capture: Capture) -> Ite
 
 def _solved(
     cases: Sequence[Case], spoken: Sequence[str], papers: Sequence[Paper], captures: list[Capture]
-) -> Iterator[Finding]:
+) -> Iterator[VettingFinding]:
     problems: dict[tuple[str, str], list[str]] = defaultdict(list)
     for case, language, paper, capture in zip(cases, spoken, papers, captures, strict=True):
         for place, text in islice(_failures(case, language, paper, capture), 1):
@@ -89,7 +97,7 @@ def _solved(
                 )
                 problems[case.exercise.parts[mark.name].place, text].append(case.seed)
     for (place, text), seeds in islice(problems.items(), 10):
-        yield Finding("solution", place, f"{seen_in(seeds, len(cases))}, {text}.")
+        yield VettingFinding("solution", place, f"{seen_in(seeds, len(cases))}, {text}.")
 
 
 def _failures(
