@@ -37,8 +37,10 @@ def check_static_site(term, is_fresh=True):
 
 def moodle_file(term):
     route = _fetched(term, "moodle")
-    term.model.learn_dates(term.lms_dates)
     rows = _filled(term, "moodle", route.worksheet(), "ID number")
+    term.model.learn_dates(term.lms_dates)
+    if not rows:
+        route.fetch()  # a command that refuses may or may not have read the students' dates
     for name, outcome in exported(term).items():
         row = rows.get(term.model.ids[name], {})
         check_secrecy(term, name, "Moodle's worksheet", row.get("Feedback comments", ""))
@@ -65,7 +67,8 @@ def canvas_push(term):
     route = _fetched(term, "canvas api")
     canvas = route.canvas
     before = {user: (each.entered, len(each.comments)) for user, each in canvas.records.items()}
-    _check_refusal(term, route.command("push"))
+    if _is_refused(route.command("push")):
+        route.fetch()  # as for Moodle's file
     for name, outcome in exported(term).items():
         record, (held, seen) = canvas.records[number(name)], before[number(name)]
         for comment in record.comments[seen:]:
@@ -94,16 +97,16 @@ def _has_repeated(term, route, name):
 
 
 def _filled(term, lms, template, id_column):
-    (output := term.folder / "filled.csv").unlink(missing_ok=True)
+    output = term.folder / "filled.csv"
     result = term.attempt("export", "hw1", "--to", lms, "--template", template, "-o", output)
-    _check_refusal(term, result)
-    header, *rows = read_rows(output) if output.exists() else [[id_column]]
+    header, *rows = [[id_column]] if _is_refused(result) else read_rows(output)
     return {row[header.index(id_column)]: dict(zip(header, row, strict=True)) for row in rows}
 
 
-def _check_refusal(term, result):
+def _is_refused(result):
     is_explained = re.search("is not released|no grade to fill in", " ".join(result.output.split()))
     assert result.exit_code == 0 or is_explained, f"sending grades failed: {result.output}"
+    return result.exit_code != 0
 
 
 DELIVERIES = {

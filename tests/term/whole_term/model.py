@@ -13,7 +13,8 @@ DUE = datetime(2027, 3, 14, 17, tzinfo=ZoneInfo("Europe/Istanbul"))
 DAY = timedelta(days=1)
 FULL = 10
 REAL = {"right": FULL, "slip": 8, "poor": 4}
-POINTS = REAL | {"another's": 6, "blank": 0, "no values": 0, "unreadable": 0}
+POINTS = REAL | {"another's": 5, "blank": 0, "no values": 0, "unreadable": 0}
+USES_AN_ATTEMPT = {*REAL, "no values"}
 TEAMS = {"ada": "red", "bora": "red", "cem": "blue", "dora": "green"}
 """Invented students. Dora joins later, if at all."""
 PENDING, MISSING, UNREADABLE, EXCUSED = "pending", "missing", "unreadable", "excused"
@@ -135,7 +136,7 @@ class Model:
         name, earlier = work.sender, self.works_of(work.sender)
         if work.kind in ("blank", "another's"):
             return {False}
-        used = {each.content for each in earlier if each.route == "site" and each.kind in REAL}
+        used = {w.content for w in earlier if w.route == "site" and w.kind in USES_AN_ATTEMPT}
         is_closed = (
             self.were_results_out(name, work.made)
             or (self.days_late(work) and self.settings.per_day is None)

@@ -1,16 +1,42 @@
-"""The files that students hand in."""
+"""The exercise, and the files that students hand in."""
 
 import json
 import re
 
 from tests.support import filled
-from tests.term.lab import POOR, READ, RIGHT, SLIP
 
+SOLUTION = '''
+@data
+def sides(rng):
+    return {"a": [round(rng.uniform(5, 50), 4)]}
+
+@answer(points=1)
+def area(sides):
+    """The area."""
+    return float(sides["a"][0]) ** 2
+
+@answer(points=4)
+def rim(sides):
+    """The perimeter."""
+    return 4 * float(sides["a"][0])
+
+@rim.mistake(credit=0.5)
+def two_sides(sides):
+    """A square has four sides."""
+    return 2 * float(sides["a"][0])
+
+@answer(points=5)
+def angle():
+    """A corner, in degrees. It is right even in somebody else's notebook."""
+    return 90.0
+'''
+STATEMENT = '# Square\n{{ ask("area", "rim", "angle") }}'
+READ = 'a = float(open("sides.csv").read().split()[1])\n'
 CODE = {
-    "right": RIGHT,
-    "slip": SLIP,
-    "poor": POOR,
-    "another's": READ + "area = a * a\nrim = 7 * a\n",
+    "right": READ + "area = a * a\nrim = 4 * a\nangle = 90\n",
+    "slip": READ + "area = a * a\nrim = 2 * a\nangle = 90\n",
+    "poor": READ + "area = a ** 3\nrim = 4 * a\nangle = 60\n",
+    "another's": READ + "area = a * a\nrim = 4 * a\nangle = 90\n",
     "no values": "area = not_defined\n",
 }
 
@@ -27,6 +53,6 @@ def worked_on(handout, kind, made):
 
 
 def area_digits(handout):
-    """How the expected area begins, however it is rounded."""
+    """The expected area, as pages write it."""
     (side,) = re.findall(r"\\na\\n(\d+\.\d+)", handout.decode())
-    return f"{float(side) ** 2:.8f}"[:6]
+    return f"{float(side) ** 2:.6g}"

@@ -3,7 +3,7 @@
 import json
 
 from fitgrade.lms.gradescope.autograder import run as run_autograder
-from fitgrade.lms.gradescope.container import Layout
+from fitgrade.lms.gradescope.container import Folders
 from fitgrade.web.address import Address
 from fitgrade.web.app import create_app
 from fitgrade.web.guards import Rates
@@ -36,4 +36,4 @@ class Server:
 
 
 def autograde(folder):
-    run_autograder(Layout(folder))
+    run_autograder(Folders(folder))

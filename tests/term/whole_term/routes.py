@@ -19,7 +19,7 @@ from bs4 import BeautifulSoup
 from tests.lms import canvas_server
 from tests.lms.ci.hosting import git
 from tests.lms.classroom import WORKSHEETS, write_rows
-from tests.term.whole_term.model import DUE, FULL, REAL, TEAMS, Work
+from tests.term.whole_term.model import DUE, FULL, REAL, TEAMS, USES_AN_ATTEMPT, Work
 from tests.term.whole_term.product import autograde
 from tests.term.whole_term.secrecy import check_secrecy
 
@@ -186,8 +186,7 @@ class CanvasApi(Route):
         with patch.dict(os.environ, CANVAS_TOKEN=canvas_server.TOKEN):
             result = term.attempt("canvas", name, "hw1")
         assert not canvas.violations, canvas.violations
-        if result.exit_code == 0:
-            term.model.learn_dates(term.lms_dates)
+        term.model.learn_dates(term.lms_dates)
         return result
 
     def fetch(self):
@@ -248,18 +247,19 @@ class Gradescope(Route):
 
         used = {each.work.content for each in earlier if each.is_marked}
         before = earlier[-1].results["score"] if used else 0
-        is_fair = work.kind in REAL and not model.is_after_release(work)
+        is_fair = work.kind in USES_AN_ATTEMPT and not model.is_after_release(work)
         is_marked = is_fair and work.content not in used
         if is_marked and len(used) >= model.settings.most_attempts:
             is_marked = False
             self.term.reached.add("no attempt is left on Gradescope")
-        counts = is_marked and (not used or model.displaces(work, before))
+        has_real = any(each.counts for each in earlier)
+        counts = is_marked and work.kind in REAL and (not has_real or model.displaces(work, before))
         allowed = {model.score(work) if counts else before}
         if is_fair and work.content in used:  # an extension since then may lift its penalty
             allowed.add(max(before, model.score(work)))
         score = results["score"]
         assert score in allowed, f"Gradescope gives {score} after {work.kind} work, not {allowed}"
-        if used and not counts:
+        if has_real and not counts:
             self.term.reached.add("Gradescope carries a score")
 
         is_visible = results["visibility"] == "visible"

@@ -5,7 +5,7 @@ import re
 
 from tests.term.whole_term.notebooks import area_digits
 
-_RESULT = re.compile(r"\d (/|out of) (10|6|4)\b|four sides|This one counts")
+_RESULT = re.compile(r"\d (/|out of) (10|1|4|5)\b|four sides|This one counts")
 
 
 def words(page):
@@ -25,6 +25,6 @@ def check_secrecy(term, name, where, page, model=None):
         # A page may repeat the area that the student gave.
         handed_in = [work for route in term.routes.values() for work in route.works]
         kinds = {each.kind for each in handed_in if each.sender in model.team(name)}
-        knows_area = kinds & {"right", "slip", "another's"}
+        knows_area = kinds & {"right", "slip"}
         is_shown = "Expected:" in text or (shows_area(model, name, page) and not knows_area)
         assert not is_shown, f"a withheld expected value is in {where}: {name}, {text[:400]}"

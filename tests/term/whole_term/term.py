@@ -8,8 +8,8 @@ import time_machine
 
 from tests.lms.classroom import write_rows
 from tests.support import invoke, make_course, write_exercise
-from tests.term.lab import SOLUTION
 from tests.term.whole_term.model import DAY, DUE, TEAMS, Model, Settings
+from tests.term.whole_term.notebooks import SOLUTION, STATEMENT
 from tests.term.whole_term.product import URL, Server
 from tests.term.whole_term.routes import ROUTES, email, number
 from tests.web.sites import Visitor
@@ -42,7 +42,7 @@ class Term(ExitStack):
     def _set_up(self, settings):
         make_course(self.root)
         (self.root / "assignments/hw1.toml").write_text(_settings_file(settings), encoding="utf-8")
-        write_exercise(self.root, "square", SOLUTION, '# Square\n{{ ask("area", "rim") }}')
+        write_exercise(self.root, "square", SOLUTION, STATEMENT)
         (self.root / "course.toml").write_text(f'timezone = "{DUE.tzinfo}"\n', encoding="utf-8")
         self.write_roster()
         self.run("generate", "hw1")

@@ -42,7 +42,7 @@ def test_only_real_work_displaces_real_work(start):
     hand_in(term, "ada", "no values", "git")
     hand_in(term, "bora", "another's", "canvas zip")
     send(term, "moodle file")
-    assert exported(term) == {"ada": 10, "bora": 6, "cem": 0}
+    assert exported(term) == {"ada": 10, "bora": 5, "cem": 0}
 
 
 def test_the_site_charges_an_attempt_only_for_new_work_of_ones_own(start):
