@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from flask import abort, current_app, g, request, session
 
-from fitgrade.web.people import Person, Role, Tokens
 from fitgrade.web.site import current_site
+from grader.course.gradebook.access import Person, Role, Tokens
 from grader.roster.model import Student
 
 __all__ = ["STAFF", "Person", "allow", "current_person", "public", "sign_in", "sign_out"]
@@ -75,7 +75,9 @@ def signed_in() -> Person:
 
 def is_enrolled(person: Person) -> bool:
     student = student_of(person)
-    return person.is_staff or bool(student and student.active)
+    if student is None:
+        return person.is_staff
+    return student.active and student.key not in current_site().in_doubt
 
 
 def student_of(person: Person | None) -> Student | None:
@@ -90,6 +92,7 @@ def current_student() -> Student:
 
 def check_access() -> None:
     """Runs before every view."""
+    current_site().course  # noqa: B018 - it raises if the site has stopped
     if request.endpoint is not None:  # otherwise the answer is "not found" anyway
         roles = admitted(current_app.view_functions[request.endpoint])
         if roles != ANYONE and signed_in().role not in roles:

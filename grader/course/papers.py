@@ -71,13 +71,13 @@ def _other_owner(assignment: Assignment, key: str, paper: Paper, stamps: set[Sta
     """The id on a notebook that is neither this student's nor that of anyone in their team."""
     course, name = assignment.course, assignment.name
     named = {id_key(stamp.student): stamp.student for stamp in stamps if stamp.assignment == name}
-    if not named or key in named:
+    student = course.students_by_key.get(key)
+    if not named or not named.keys().isdisjoint(student.keys if student else [key]):
         return None
     handouts = course.gradebook.handouts
     own = handouts.of(name, key)
-    holders = [student.key for student in course.students if student.key in named]
-    theirs = [handout for holder in holders for handout in handouts.of(name, holder)]
-    if key in holders or {each.owner for each in own} & {each.owner for each in theirs}:
+    theirs = [handout for holder in named for handout in handouts.of(name, holder)]
+    if {each.owner for each in own} & {each.owner for each in theirs}:
         return None
     # Their own data under another's id are still theirs, unless both were given the same.
     data = {task.exercise.id: task.variant for task in paper.tasks}

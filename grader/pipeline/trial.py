@@ -30,6 +30,7 @@ def on_trial(assignment: Assignment) -> Iterator[Assignment]:
     """The assignment on a copy of the gradebook, which lasts as long as the block."""
     require_handed_out(assignment)
     course = assignment.course
+    course.students  # noqa: B018 - whatever a changed roster moves must move in the real gradebook
     with tempfile.TemporaryDirectory(prefix="fitgrade-trial-") as folder:
         trial = _TrialCourse(course.root, course.settings, Path(folder))
         course.gradebook.database.execute("VACUUM INTO ?", str(trial.scratch / "gradebook.sqlite"))

@@ -36,7 +36,7 @@ _ROWS = {
     "WHERE assignment = ? AND kind IN "
     "('extension', 'lms_deadline', 'attempts', 'release', 'redraw') ORDER BY id",
 }
-_LOGINS = ("username", "github", "student_id", "canvas_id")
+_LOGINS = ("username", "github", "student_id", "canvas_id", "former_ids")
 
 
 def bundle_bytes(assignment: Assignment) -> bytes:
