@@ -48,8 +48,9 @@ def no_unexplained_loss(term, name, outcome):
     free = [w for w in works if not (model.penalty(w) or model.is_after_release(w))]
     right = [each.made for each in free if each.kind == "right" and not each.is_marked_late]
     if right and outcome not in (FULL, PENDING) and name not in model.excused:
-        newer = {REAL.get(each.kind) for each in free if each.made > min(right)}
-        is_own_doing = model.settings.counts == "last" and outcome in newer
+        newer = [REAL.get(each.kind, FULL) for each in free if each.made > min(right)]
+        least = min(newer, default=FULL) if model.settings.counts == "last" else FULL
+        is_own_doing = (final(outcome) or 0) >= least
         assert is_own_doing, f"right, on-time work has lost points: {name} has {outcome}"
 
 
@@ -66,7 +67,7 @@ def student_pages(term, name, outcome):
     feedback = visitor.get(attempt[1]).text if attempt else ""
     for where, text in {"home": home, "assignment": page, "attempt": feedback}.items():
         check_secrecy(term, name, f"the site's {where} page", text)
-        if model.sees_score(name, term.now) and text:
+        if model.sees_score(name, term.now) and (counted or where != "attempt"):
             check_score(name, f"the site's {where} page", text, outcome)
     if outcome == PENDING and shown_score(page) is not None:
         assert "Not final yet" in page, f"the site shows a pending score as final: {name}"

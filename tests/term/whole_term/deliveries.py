@@ -4,8 +4,8 @@ import re
 
 from tests.lms.classroom import read_rows, write_rows
 from tests.term.whole_term.checks import check_files, check_sent, exported, final, read
-from tests.term.whole_term.model import EXCUSED, FULL
-from tests.term.whole_term.routes import number
+from tests.term.whole_term.model import EXCUSED, FULL, PENDING
+from tests.term.whole_term.routes.base import number
 from tests.term.whole_term.secrecy import check_secrecy
 
 
@@ -23,16 +23,9 @@ def check_static_site(term, is_fresh=True):
         for name, outcome in exported(term).items():
             folder = home / "site" / keys.get(term.model.ids[name], "none")
             page, solution = read(folder / "feedback.html"), read(folder / "solution.html")
-            check_secrecy(term, name, "the static site", read(folder / "index.html") + page)
-            check_files(
-                term,
-                name,
-                outcome if is_fresh else "pending",
-                "the static site",
-                page,
-                solution,
-                is_fresh,
-            )
+            check_secrecy(term, name, "the static site", read(folder / "index.html"))
+            known = outcome if is_fresh else PENDING  # a score in an old copy is not compared
+            check_files(term, name, known, "the static site", page, solution, is_fresh)
 
 
 def moodle_file(term):

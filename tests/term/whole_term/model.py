@@ -6,14 +6,16 @@ Where the manual leaves a choice, the model allows each of the outcomes.
 import math
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from itertools import combinations
+from itertools import combinations, product
 from zoneinfo import ZoneInfo
 
 DUE = datetime(2027, 3, 14, 17, tzinfo=ZoneInfo("Europe/Istanbul"))
 DAY = timedelta(days=1)
 FULL = 10
 REAL = {"right": FULL, "slip": 8, "poor": 4}
-POINTS = REAL | {"another's": 5, "blank": 0, "no values": 0, "unreadable": 0}
+LESSER = {"no values": 0, "unreadable": 0, "another's": 5, "blank": 0}
+"""With no real work, the first of these kinds counts."""
+POINTS = REAL | LESSER
 USES_AN_ATTEMPT = {*REAL, "no values"}
 TEAMS = {"ada": "red", "bora": "red", "cem": "blue", "dora": "green"}
 """Invented students. Dora joins later, if at all."""
@@ -57,8 +59,13 @@ class Work:
         return self.made if self.is_timed else self.taken_in
 
     def is_surely_after(self, other):
+        """The allowed answers. Moodle's files have their times only from a worksheet."""
         is_same_place = self.place is not None and self.place == other.place
-        return (self.is_timed and other.is_timed) or is_same_place or self.made > other.taken_in
+        is_sure = is_same_place or self.made > other.taken_in
+        is_by_times = self.is_timed and other.is_timed
+        if "moodle" in (self.route, other.route):
+            return {is_sure, is_sure or is_by_times}
+        return {is_sure or is_by_times}
 
 
 @dataclass
@@ -188,11 +195,11 @@ class Model:
         fair = [each for each in real if not self.is_after_release(each)]
         if not fair:
             return {PENDING}
-        outcome = self._of_fair_work(fair)
-        first = min(each.came for each in fair)
-        if outcome != PENDING and any(w.came < first and self.score(w) > outcome for w in real):
-            return {outcome, PENDING}  # staff could still accept what came before the withdrawal
-        return {outcome}
+        outcomes, first = self._of_fair_work(fair), min(each.came for each in fair)
+        held = [self.score(each) for each in real if each.came < first]
+        if any(score < each for score in outcomes - {PENDING} for each in held):
+            outcomes.add(PENDING)  # staff could still accept what came before the withdrawal
+        return outcomes
 
     def _of_fair_work(self, works):
         unsure = [each for each in works if self.is_late_by_unknown_time(each)]
@@ -201,20 +208,21 @@ class Model:
             if work not in unsure and (not counted or self.displaces(work, self.score(counted))):
                 counted = work
         if not counted:
-            return PENDING
+            return {PENDING}
         better = [each for each in works if self.score(each) > self.score(counted)]
         is_free = self.settings.counts == "last" and not self.penalty(counted)
-        is_settled = all(is_free and counted.made > each.made for each in better) and all(
-            map(counted.is_surely_after, better)
-        )
-        return self.score(counted) if is_settled else PENDING
+        if not all(is_free and counted.made > each.made for each in better):
+            return {PENDING}  # one that is late by an unknown time could win
+        answers = product(*map(counted.is_surely_after, better))
+        return {self.score(counted) if all(each) else PENDING for each in answers}
 
     def _of_no_real_work(self, works):
         if not works:
             return {MISSING}
-        if any(each.kind == "unreadable" for each in works):
+        kind = next(kind for kind in LESSER if any(each.kind == kind for each in works))
+        if kind == "unreadable":
             return {UNREADABLE}
-        ranked = [each for each in works if each.kind == "another's"] or works
+        ranked = [each for each in works if each.kind == kind]
         held = [w for w in ranked if self.is_after_release(w) or self.is_late_by_unknown_time(w)]
         scores = {self.score(each) for each in ranked if not (each in held and POINTS[each.kind])}
         return scores | {PENDING for _ in held}

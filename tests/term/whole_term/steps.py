@@ -84,8 +84,7 @@ def grade_the_handouts(term):
     for name in term.model.students:
         blank = term.model.handouts[name][-1]
         work = Work(name, "blank", "release/", term.now, blank, blank, is_timed=False)
-        if not any(each.content == blank for each in term.model.works_of(name)):
-            term.model.take_in(work, term.now)
+        term.model.take_in(work, term.now)
 
 
 @step
@@ -109,6 +108,8 @@ def extend(term, who, days, by="command"):
     else:
         term.run("extend", "hw1", student_id, f"{until:%Y-%m-%d %H:%M}" if days else "--undo")
     term.model.extensions[who] = until
+    if not days:  # that also withdraws the LMS's date, until the LMS gives it again
+        term.model.lms_dates.pop(who, None)
 
 
 @student_step

@@ -11,7 +11,8 @@ from tests.support import invoke, make_course, write_exercise
 from tests.term.whole_term.model import DAY, DUE, TEAMS, Model, Settings
 from tests.term.whole_term.notebooks import SOLUTION, STATEMENT
 from tests.term.whole_term.product import URL, Server
-from tests.term.whole_term.routes import ROUTES, email, number
+from tests.term.whole_term.routes import ROUTES
+from tests.term.whole_term.routes.base import email, number
 from tests.web.sites import Visitor
 
 START = DUE - 2 * DAY + timedelta(minutes=2)

@@ -95,7 +95,7 @@ class AnyTerm(RuleBasedStateMachine):
 
 
 @pytest.mark.parametrize(
-    ("terms", "length"), [(4, 12), pytest.param(150, 40, marks=pytest.mark.slow)]
+    ("terms", "length"), [(8, 15), pytest.param(150, 40, marks=pytest.mark.slow)]
 )
 def test_every_rule_holds_in_any_order(open_term, terms, length):
     chosen = settings(

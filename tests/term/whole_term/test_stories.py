@@ -82,6 +82,14 @@ def test_an_older_download_does_not_replace_a_newer(start):
     assert exported(term)["bora"] == 8
 
 
+def test_canvass_older_zip_does_not_replace_what_its_api_gave(start):
+    term = start()
+    hand_in(term, "ada", "poor", "canvas zip", fetched=False)
+    hand_in(term, "ada", "right", "canvas api")
+    fetch(term, "canvas zip")
+    assert exported(term)["ada"] == 10
+
+
 def test_lateness_is_by_each_students_own_deadline(start):
     term = start(per_day=0.25)
     hand_in(term, "ada", "slip", "git")
@@ -122,6 +130,15 @@ def test_work_after_a_release_stays_aside_when_that_is_withdrawn(start):
     assert exported(term) == {"ada": 4, "bora": "pending", "cem": "missing"}
     hand_in(term, "ada", "slip", "site")
     assert exported(term)["ada"] == 8
+
+
+def test_a_notebook_with_no_values_does_not_set_later_work_aside(start):
+    term = start()
+    hand_in(term, "ada", "no values", "git")
+    wait(term, 2)
+    release(term)
+    hand_in(term, "ada", "right", "moodle")
+    assert exported(term)["ada"] == "pending"
 
 
 def test_grades_survive_new_data_and_a_new_id(start):
