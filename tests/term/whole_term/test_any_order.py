@@ -1,10 +1,12 @@
 """Random terms. A failure prints its story, which `test_stories.py` can take as it is.
 
-`--hypothesis-show-statistics` counts the terms that reached each of `states.py`'s states.
+With `pytest -s`, a run prints how many terms reached each of the states in `states.py`.
 """
 
+from collections import Counter
+
 import pytest
-from hypothesis import HealthCheck, event, settings
+from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
@@ -73,9 +75,9 @@ STEPS = [
 
 
 class AnyTerm(RuleBasedStateMachine):
-    def __init__(self, open_term):
+    def __init__(self, open_term, reached):
         super().__init__()
-        self.open_term, self.term = open_term, None
+        self.open_term, self.reached, self.term = open_term, reached, None
 
     @initialize(chosen=SETTINGS)
     def start(self, chosen):
@@ -90,12 +92,11 @@ class AnyTerm(RuleBasedStateMachine):
     def teardown(self):
         if self.term is not None:
             self.term.close()
-            for state in self.term.reached:
-                event(state)
+            self.reached.update(self.term.reached, terms=1, steps=len(self.term.story) - 1)
 
 
 @pytest.mark.parametrize(
-    ("terms", "length"), [(8, 15), pytest.param(150, 40, marks=pytest.mark.slow)]
+    ("terms", "length"), [(10, 20), pytest.param(150, 40, marks=pytest.mark.slow)]
 )
 def test_every_rule_holds_in_any_order(open_term, terms, length):
     chosen = settings(
@@ -106,4 +107,6 @@ def test_every_rule_holds_in_any_order(open_term, terms, length):
         report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(lambda: AnyTerm(open_term), settings=chosen)
+    reached = Counter()
+    run_state_machine_as_test(lambda: AnyTerm(open_term, reached), settings=chosen)
+    print(*(f"\n{count:5} {state}" for state, count in reached.most_common()))

@@ -11,10 +11,11 @@ from tests.term.whole_term.routes.base import Route, number
 
 
 class _CanvasWithOwnDates(canvas_server.Canvas):
+    """Its dates are the term's, which may have none."""
+
     def submission(self, user, include=()):
         shown, due = super().submission(user, include), self.dates[user]
         shown["cached_due_date"] = due and due.isoformat()
-        shown["grader_id"] = None if shown["score"] is None else canvas_server.TEACHER
         return shown
 
 
