@@ -6,7 +6,7 @@ Where the manual leaves a choice, the model allows each of the outcomes.
 import math
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from itertools import combinations, product
+from itertools import combinations
 from zoneinfo import ZoneInfo
 
 DUE = datetime(2027, 3, 14, 17, tzinfo=ZoneInfo("Europe/Istanbul"))
@@ -136,7 +136,7 @@ class Model:
         if self.settings.has_due:
             return {not any(self.has_time(n, now) for n in self.students if n not in self.excused)}
         has_real = any(w.kind in REAL and w.sender in self.students for w in self.works)
-        return {True} if has_real else {False, bool(self.works)}
+        return {True} if has_real else {False, bool(self.works or self.released)}
 
     def site_takes(self, work):
         """The allowed answers to whether the site accepts this upload."""
@@ -209,12 +209,16 @@ class Model:
                 counted = work
         if not counted:
             return {PENDING}
-        better = [each for each in works if self.score(each) > self.score(counted)]
-        is_free = self.settings.counts == "last" and not self.penalty(counted)
-        if not all(is_free and counted.made > each.made for each in better):
-            return {PENDING}  # one that is late by an unknown time could win
-        answers = product(*map(counted.is_surely_after, better))
-        return {self.score(counted) if all(each) else PENDING for each in answers}
+        # It is final if each work that scores more was surely followed by one that displaces it.
+        free = [each for each in works if each not in unsure and self.displaces(each, FULL)]
+        answers = [
+            [later.is_surely_after(work) for later in free if later.made > work.made]
+            for work in works
+            if self.score(work) > self.score(counted)
+        ]
+        may_be_final = all(any(True in each for each in row) for row in answers)
+        may_wait = any(all(False in each for each in row) for row in answers)
+        return set([self.score(counted)] * may_be_final + [PENDING] * may_wait)
 
     def _of_no_real_work(self, works):
         if not works:
