@@ -62,10 +62,9 @@ class Work:
         """The allowed answers. Moodle's files have their times only from a worksheet."""
         is_same_place = self.place is not None and self.place == other.place
         is_sure = is_same_place or self.made > other.taken_in
-        is_by_times = self.is_timed and other.is_timed
-        if "moodle" in (self.route, other.route):
-            return {is_sure, is_sure or is_by_times}
-        return {is_sure or is_by_times}
+        if self.is_timed and other.is_timed and "moodle" not in (self.route, other.route):
+            return {True}
+        return {is_sure, is_sure or other.is_timed}  # an LMS took that one in at its time
 
 
 @dataclass

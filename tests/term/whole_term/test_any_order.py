@@ -3,6 +3,7 @@
 With `pytest -s`, a run prints how many terms reached each of the states in `states.py`.
 """
 
+import shutil
 from collections import Counter
 
 import pytest
@@ -92,6 +93,7 @@ class AnyTerm(RuleBasedStateMachine):
     def teardown(self):
         if self.term is not None:
             self.term.close()
+            shutil.rmtree(self.term.folder)  # a long run would leave hundreds of megabytes
             self.reached.update(self.term.reached, terms=1, steps=len(self.term.story) - 1)
 
 
