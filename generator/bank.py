@@ -29,9 +29,8 @@ class Bank:
         return (self.course, SHIPPED) if self.course else (SHIPPED,)
 
     def ids(self) -> list[str]:
-        return sorted(
-            {path.stem for root in self.roots for path in root.glob("solutions/[!._]*.py")}
-        )
+        paths = (path for root in self.roots for path in root.glob("solutions/[!._]*.py"))
+        return sorted({path.stem for path in paths if path.is_file()})
 
     def solution(self, exercise_id: str) -> Path:
         if exercise_id not in self.ids():

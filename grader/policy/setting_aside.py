@@ -92,7 +92,8 @@ def _after_release(
         else a
         for a in attempts
     ]
-    fair = [a.came_at for a in attempts if a.is_own_work and not (a.after_release or a.set_aside)]
+    real = [a for a in attempts if a.work == Work.ANSWERS]
+    fair = [a.came_at for a in real if not (a.after_release or a.set_aside)]
     return aside(
         attempts, "after_release", lambda a: a.after_release and any(at < a.came_at for at in fair)
     )

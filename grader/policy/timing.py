@@ -46,7 +46,7 @@ def is_surely_newer(later: Submission, earlier: Submission) -> bool:
     """Whether the one that is listed later was certainly handed in later."""
     if later.submitted_at or later.saved_at is None:
         return True  # it is listed by its own time, or nothing speaks against the list
-    if later.serial > 0 and earlier.serial > 0:
+    if later.serial > 0 and earlier.serial > 0 and not earlier.submitted_at:
         return True  # the LMS numbered both
     if later.received_at == earlier.received_at and later.rank[-1:] == earlier.rank[-1:]:
         return True  # they came together, named as versions

@@ -46,12 +46,15 @@ def bundle(name: str, output: Path | None) -> None:
     from fitgrade.lms.ci.setup import BUNDLES
     from generator.files import write_whole
     from grader.term.bundle import bundle_bytes
+    from grader.term.edition_status import waiting_edit
 
     assignment = open_assignment(name)
     output = output or assignment.course.root / BUNDLES / f"{assignment.name}.zip"
     write_whole(output, bundle_bytes(assignment))
     students = counted(len(assignment.students), "student")
     say(f"Wrote {near(output)}, for {students}. Commit it only where no student can read it.")
+    if edit := waiting_edit(assignment):
+        say(edit, err=True)
 
 
 @cli.group()

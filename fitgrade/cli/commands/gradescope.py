@@ -40,6 +40,7 @@ def gradescope(name: str, output: Path | None, minutes: int, memory: float) -> N
     from fitgrade.lms.gradescope.container import Container
     from fitgrade.lms.gradescope.package import autograder_zip
     from generator.files import write_whole
+    from grader.term.edition_status import waiting_edit
 
     assignment = open_assignment(name)
     output = output or assignment.course.root / "reports" / f"{assignment.name}-autograder.zip"
@@ -51,6 +52,8 @@ def gradescope(name: str, output: Path | None, minutes: int, memory: float) -> N
     say(f"  4. Later, export the submissions: fitgrade gradescope-import {assignment.name} FILE")
     if lacking := [student.id for student in assignment.students if not student.email]:
         say(f"With no e-mail in the roster, these need their id on Gradescope: {some(lacking)}.")
+    if edit := waiting_edit(assignment):
+        say(edit, err=True)
 
 
 @cli.command("gradescope-import")

@@ -194,7 +194,7 @@ def _tell_staff(assignment: Assignment, grade: Grade, metadata: Metadata) -> Non
     by_hand = sum(mark.max_points for mark in grade.marks if mark.points is None)
     if by_hand:
         say(f"{by_hand:g} points wait for a person, and are not in the score.")
-    elif metadata.total_points not in (None, grade.max_score):
+    elif metadata.total_points not in (None, assignment.max_score):
         say(f"Gradescope's total is {metadata.total_points:g} points. Scores are not scaled to it.")
 
 
