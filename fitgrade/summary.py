@@ -53,8 +53,8 @@ def attention(assignment: Assignment, seen: Overview) -> Iterator[str]:
         yield f"{who}: {flag.kind.replace('_', ' ')}: {flag.detail}"
     if len(others) > MOST_LINES:
         yield f"… and {len(others) - MOST_LINES} more: see `fitgrade report {name}`."
-    if pending := seen.statuses.get("pending"):
-        yield f"{some(pending)}: waiting for a person."
+    if seen.to_mark:
+        yield f"{some(seen.to_mark)}: waiting for a person."
         yield f"    `fitgrade sheets {name}` lists the answers to mark; `fitgrade mark` marks one."
     if edit := waiting_edit(assignment):
         yield edit

@@ -12,6 +12,9 @@ def withdraw_packed(assignment: Assignment) -> list[str]:
     for path in sorted(home.glob("*-feedback.zip")):
         path.unlink()
         notes.append(f"Deleted {path.relative_to(root)}. `fitgrade handout` packs it anew.")
+    for path in sorted(home.glob("*-grades.*")) if assignment.settings.exam else ():
+        path.unlink()
+        notes.append(f"Deleted {path.relative_to(root)}. `fitgrade export` writes it anew.")
     if (home / "site").is_dir():
         site = write_site(assignment, LeftOut())
         notes.append(

@@ -1,5 +1,6 @@
 """Pages and downloads, in the reader's language."""
 
+import re
 from functools import cache
 from io import BytesIO
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import jinja2
 from flask import Response, get_flashed_messages, redirect, request, send_file, url_for
 from flask_wtf.csrf import generate_csrf
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from werkzeug import Response as Reply
 
 from fitgrade.web.access import current_person, student_of
@@ -64,7 +65,13 @@ def _environment(language: str) -> jinja2.Environment:
         url_for=url_for, request=request, csrf=_csrf_field, messages=get_flashed_messages
     )
     environment.filters["clock"] = lambda moment: current_site().course.clock(moment)
+    environment.filters["with_code"] = _with_code
     return environment
+
+
+def _with_code(text: str) -> Markup:
+    """Escaped, with what stands between backticks set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _csrf_field() -> Markup:

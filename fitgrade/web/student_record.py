@@ -17,6 +17,7 @@ from grader.feedback import feedback_body, feedback_for
 from grader.policy import Disclosure, Grade, Standing, released
 from grader.policy.decisions import Decisions, find_attempt
 from grader.roster import id_key
+from grader.term.changes import grade_text
 from grader.term.history import history
 
 blueprint = Blueprint("record", __name__, url_prefix="/staff/<name>/students/<student>")
@@ -78,6 +79,11 @@ def decide(name: str, student: str, what: str) -> ResponseReturnValue:
     if what == "extension" and typed("until") and released(assignment).solutions:
         command = f"fitgrade redraw {assignment.name} {grade.student.id}"
         flash(f"The solutions are out, and they may have seen them. New data: {command}", "warning")
+    after = Standing.of(assignment, grade.student)
+    if what == "attempts" and after.why_closed:
+        flash(f"The site still takes no work from them: {after.why_closed}", "warning")
+    if (old := grade_text(grade)) != (new := grade_text(after.grade)):
+        flash(f"The grade has changed: {old} → {new}.", "info")
     return _saved(name, grade)
 
 

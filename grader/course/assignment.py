@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,6 +37,10 @@ class Assignment:
     @property
     def due(self) -> datetime | None:
         return self.settings.due and self.course.zoned(self.settings.due)
+
+    @property
+    def grace(self) -> timedelta:
+        return timedelta(minutes=self.settings.late.grace_minutes)
 
     @property
     def opens(self) -> datetime | None:

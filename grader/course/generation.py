@@ -18,6 +18,7 @@ from grader.course import Assignment
 from grader.course.cores import on_all_cores
 from grader.course.editions.adopting import earlier_names, replaced_draws
 from grader.course.editions.model import Edition
+from grader.course.gradebook.facts import Moved
 from grader.course.gradebook.handouts import Handout
 from grader.roster.model import Student
 
@@ -69,6 +70,10 @@ def generate(
             raise UserError(f"Another command changed {assignment.name}. Run this one again.")
         gradebook.editions.hand_out(assignment.name, number)
         for student, handout, variants, files in handed:
+            given = gradebook.handouts.current(assignment.name, student.key)
+            if given and given.owner != handout.owner:
+                team = "" if handout.owner == student.key else student.team
+                gradebook.journal.record(assignment.name, student.key, Moved(team=team))
             gradebook.handouts.give(assignment.name, student.key, handout, number)
             frozen = gradebook.handouts.freeze(assignment.name, handout, variants)
             if frozen != variants:  # another command froze other data meanwhile

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from generator.data_cell import is_only_data
 from generator.errors import UserError
@@ -15,6 +15,7 @@ from generator.stamp import Stamp, read_edition, read_stamp
 from generator.variant import Variant
 from grader.course.assignment import Assignment
 from grader.course.generation import variants_given
+from grader.course.gradebook.identities import Identities
 from grader.course.gradebook.submissions import Submission
 from grader.formats.notebooks import Notebook, UnreadableError
 from grader.marking.model import Flag
@@ -106,7 +107,9 @@ def _other_owner(
     course, name = assignment.course, assignment.name
     named = {id_key(stamp.student): stamp.student for stamp in stamps if stamp.assignment == name}
     student = course.students_by_key.get(key)
-    if not named or not named.keys().isdisjoint(student.keys if student else [key]):
+    if not named.keys().isdisjoint(student.keys if student else [key]):
+        return _namesake(assignment, key, paper, set(named)) if _holds_other_data(paper) else None
+    if not named:
         return None
     handouts = course.gradebook.handouts
     own = handouts.of(name, key)
@@ -116,6 +119,21 @@ def _other_owner(
     # Their own data under another's id are still theirs, unless both were given the same.
     is_alike = any(handouts.variants(name, handout) == variants for handout in theirs)
     return min(named.values()) if is_alike or _holds_other_data(paper) else None
+
+
+def _namesake(assignment: Assignment, key: str, paper: Paper, stamped: set[str]) -> str | None:
+    """Whoever else has had the id on the notebook, if the data are theirs."""
+    gradebook = assignment.course.gradebook
+    for other, student in Identities(gradebook.database).all().items():
+        if other != key and student.keys & stamped:
+            for handout in gradebook.handouts.of(assignment.name, other):
+                theirs = gradebook.handouts.variants(assignment.name, handout)
+                tasks = (
+                    replace(t, variant=theirs.get(t.exercise.id, t.variant)) for t in paper.tasks
+                )
+                if not any(map(paper.carried.differs_from, tasks)):
+                    return student.id
+    return None
 
 
 def _is_untouched(

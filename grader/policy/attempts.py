@@ -10,14 +10,13 @@ from grader.course.gradebook.submissions import Submission
 from grader.marking.model import Assessment, Mark
 from grader.policy.model import Attempt
 from grader.policy.record import Record
-from grader.policy.timing import days_late, penalty, times_handed_in
+from grader.policy.timing import days_late, penalty, time_handed_in, timed_originals
 
 
 def attempts_of(record: Record, proposed: Mapping[int, Result]) -> list[Attempt]:
-    originals = [each for each in record.submissions if each.corrects is None]
-    times, attempts = times_handed_in(record, originals), []
-    for number, original in enumerate(originals, start=1):
-        copy, moment = _graded_copy(record, original), times[original.id]
+    attempts = []
+    for number, original in enumerate(timed_originals(record), start=1):
+        copy, moment = _graded_copy(record, original), time_handed_in(record, original)
         result = proposed.get(copy.id) or record.assignment.course.gradebook.results.get(copy.id)
         is_late = original.late and record.due and original.received_at > record.due
         days = days_late(record, moment) if moment else None if is_late else 0
@@ -41,12 +40,14 @@ def attempts_of(record: Record, proposed: Mapping[int, Result]) -> list[Attempt]
 
 
 def _graded_copy(record: Record, original: Submission) -> Submission:
-    """The staff's last corrected copy, unless they have withdrawn it."""
-    entry = record.entries.last(Correction, original=original.id)
-    if entry and entry.fact.submission is None:
+    """The staff's last corrected copy of these files, unless they have withdrawn it."""
+    copies = {each.id: each for each in record.submissions if each.corrects}
+    if not copies:
         return original
-    copies = (each for each in record.submissions if each.corrects == original.id)
-    return max(copies, key=lambda each: each.id, default=original)
+    alike = {each.id for each in record.submissions if each.content == original.content}
+    alike = alike if original.files else {original.id}
+    made = [e.fact for e in record.entries.of(Correction) if e.fact.original in alike]
+    return copies.get(made[-1].submission or 0, original) if made else original
 
 
 def _with_staff(

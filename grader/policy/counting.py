@@ -62,6 +62,8 @@ def _handicap(assignment: Assignment, attempt: Attempt) -> SetAside | None:
     """What costs an attempt points that its answers have not lost."""
     if attempt.penalty or _is_late_by_unknown(assignment, attempt):
         return "late"
+    if attempt.original.upload and attempt.original.late:
+        return "was_late"  # the site promised that it would count only if it scored more
     return "other_data" if attempt.assessment.has("other_data") else None
 
 

@@ -10,10 +10,11 @@ from generator.errors import UserError, suggest
 from grader.course import Assignment
 from grader.course.generation import require_handed_out
 from grader.course.gradebook import facts
+from grader.course.gradebook.database import now
 from grader.course.gradebook.journal import EVERYONE, Entries
 from grader.marking.model import Mark
 from grader.policy.disclosure import released
-from grader.policy.model import Attempt, Grade
+from grader.policy.model import Attempt, Grade, Work
 from grader.policy.record import latest_reading
 from grader.policy.standing import standings
 from grader.roster.model import Student
@@ -93,9 +94,13 @@ class Decisions:
         tells_something = assignment.settings.exam or not feedback_only
         if tells_something and not anyway and (objection := why_not_release(assignment)):
             raise UserError(f"Nothing was released: {objection} Wait, or pass --anyway.")
-        self.record(
-            EVERYONE, facts.Release(what="feedback" if feedback_only else "solutions", is_out=True)
+        due = assignment.settings.due and latest_reading(assignment, assignment.settings.due)
+        fact = facts.Release(
+            what="feedback" if feedback_only else "solutions",
+            is_out=True,
+            was_due=tells_something and not (due and now() <= due + assignment.grace),
         )
+        self.record(EVERYONE, fact)
 
     def withdraw_release(self, *, feedback_only: bool = False) -> None:
         if feedback_only and released(self.assignment).solutions:
@@ -158,9 +163,10 @@ def why_not_release(assignment: Assignment) -> str | None:
     everyone = list(standings(assignment))
     if deadlines := [each.open_until for each in everyone if each.open_until]:
         students = describe([each.student for each in everyone if each.open_until])
-        last = assignment.course.clock(max(deadlines, key=datetime.timestamp))
+        last = assignment.course.clock(max(deadlines, key=datetime.timestamp) + assignment.grace)
         return f"{students} can still hand in, the last of them until {last}."
-    has_work = any(each.grade.attempts or each.grade.overridden for each in everyone)
+    tried = (a.work > Work.UNTOUCHED for each in everyone for a in each.grade.attempts)
+    has_work = any(tried) or any(each.grade.overridden for each in everyone)
     if assignment.due is None and not (has_work or released(assignment).solutions):
         return f"{assignment.name} has no `due`, and no work is in yet."
     return None

@@ -27,14 +27,14 @@ def released(assignment: Assignment) -> Disclosure:
 def disclosed_to(record: Record, moment: datetime) -> Disclosure:
     """A release reaches a student once their own sitting has opened and their time is up."""
     is_early = record.opens is not None and moment < record.opens
-    if is_early or record.is_in_time(moment):
+    if is_early or record.has_time(moment):
         return _before_any_release(record.assignment)
     return _released_by(record.assignment, record.entries, None)
 
 
 def results_were_out(record: Record, moment: datetime) -> bool:
     """Whether a release had reached the student at that moment, even if it is withdrawn now."""
-    if record.is_in_time(moment):
+    if record.has_time(moment):
         return False
     assignment = record.assignment
     return _released_by(assignment, record.entries, moment) != _before_any_release(assignment)

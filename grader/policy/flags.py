@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from grader.course.gradebook.facts import Total
+from grader.course.gradebook.facts import LmsTime, Total
 from grader.marking.model import Flag
 from grader.policy.counting import Count
 from grader.policy.model import Attempt
@@ -21,6 +21,7 @@ def flags_on(
         yield from _on_order(record, attempts, found.counted, found.rival)
         yield from _on_edition(record, found.counted)
         yield from _on_time(record, found.awaited or found.counted)
+        yield from _on_unseen_work(record, attempts)
     yield from _on_total(record, attempts, max_score)
 
 
@@ -89,6 +90,14 @@ def _on_time(record: Record, attempt: Attempt) -> Iterator[Flag]:
     if attempt.after_release:
         advice = "accept it with `fitgrade choose`, `handed-in` or `extend`, or set a total"
         yield Flag("after_release", f"{REASONS['after_release']}: {advice}")
+
+
+def _on_unseen_work(record: Record, attempts: Sequence[Attempt]) -> Iterator[Flag]:
+    told = max((entry.fact.moment for entry in record.own.of(LmsTime)), default=None)
+    is_new = told and all(each.came_at < told for each in attempts)
+    if told and is_new and penalty(record, days_late(record, told)):
+        advice = "Grade a new download; if it holds the same file, see `fitgrade handed-in`"
+        yield Flag("no_time", f"Moodle has a later, late hand-in, with no file here. {advice}")
 
 
 def _on_total(record: Record, attempts: Sequence[Attempt], max_score: float) -> Iterator[Flag]:

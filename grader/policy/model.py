@@ -19,6 +19,7 @@ SetAside = Literal[
     "other_data",
     "older_file",
     "late",
+    "was_late",
     "old_data",
     "after_release",
     "not_chosen",

@@ -19,6 +19,8 @@ class Overview:
     max_score: float
     flags: dict[Flag, list[str]]
     """The ids of the students with each flag."""
+    to_mark: list[str]
+    """The ids of those with an answer that waits for a person's mark."""
     stale: int
     """How many students' marks predate today's solutions."""
     unclaimed: list[Submission]
@@ -28,10 +30,16 @@ class Overview:
 
 def overview(assignment: Assignment) -> Overview:
     statuses: defaultdict[str, list[str]] = defaultdict(list)
-    flags, scores, stale = defaultdict(list), [], 0
+    flags, scores, to_mark, stale = defaultdict(list), [], [], 0
     for grade in grades(assignment):
         statuses[grade.status].append(grade.student.id)
         scores += [] if grade.score is None else [(grade.score, grade.max_score)]
+        if (
+            grade.status == "pending"
+            and grade.to_mark
+            and grade.to_mark.assessment.waits_for_a_person
+        ):
+            to_mark.append(grade.student.id)
         stale += is_stale(assignment, grade)
         for flag in grade.flags:
             flags[flag].append(grade.student.id)
@@ -43,6 +51,7 @@ def overview(assignment: Assignment) -> Overview:
         scores=[s if of in (most, 0) else round(s / of * most, 2) for s, of in scores],
         max_score=most,
         flags=dict(flags),
+        to_mark=to_mark,
         stale=stale,
         unclaimed=[each for each in submissions if each.student is None],
         outsiders=Counter(s.student for s in submissions if s.student and s.student not in listed),

@@ -1,18 +1,24 @@
 """What of a batch is new, and storing that once."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import datetime
 from typing import Literal
 
 from grader.course import Assignment
 from grader.course.gradebook.database import now
-from grader.course.gradebook.facts import Assigned
-from grader.course.gradebook.submissions import Submission, Upload, file_digests, oldest_first
+from grader.course.gradebook.facts import Assigned, Renamed
+from grader.course.gradebook.submissions import (
+    Content,
+    Submission,
+    Upload,
+    content_of,
+    file_digests,
+    oldest_first,
+)
 from grader.intake.model import Arrival
-
-Content = tuple[tuple[str, str], ...]
+from grader.roster.model import id_key
 
 
 def receive(
@@ -50,11 +56,6 @@ def assign(assignment: Assignment, submission: Submission, student: str) -> Subm
         fact = Assigned(submission=submission.id, source=submission.source)
         gradebook.journal.record(assignment.name, student, fact)
     return replace(submission, student=student, owner=owner)
-
-
-def content_of(notebook: str | None, digests: Mapping[str, str]) -> Content:
-    """The files, whatever the notebook is called."""
-    return tuple(sorted(("" if name == notebook else name, each) for name, each in digests.items()))
 
 
 class _Ledger:
@@ -103,8 +104,10 @@ class _Ledger:
             return twin.source == arrival.source
         if arrival.submitted_at:
             return twin.submitted_at == self.assignment.course.zoned(arrival.submitted_at)
+        if twin.late and twin.serial > 0 and arrival.order and not arrival.late:
+            return False  # the LMS had the same files on time, or no longer calls them late
         latest = self._latest[arrival.student]
-        if content_of(latest.notebook, latest.files) == content_of(twin.notebook, twin.files):
+        if latest.content == twin.content:
             return True
         # Otherwise the student has gone back to an earlier version, or this is an old download.
         is_newer_upload = 0 < latest.serial < next(iter(arrival.order), 0)
@@ -122,20 +125,22 @@ class _Ledger:
         if twin.student is None:
             is_renamed = bool(twin.files) and arrival.submitted_at is None and not arrival.late
             return "claims it" if same_place or is_renamed else "is apart"
+        entries = self.assignment.course.gradebook.journal.entries(
+            self.assignment.name, twin.student
+        )
+        former_ids = (e.fact.former_id for e in entries.of(Renamed) if e.at > twin.received_at)
+        if arrival.student in map(id_key, former_ids) and arrival.student not in self.by_hand:
+            return "is stored"  # under that id, by the student who had it then
         if not same_place:
             return "is apart"
         if arrival.student in self.by_hand:
             return "claims it"
         is_team = twin.owner is not None and twin.owner == _owner(self.assignment, arrival.student)
-        journal = self.assignment.course.gradebook.journal
-        by_hand = journal.entries(self.assignment.name, twin.student).of(
-            Assigned, submission=twin.id
-        )
+        by_hand = entries.of(Assigned, submission=twin.id)
         return "is stored" if is_team or by_hand else "is apart"
 
     def _note(self, submission: Submission) -> Submission:
-        content = content_of(submission.notebook, submission.files)
-        self._by_content[content][submission.id] = submission
+        self._by_content[submission.content][submission.id] = submission
         latest = self._latest.get(submission.student, submission)
         self._latest[submission.student] = oldest_first([latest, submission])[-1]
         return submission

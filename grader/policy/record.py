@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import cached_property
 
 from grader.course import Assignment
-from grader.course.gradebook.facts import Extension, LmsDeadline, Redraw
+from grader.course.gradebook.facts import Extension, LmsDeadline, Redraw, Release
 from grader.course.gradebook.journal import EVERYONE, Entries, Entry
 from grader.course.gradebook.submissions import Submission
 from grader.roster.model import Student
@@ -50,6 +50,17 @@ class Record:
     def make_up(self) -> Entry[Redraw] | None:
         return self.own.last(Redraw, purpose="make-up")
 
+    @cached_property
+    def data_withdrawn_at(self) -> datetime | None:
+        """When a make-up, or a redraw after a release, ended all work on their earlier data."""
+        released = [entry.id for entry in self.entries.of(Release, is_out=True)]
+        ending = (
+            entry.at
+            for entry in self.own.of(Redraw)
+            if entry.fact.purpose or (released and entry.id > released[0])
+        )
+        return max(ending, default=None)
+
     @property
     def opens(self) -> datetime | None:
         """Their own opening time, which a make-up moves."""
@@ -70,8 +81,20 @@ class Record:
 
     def is_in_time(self, moment: datetime) -> bool:
         """Whether they have a deadline, and it and its grace have not passed by then."""
-        grace = timedelta(minutes=self.assignment.settings.late.grace_minutes)
-        return bool(self.deadline and moment.astimezone(UTC) - self.deadline <= grace)
+        return self._is_before(moment, self.deadline)
+
+    def has_time(self, moment: datetime) -> bool:
+        """As `is_in_time`; but once a release has reached the class, only their own dates count."""
+        has_reached = False
+        for entry in self.entries.of(Release):
+            if entry.at < moment:
+                has_reached = bool(entry.fact.is_out) and (has_reached or entry.fact.was_due)
+        if not has_reached:
+            return self.is_in_time(moment)
+        return any(self._is_before(moment, each) for each in self._extensions())
+
+    def _is_before(self, moment: datetime, deadline: datetime | None) -> bool:
+        return bool(deadline and moment.astimezone(UTC) - deadline <= self.assignment.grace)
 
     def _extensions(self) -> Iterator[datetime | None]:
         for entries in map(self.entries.about, self.team):

@@ -16,7 +16,8 @@ REASONS: dict[SetAside, str] = {
     "other_data": translatable("holds data that were changed, and scores no more"),
     "older_file": translatable("is an older file"),
     "late": translatable("is late, and scores no more after its penalty"),
-    "old_data": translatable("was done on the data that the make-up replaced"),
+    "was_late": translatable("was late when it came, and scores no more"),
+    "old_data": translatable("was done on data that were replaced"),
     "after_release": translatable("came after the results were released"),
     "not_chosen": translatable("is not the one that the staff chose"),
 }
@@ -35,17 +36,16 @@ def screened(record: Record, attempts: Sequence[Attempt]) -> list[Attempt]:
     is_void = make_up and choice and make_up.id > choice.id
     chosen = next((a for a in attempts if choice and a.original.id == choice.fact.submission), None)
     if choice and chosen and not is_void:
-        attempts = aside(
-            attempts,
-            "not_chosen",
-            lambda a: a is not chosen and a.original.received_at <= choice.at,
-        )
+        seen = [each for each in attempts if each.original.received_at <= choice.at]
+        # An older attempt may turn up in a later download.
+        last = max(each.number for each in (chosen, *seen))
+        attempts = aside(attempts, "not_chosen", lambda a: a is not chosen and a.number <= last)
     else:
         chosen = None
     attempts = aside(
         attempts, "not_theirs", lambda a: a.submission.upload == "refused" and a is not chosen
     )
-    attempts = _after_release(record, _after_make_up(record, attempts, chosen), chosen)
+    attempts = _after_release(record, _on_old_data(record, attempts, chosen), chosen)
     most = max((each.work for each in attempts if not each.set_aside), default=Work.ANSWERS)
     return [
         replace(a, set_aside=_LESSER.get(a.work)) if a.work < most and not a.set_aside else a
@@ -60,22 +60,24 @@ def aside(
     return [replace(a, set_aside=reason) if not a.set_aside and test(a) else a for a in attempts]
 
 
-def _after_make_up(
+def _on_old_data(
     record: Record, attempts: Sequence[Attempt], chosen: Attempt | None
 ) -> Sequence[Attempt]:
-    """The first sitting counts only until the make-up is handed in."""
-    if record.make_up is None:
+    """New work on withdrawn data never counts. A first sitting does, until the make-up is in."""
+    if (withdrawn := record.data_withdrawn_at) is None:
         return attempts
-    given_at = record.make_up.at
 
     def is_old(attempt: Attempt) -> bool:
-        return attempt.assessment.has("superseded_data") or attempt.original.received_at < given_at
+        is_earlier = attempt.original.received_at < withdrawn
+        return is_earlier or attempt.assessment.has("superseded_data")
 
-    is_sat = any(a.work == Work.ANSWERS and not (is_old(a) or a.set_aside) for a in attempts)
+    is_sat = record.make_up is not None and any(
+        a.work == Work.ANSWERS and not (is_old(a) or a.set_aside) for a in attempts
+    )
     return aside(
         attempts,
         "old_data",
-        lambda a: a is not chosen and is_old(a) and (is_sat or a.came_at > given_at),
+        lambda a: a is not chosen and is_old(a) and (is_sat or a.came_at > withdrawn),
     )
 
 

@@ -73,7 +73,7 @@ class Standing:
     @property
     def open_until(self) -> datetime | None:
         """Their deadline, while work is expected of them and can still be on time."""
-        is_open = self.grade.status != "excused" and self.record.is_in_time(self.moment)
+        is_open = self.grade.status != "excused" and self.record.has_time(self.moment)
         return self.record.deadline if is_open else None
 
     @cached_property
@@ -136,6 +136,12 @@ class Standing:
     def sitting_began(self) -> datetime | None:
         """When their attempts began to be counted afresh, for a make-up."""
         return self.record.make_up.at if self.record.make_up else None
+
+    @property
+    def awaits_make_up(self) -> bool:
+        """Whether they have a make-up, and have handed in no work since it was granted."""
+        began, attempts = self.sitting_began, self.grade.attempts
+        return bool(began and not any(a.is_own_work and a.came_at > began for a in attempts))
 
     @property
     def attempts_used(self) -> int:

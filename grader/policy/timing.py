@@ -1,29 +1,35 @@
 """When a student's work came, in which order, and how late."""
 
 import math
-from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from grader.course.gradebook.facts import HandedIn, LmsTime
-from grader.course.gradebook.submissions import Submission
+from grader.course.gradebook.journal import Entry
+from grader.course.gradebook.submissions import Submission, oldest_first
 from grader.policy.record import Record
 
 _ZIP_PRECISION = timedelta(seconds=2)
 
 
-def times_handed_in(record: Record, originals: Sequence[Submission]) -> dict[int, datetime | None]:
-    """By submission. When we happened to grade it says nothing about that."""
-    times = {each.id: each.submitted_at for each in originals}
+def timed_originals(record: Record) -> list[Submission]:
+    """What they handed in, oldest first, with the times that an LMS's worksheet gave."""
+    originals = [each for each in record.submissions if each.corrects is None]
+    times: dict[int, datetime] = {}
     for student in {each.student or "" for each in originals if each.submitted_at is None}:
-        told = record.entries.about(student).of(LmsTime)
-        untimed = [s for s in originals if s.student == student and s.submitted_at is None]
-        times |= _paired(untimed, sorted({entry.fact.moment.astimezone(UTC) for entry in told}))
-    for each in originals:
-        stated = record.entries.last(HandedIn, submission=each.id)
-        if stated and stated.fact.moment:
-            times[each.id] = stated.fact.moment
-    return times
+        if told := record.entries.about(student).of(LmsTime):
+            untimed = [s for s in originals if s.student == student and s.submitted_at is None]
+            times |= _paired(untimed, told)
+    return oldest_first(
+        replace(s, submitted_at=times[s.id]) if s.id in times else s for s in originals
+    )
+
+
+def time_handed_in(record: Record, original: Submission) -> datetime | None:
+    """When we happened to grade it says nothing about that."""
+    stated = record.entries.last(HandedIn, submission=original.id)
+    return (stated and stated.fact.moment) or original.submitted_at
 
 
 def days_late(record: Record, moment: datetime) -> int:
@@ -67,12 +73,32 @@ def _written_at(submission: Submission) -> datetime:
     return submission.submitted_at or min(submission.saved_at or received, received)
 
 
-def _paired(untimed: list[Submission], reported: list[datetime]) -> dict[int, datetime]:
-    """The times of a worksheet, each with the download that it belongs to, newest first."""
+def _paired(untimed: list[Submission], told: list[Entry[LmsTime]]) -> dict[int, datetime]:
+    """Each worksheet's time, with the download that it belongs to.
+
+    That is one which was waiting for a time, or else the next to be graded. A file keeps its time.
+    """
     files = [each for each in untimed if "_assignsubmission_" in each.source] or untimed
-    # A spare time after our last download belongs to work that we have not seen.
-    while len(reported) > len(files) and reported[-1] > files[-1].received_at:
-        reported.pop()
-    if any(not is_surely_newer(b, a) for a, b in pairwise(files)):
-        files = sorted(files, key=_written_at)
-    return dict(zip((each.id for each in reversed(files)), reversed(reported), strict=False))
+    events: list[Submission | Entry[LmsTime]] = [*told, *files]
+    events.sort(key=lambda each: each.at if isinstance(each, Entry) else each.received_at)
+    times: dict[int, datetime] = {}
+    waiting: list[Submission] = []
+    spare: list[datetime] = []
+    for _, group in groupby(events, key=type):
+        run = list(group)
+        if graded := _as_written([each for each in run if isinstance(each, Submission)]):
+            times |= zip((each.id for each in graded), spare[-len(graded) :], strict=False)
+            waiting += graded
+        else:
+            reported = sorted(e.fact.moment.astimezone(UTC) for e in run if isinstance(e, Entry))
+            fitting = [at for at in reported if waiting and at <= waiting[-1].received_at]
+            newest_first = (each.id for each in reversed(_as_written(waiting)))
+            times |= zip(newest_first, reversed(fitting), strict=False)
+            spare = reported[len(fitting) :]
+        waiting = [each for each in waiting if each.id not in times]
+    return times
+
+
+def _as_written(files: list[Submission]) -> list[Submission]:
+    is_in_order = all(is_surely_newer(later, earlier) for earlier, later in pairwise(files))
+    return files if is_in_order else sorted(files, key=_written_at)

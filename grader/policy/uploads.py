@@ -1,17 +1,17 @@
 """Whether the site takes an upload, and storing it if so."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from generator.language import translatable
 from grader.course import Assignment
-from grader.course.gradebook.submissions import file_digests
+from grader.course.gradebook.submissions import content_of, file_digests
 from grader.course.papers import pair
-from grader.formats.notebooks import read_notebook
+from grader.formats.notebooks import UnreadableError, read_notebook
 from grader.intake import Arrival
+from grader.marking.model import FlagKind
 from grader.policy.model import Attempt
-from grader.policy.receiving import content_of, store
+from grader.policy.receiving import store
 from grader.policy.standing import Standing, uses_an_attempt
 from grader.roster.model import Student
 
@@ -28,6 +28,10 @@ UNTOUCHED = translatable(
 NOT_THEIRS = translatable(
     "This notebook was handed out to someone else. Hand in your own. No attempt was used."
 )
+OLD_DATA = translatable(
+    "This notebook holds data that were replaced. Get your new notebook, and work in that. No "
+    "attempt was used."
+)
 
 
 class UploadRefusedError(Exception):
@@ -41,13 +45,28 @@ class Receipt:
     is_new: bool
 
 
-def objection(assignment: Assignment, student: Student, arrival: Arrival) -> str | None:
-    """Why a file is plainly not this student's work, to tell them at once. Nothing is run."""
-    with suppress(Exception):  # whatever else is wrong with it, or with us, grading will say
+def objection(standing: Standing, arrival: Arrival) -> str | None:
+    """Why a file is plainly not work that can count, to tell them at once. Nothing is run."""
+    kinds = _first_look(standing.assignment, standing.student, arrival)
+    if "superseded_data" in kinds and standing.record.data_withdrawn_at:
+        return OLD_DATA
+    return NOT_THEIRS if "not_theirs" in kinds else UNTOUCHED if "untouched" in kinds else None
+
+
+def may_hold_work(assignment: Assignment, student: Student, arrival: Arrival) -> bool:
+    """Whether it can be read, and is neither the handout nor someone else's."""
+    kinds = _first_look(assignment, student, arrival)
+    return kinds.isdisjoint({"unreadable", "untouched", "not_theirs"})
+
+
+def _first_look(assignment: Assignment, student: Student, arrival: Arrival) -> set[FlagKind]:
+    try:
         notebook = read_notebook(arrival.files[arrival.notebook or ""])
-        kinds = {flag.kind for flag in pair(assignment, student.key, notebook).flags}
-        return NOT_THEIRS if "not_theirs" in kinds else UNTOUCHED if "untouched" in kinds else None
-    return None
+        return {flag.kind for flag in pair(assignment, student.key, notebook).flags}
+    except (UnreadableError, KeyError):
+        return {"unreadable"}
+    except Exception:  # whatever else is wrong with it, or with us, grading will say
+        return set()
 
 
 def take_upload(
@@ -57,7 +76,7 @@ def take_upload(
 
     Someone else's notebook is refused too, but is kept for the staff.
     """
-    refusal = objection(assignment, student, arrival)
+    refusal = objection(Standing.of(assignment, student, moment), arrival)
     # One transaction from the count to the store, so that two at once cannot share an attempt.
     with assignment.course.gradebook.transaction():
         standing = Standing.of(assignment, student, moment)
@@ -66,17 +85,29 @@ def take_upload(
             return Receipt(repeated.number, is_new=False)  # a double click, or a lost answer
         if reason := standing.why_closed:
             raise UploadRefusedError(reason)
-        if refusal == UNTOUCHED or (refusal and any(_is_same(a, arrival) for a in attempts)):
+        if refusal and (refusal != NOT_THEIRS or any(_is_same(a, arrival) for a in attempts)):
             raise UploadRefusedError(refusal)
-        free = [a for a in attempts if a.original.upload and not uses_an_attempt(a)]
-        recent = sum(moment - each.original.received_at < timedelta(hours=1) for each in free)
-        if recent >= FREE_UPLOADS_AN_HOUR:
+        if _is_one_too_many(standing, arrival):
             raise UploadRefusedError(TOO_MANY_FREE)
-        timed = replace(arrival, submitted_at=moment)
+        timed = replace(arrival, submitted_at=moment, late=standing.penalty > 0)
         stored = store(assignment, timed, moment, "refused" if refusal else "taken")
     if refusal:
         raise UploadRefusedError(refusal)
     return Receipt(1 + sum(a.original.sequence < stored.sequence for a in attempts), is_new=True)
+
+
+def _is_one_too_many(standing: Standing, arrival: Arrival) -> bool:
+    """Of the uploads that use no attempt. Bad files never shut out a good one."""
+    recent = [
+        each
+        for each in standing.grade.attempts
+        if each.original.upload and not uses_an_attempt(each)
+        if standing.moment - each.original.received_at < timedelta(hours=1)
+    ]
+    if sum(each.status == "failed" for each in recent) >= FREE_UPLOADS_AN_HOUR:
+        return True
+    is_many = len(recent) >= FREE_UPLOADS_AN_HOUR
+    return is_many and not may_hold_work(standing.assignment, standing.student, arrival)
 
 
 def _repeated(standing: Standing, arrival: Arrival) -> Attempt | None:
@@ -91,5 +122,5 @@ def _repeated(standing: Standing, arrival: Arrival) -> Attempt | None:
 
 
 def _is_same(attempt: Attempt, arrival: Arrival) -> bool:
-    sent, earlier = content_of(arrival.notebook, file_digests(arrival.files)), attempt.original
-    return bool(sent) and sent == content_of(earlier.notebook, earlier.files)
+    sent = content_of(arrival.notebook, file_digests(arrival.files))
+    return bool(sent) and sent == attempt.original.content

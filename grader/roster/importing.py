@@ -74,6 +74,7 @@ def import_roster(export: Path, roster: Path, assignment: str | None = None) -> 
     if result.students != before:
         save_roster(roster, result.students)
     unused = [title for title in layout.other_columns if not title.startswith("moodle:")]
+    unused = [] if "participant" in layout.columns else unused  # a worksheet's dates are read later
     return Import(result, layout.lms, dropped, unused, len(layout.table.rows) - len(rows))
 
 

@@ -77,4 +77,6 @@ def _what(course: Course, entry: Entry[facts.Fact]) -> str:
             return f"given submission {number} ({source})"
         case facts.Renamed(former_id=former):
             return f"renamed from {former}"
+        case facts.Moved(team=team):
+            return f"moved to the team {team}" if team else "left their team"
     raise AssertionError(entry.fact.kind)

@@ -7,6 +7,7 @@ from pathlib import Path
 from generator.errors import UserError
 from grader.course.generation import generate
 from grader.course.gradebook.facts import Extension, Redraw
+from grader.policy import grade_of
 from grader.policy.decisions import Decisions
 from grader.roster.model import Student
 
@@ -40,4 +41,6 @@ def redraw(decisions: Decisions, student: Student, make_up: MakeUp | None = None
         )
         if until:
             decisions.record(member.key, Extension(until=until))
+    if until and grade_of(assignment, student).status == "excused":
+        decisions.excuse(student, False)  # or their make-up would be left out
     return generate(assignment, team, move=False, draw=draw)

@@ -1,5 +1,6 @@
 import click
 
+from fitgrade.cli.commands._term import say_change
 from fitgrade.cli.console import assignment_argument, near, open_assignment
 from fitgrade.cli.group import cli
 from fitgrade.terminal import counted, say, some
@@ -19,6 +20,8 @@ def generate(name: str, wanted: tuple[str, ...], start_over: bool) -> None:
     out is still marked on what it asks.
     """
     from grader.course import generation
+    from grader.feedback import refresh_pages
+    from grader.policy import grade_of
     from grader.roster import find_student
     from grader.term.edition_status import differences, waiting_edit
     from grader.term.exams import exam_warnings
@@ -28,9 +31,17 @@ def generate(name: str, wanted: tuple[str, ...], start_over: bool) -> None:
     assignment = open_assignment(name)
     students = [find_student(assignment.students, each) for each in wanted] or None
     before = assignment.editions.history.handed_out
+    movers = [
+        each for each in students or () if assignment.owner(each) != assignment.listed_owner(each)
+    ]
+    grades_before = [grade_of(assignment, each) for each in movers]
     notebooks = generation.generate(assignment, students, start_over=start_over)
     folder = near(generation.release_folder(assignment))
     say(f"Wrote {counted(len(notebooks), 'notebook')} to {folder}.")
+    if movers:
+        refresh_pages(assignment)
+    for grade in grades_before:
+        say_change(assignment, grade)
     history = assignment.editions.history
     if before and not start_over and (last := history.handed_out[-1]) != before[-1]:
         edits = list(differences(history.editions[before[-1]], history.editions[last]))

@@ -1,11 +1,13 @@
 """From students' repositories to a folder of zips, which holds no token, and on to arrivals."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from itertools import chain, takewhile
 from pathlib import Path
 
 from fitgrade.lms.ci.git import OUR_EMAIL, GitError, Repository, cloned, repositories
@@ -14,10 +16,13 @@ from grader.course import Assignment
 from grader.course.gradebook.database import now
 from grader.intake import Arrival, from_upload
 from grader.intake.problems import MAX_SUBMISSION_BYTES, NO_NOTEBOOK
-from grader.policy import grade_of
+from grader.policy import Grade, grade_of
+from grader.policy.uploads import may_hold_work
+from grader.roster.model import Student
 
 _INDEX = "index.json"
 _AT_ONCE = 4
+_MOST_BACK = 20
 
 
 @dataclass(frozen=True)
@@ -33,24 +38,27 @@ class _Snapshot:
     commit: str
     at: datetime
     archive: bytes
-    notebook: bytes | None
+    arrival: Arrival
+
+    @property
+    def notebook(self) -> bytes | None:
+        return self.arrival.files.get(self.arrival.notebook or "")
 
 
 def fetch(assignment: Assignment, pattern: str, folder: Path) -> Fetched:
     """Each repository as it stood at its student's deadline, and now if the notebook changed."""
-    grace, fetched = 60 * assignment.settings.late.grace_minutes, Fetched()
+    fetched = Fetched()
 
-    def fetch_one(address: str | GitError, due: datetime | None) -> list[tuple[str, str]]:
-        limit = due.timestamp() + grace if due else None
+    def fetch_one(address: str | GitError, grade: Grade) -> list[tuple[str, str]]:
         with cloned(address) as repository:
-            snapshots = _attempts(repository, assignment.name, limit)
+            snapshots = _attempts(repository, assignment, grade)
         for each in snapshots:
             write_whole(folder / f"{each.commit}.zip", each.archive)
         return [(each.commit, each.at.isoformat()) for each in snapshots]
 
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         started = [
-            (student, pool.submit(fetch_one, address, grade_of(assignment, student).due))
+            (student, pool.submit(fetch_one, address, grade_of(assignment, student)))
             for student, address in repositories(assignment, pattern)
         ]
         for student, future in started:
@@ -74,16 +82,33 @@ def arrivals(assignment: Assignment, folder: Path) -> Iterator[Arrival]:
         yield replace(arrival, submitted_at=datetime.fromisoformat(at))
 
 
-def _attempts(repository: Repository, name: str, limit: float | None) -> list[_Snapshot]:
+def _attempts(repository: Repository, assignment: Assignment, grade: Grade) -> list[_Snapshot]:
     tip = repository.tip()
     if tip is None:
         return []
     history = re.findall(r"^(\w+) (\d+)$", _log(repository, "%H %ct", tip), re.MULTILINE)
-    on_time = next((commit for commit, at in history if limit is None or int(at) <= limit), None)
-    commits = dict.fromkeys(filter(None, (on_time, tip)))
-    snapshots = list(filter(None, (_snapshot(repository, name, commit) for commit in commits)))
+    limit = grade.due.timestamp() + assignment.grace.total_seconds() if grade.due else math.inf
+    on_time = [commit for commit, at in history if int(at) <= limit]
+    since = list(takewhile(lambda commit: [commit] != on_time[:1], (each for each, _ in history)))
+    snapshots = [
+        each
+        for commits in (on_time, since)
+        for each in _back_to_work(repository, assignment, grade.student, commits)
+    ]
     # A late change to some other file must not make the work late.
     return snapshots[:1] if len({each.notebook for each in snapshots}) == 1 else snapshots
+
+
+def _back_to_work(
+    repository: Repository, assignment: Assignment, student: Student, commits: list[str]
+) -> list[_Snapshot]:
+    """The first commit's notebook; and before it, if that holds no work, the last one that does."""
+    snapshots = (_snapshot(repository, assignment.name, each) for each in commits[:_MOST_BACK])
+    newest = next(snapshots, None)
+    for each in filter(None, chain([newest], snapshots)):
+        if may_hold_work(assignment, student, each.arrival):
+            return [each] if each is newest or not newest else [each, newest]
+    return [newest] if newest else []
 
 
 def _snapshot(repository: Repository, name: str, commit: str) -> _Snapshot | None:
@@ -103,7 +128,7 @@ def _snapshot(repository: Repository, name: str, commit: str) -> _Snapshot | Non
         return None
     seconds = _log(repository, "%ct", *last_change) or _log(repository, "%ct", "-1", commit)
     at = datetime.fromtimestamp(min(int(seconds or 0), now().timestamp()), UTC)
-    return _Snapshot(commit, at, archive, arrival.files.get(arrival.notebook or ""))
+    return _Snapshot(commit, at, archive, arrival)
 
 
 def _log(repository: Repository, layout: str, *arguments: str) -> str:

@@ -108,6 +108,8 @@ class Release(Fact):
     kind, subject_field = "release", "what"
     what: Literal["feedback", "solutions"]
     is_out: bool | None
+    was_due: bool = False
+    """The class's time was up, so a later `due` cannot take it back."""
 
 
 class Redraw(Fact):
@@ -153,6 +155,13 @@ class Assigned(Fact):
 class Renamed(Fact):
     kind = "renamed"
     former_id: str
+
+
+class Moved(Fact):
+    """To another team, or with none to working alone, after the hand-out."""
+
+    kind = "moved"
+    team: str
 
 
 _KINDS = {cls.kind: cls for cls in Fact.__subclasses__()}

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from grader.intake.model import Arrival
 
 
+Content = tuple[tuple[str, str], ...]
 Upload = Literal["taken", "refused"]
 """What the site did with a file. One that it refused is kept only as evidence."""
 
@@ -50,6 +51,10 @@ class Submission:
         return " ".join(filter(None, [self.doubt, self.problem]))
 
     @property
+    def content(self) -> Content:
+        return content_of(self.notebook, self.files)
+
+    @property
     def sequence(self) -> tuple[datetime, tuple[int, ...], int]:
         """Sorts attempts, oldest first."""
         return self.submitted_at or self.received_at, self.rank, self.id
@@ -58,6 +63,11 @@ class Submission:
     def serial(self) -> int:
         """The LMS's number for the upload, which grows with time; 0 or less if it gave none."""
         return self.rank[0] if self.rank else 0
+
+
+def content_of(notebook: str | None, digests: Mapping[str, str]) -> Content:
+    """The files, whatever the notebook is called."""
+    return tuple(sorted(("" if name == notebook else name, each) for name, each in digests.items()))
 
 
 def oldest_first(submissions: Iterable[Submission]) -> list[Submission]:
