@@ -92,6 +92,7 @@ def _paired(untimed: list[Submission], told: list[Entry[LmsTime]]) -> dict[int, 
         else:
             reported = sorted(e.fact.moment.astimezone(UTC) for e in run if isinstance(e, Entry))
             fitting = [at for at in reported if waiting and at <= waiting[-1].received_at]
+            del fitting[len(waiting) :]
             newest_first = (each.id for each in reversed(_as_written(waiting)))
             times |= zip(newest_first, reversed(fitting), strict=False)
             spare = reported[len(fitting) :]

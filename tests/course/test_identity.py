@@ -327,3 +327,22 @@ def test_every_column_that_may_hold_a_student_is_one_that_a_rename_moves(lab):
     named = {tuple(row) for row in stored.execute(sql) if "student" in row[1] or "owner" in row[1]}
     assert named <= {place[:2] for place in Identities(stored)._places()}
     assert ("lti_accounts", "student") in named
+
+
+def test_after_a_swap_a_classmates_notebook_is_still_theirs(lab):
+    adas = lab.notebook("001", RIGHT + "# again")
+    write_roster(lab, f"002,{ADA}", f"001,{DENIZ}")
+    lab.run("rename", "001", "002")
+    grade = lab.hand_in("001", adas)
+    assert (grade.score, grade.attempts[-1].set_aside) == (8, "not_theirs")
+
+
+def test_a_folder_graded_again_gives_a_newcomer_nothing(lab):
+    (lab.root / "in").mkdir()
+    (lab.root / "in/001.ipynb").write_bytes(lab.notebook("001", RIGHT + "# a file"))
+    lab.run("grade", "hw1", "in")
+    write_roster(lab, "001,Zed Madeup,zed@example.invalid,11,", f"002,{DENIZ}")
+    lab.run("rename", "001", "001-left")
+    lab.run("generate", "hw1")
+    lab.run("grade", "hw1", "in")
+    assert lab.grade("001").status == "missing"

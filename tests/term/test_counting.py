@@ -177,3 +177,43 @@ def test_no_command_takes_a_mistyped_year(lab, command):
     option = ["--make-up"] * (command == "redraw")
     assert "The year is 7027" in lab.run(command, "hw1", "001", *option, "7027-03-16", code=1)
     assert "Nothing has been decided" in lab.run("history", "hw1")
+
+
+def test_an_older_attempt_that_turns_up_later_does_not_undo_a_choice(lab):
+    lab.hand_in("001", RIGHT, at="2026-03-10 10:00")
+    lab.hand_in("001", SLIP, at="2026-03-12 10:00")
+    lab.run("choose", "hw1", "001", "1")
+    assert lab.hand_in("001", POOR, at="2026-03-11 10:00").score == 10
+    assert lab.hand_in("001", POOR + "#", at="2026-03-13 10:00").score == 4
+
+
+def test_a_correction_holds_for_the_same_file_again(lab, tmp_path):
+    lab.hand_in("001", POOR, at="2026-03-10 10:00")
+    (tmp_path / "mended.ipynb").write_bytes(lab.notebook("001", RIGHT))
+    lab.run("correct", "hw1", "001", tmp_path / "mended.ipynb", "--deduct", "1")
+    assert lab.hand_in("001", POOR, at="2026-03-11 10:00").score == 9
+    assert "9 / 10 → 4 / 10" in lab.run("correct", "hw1", "001", "--undo")
+
+
+@pytest.mark.parametrize(
+    "order", list(permutations(["invented_4711_901", "invented_LATE_4711_951"]))
+)
+def test_a_file_that_canvas_had_on_time_is_on_time(make_lab, order):
+    lab = make_lab(LATE)
+    (lab.root / "roster.csv").write_text("id,name,canvas_id\n001,Ada Invented,4711\n")
+    for name in (*order, *order):
+        (lab.root / name).mkdir(exist_ok=True)
+        (lab.root / name / f"{name}_hw1.ipynb").write_bytes(lab.notebook("001", RIGHT))
+        lab.run("grade", "hw1", name)
+    assert result(lab) == ("graded", 10)
+    assert len(lab.grade("001").attempts) <= 2
+
+
+def test_moving_a_student_to_another_team_is_told_and_recorded(make_lab):
+    lab = make_lab("teams = true")
+    lab.hand_in("001", RIGHT)
+    lab.hand_in("007", POOR)
+    lab.edit("deniz@example.invalid,red", "deniz@example.invalid,blue", "roster.csv")
+    assert "10 / 10 → 4 / 10" in lab.run("generate", "hw1", "--student", "002")
+    assert "moved to the team blue" in lab.run("history", "hw1", "002")
+    assert '"score">4<' in lab.page("002")

@@ -144,3 +144,54 @@ def test_a_model_answer_waits_for_the_release(make_lab):
     assert "Because it is square." not in lab.page("001")
     lab.run("release", "hw1")
     assert "Because it is square." in lab.page("001")
+
+
+@pytest.mark.parametrize("due", ['due = "2026-01-10"', ""])
+def test_moving_the_deadline_does_not_take_a_release_back(make_lab, due):
+    lab = make_lab(due)
+    lab.hand_in("001", POOR)
+    lab.run("release", "hw1")
+    lab.set('due = "2999-01-01"')
+    assert lab.hand_in("001", RIGHT).score == 4
+    assert "results are out" in lab.standing("001").why_closed
+    lab.run("release", "hw1", "--undo")
+    assert lab.hand_in("001", SLIP).score == 8
+
+
+def test_an_early_release_is_still_held_back_when_the_deadline_moves(make_lab):
+    lab = make_lab('due = "2998-01-01"')
+    lab.run("release", "hw1", "--anyway")
+    lab.set('due = "2999-01-01"')
+    assert not lab.standing("001").disclosed.solutions
+
+
+def test_data_whose_solution_was_shown_do_not_count_after_a_redraw(make_lab):
+    lab = make_lab('due = "2026-01-10"')
+    lab.hand_in("001", POOR)
+    copied = lab.notebook("001", RIGHT)
+    lab.run("release", "hw1")
+    lab.run("extend", "hw1", "001", "2999-01-01")
+    lab.run("redraw", "hw1", "001")
+    assert lab.hand_in("001", copied).score == 4
+    assert lab.hand_in("001", SLIP).score == 8
+
+
+def test_blank_handouts_are_no_work_to_release_on(lab):
+    lab.run("grade", "hw1", "release/hw1")
+    assert "no work is in" in lab.run("release", "hw1", code=1)
+
+
+def test_a_make_up_ends_an_excusal(make_lab):
+    lab = make_lab(EXAM)
+    lab.run("excuse", "hw1", "001")
+    lab.run("redraw", "hw1", "001", "--make-up", "2999-01-01")
+    assert lab.hand_in("001", RIGHT).score == 10
+
+
+def test_withdrawing_an_exams_release_deletes_its_grade_files(make_lab):
+    lab = make_lab(EXAM)
+    lab.run("release", "hw1")
+    (packed := lab.root / "lms/hw1/moodle-grades.csv").parent.mkdir(parents=True)
+    packed.write_text("scores", encoding="utf-8")
+    lab.run("release", "hw1", "--undo")
+    assert not packed.exists()

@@ -14,6 +14,7 @@ from generator.cells import notebook_json
 from grader.authoring.practice import Practice, practice_notebook
 from grader.course.gradebook.database import now
 from grader.execution.model import EngineError
+from grader.policy import grade_of
 from grader.term.redraw import MakeUp, redraw
 from tests.support import filled, invoke
 from tests.web.sites import RIGHT, ROSTER, SLIP, cells_of, text_of
@@ -301,3 +302,33 @@ def test_the_best_attempt_counts_until_one_that_waits_beats_it(open_school):
     assert "second" in school.staff("ta").read("/staff/hw1/marking/square.reason/")
     invoke(school.root, "mark", "hw1", "001", "reason", "4")
     assert "This one counts 4 / 6" in ada.read("/my/hw1/")
+
+
+def test_the_first_sittings_notebook_costs_no_attempt_at_the_make_up(open_school):
+    school = open_school(f"exam = true\nattempts = 1\n{FUTURE}")
+    ada, first = school.hand_in("001", SLIP), school.work("001", RIGHT)
+    redraw(school.decisions, school.hw1.students[0], MakeUp(now() + timedelta(days=1)))
+    assert "data that were replaced" in text_of(ada.upload(first))
+    assert "Make-up not handed in" in ada.read("/my/hw1/")
+    assert "Make-up not handed in" not in school.hand_in("001", RIGHT).read("/my/hw1/")
+    assert grade_of(school.hw1, school.hw1.students[0]).score == 2
+
+
+def test_an_extension_does_not_let_a_late_upload_lower_the_grade(open_school):
+    school = open_school(PAST + "late = { per_day = 0.25, most = 0.25 }")
+    school.hand_in("001", RIGHT)
+    school.hand_in("001", SLIP)
+    ada = school.hw1.students[0]
+    assert grade_of(school.hw1, ada).score == 1.5
+    school.decisions.extend(ada, now() + timedelta(days=1))
+    assert grade_of(school.hw1, ada).score == 2
+
+
+def test_unreadable_files_never_shut_out_a_good_one(school):
+    ada = school.student("001")
+    for size in range(10):
+        ada.upload(b"{" + b" " * size)
+        school.grade_all()
+    assert "Too many" in text_of(ada.upload(b"{x"))
+    school.hand_in("001", RIGHT)
+    assert grade_of(school.hw1, school.hw1.students[0]).score == 2

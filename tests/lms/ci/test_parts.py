@@ -118,3 +118,20 @@ def test_nobody_is_left_out_of_a_bundle_unnoticed(tmp_path):
     assert "fitgrade generate hw1" in invoke(tmp_path, "bundle", "hw1").output
     generate(hw1, hw1.students[:2])
     assert "007: No data were handed out" in invoke(tmp_path, "gradescope", "hw1").output
+
+
+@pytest.mark.parametrize("slip", ["blank", "a classmate's", "cut short"])
+def test_a_commit_with_no_work_does_not_hide_the_work_before_it(tmp_path, slip):
+    hw1, pattern = make_course(tmp_path / "course", ["007", "008"]), str(tmp_path / "{id}.git")
+    blank, _ = generate(hw1)
+    git(tmp_path, "init", "--bare", hosted := tmp_path / "007.git")
+    push(hosted, {"hw1.ipynb": (work := notebook(hw1, "007", COIN))}, "2026-03-10T10:00:00Z")
+    files = {
+        "blank": blank.read_text(encoding="utf-8"),
+        "a classmate's": notebook(hw1, "008", COIN),
+        "cut short": work[:-9],
+    }
+    push(hosted, {"hw1.ipynb": files[slip]}, "2026-03-11T10:00:00Z")
+    push(hosted, {"notes.md": "Done."}, "2026-03-12T10:00:00Z")
+    attempts = fetch(hw1, pattern, tmp_path / "fetched").attempts
+    assert [at[:10] for _, _, at in attempts] == ["2026-03-10", "2026-03-11"]
