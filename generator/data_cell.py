@@ -1,7 +1,9 @@
 """The cell that writes a student's data files, and reading it back from a submission."""
 
 import ast
+import io
 import re
+import tokenize
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -14,6 +16,9 @@ from generator.plain import Plain
 from generator.stamp import Stamp
 
 _LARGEST_SOURCE = 20_000_000
+_ALWAYS_PARSED = 50_000
+_MOST_TOKENS = 50_000
+"""A syntax tree takes about 1 kB for each. Data stand in strings, and make a few tokens a file."""
 _WRITE_FILES = """\
 for _name, _text in _files.items():
     with open(_name, "w", encoding="utf-8") as _file:
@@ -83,6 +88,8 @@ def _assigned_dict(name: str, source: str) -> dict[str, Plain]:
     """
     start = re.search(rf"^[ \t]*{name} *= *(?=\{{)", source, re.MULTILINE)
     rest = source[start.end() :] if start else ""
+    if len(rest) > _ALWAYS_PARSED and not _is_mostly_text(rest):
+        return {}
     # Our own layout first: the data may hold any number of braces.
     ends = chain(islice(re.finditer(r"\n\}", rest), 1), islice(re.finditer(r"\}", rest), 50))
     with warnings.catch_warnings(action="ignore"):
@@ -91,3 +98,10 @@ def _assigned_dict(name: str, source: str) -> dict[str, Plain]:
                 value = ast.literal_eval(rest[: end.end()])
                 return value if isinstance(value, dict) else {}
     return {}
+
+
+def _is_mostly_text(source: str) -> bool:
+    tokens = tokenize.generate_tokens(io.StringIO(source).readline)
+    with suppress(tokenize.TokenError, SyntaxError):
+        return next(islice(tokens, _MOST_TOKENS, None), None) is None
+    return True

@@ -7,11 +7,13 @@ from generator.handout import is_folded
 from grader.execution.model import CellRun
 from grader.formats.html.code import highlight
 from grader.formats.html.markdown import render_markdown
+from grader.formats.html.maths import one_document
 from grader.formats.html.outputs import Allowance, render_outputs
 from grader.formats.html.text import clip, preformatted
 from grader.formats.notebooks.model import Cell, Notebook
 
 
+@one_document()
 def render_cells(notebook: Notebook, runs: Sequence[CellRun]) -> list[str]:
     """One safe fragment for each cell, with ``id="cell-<position>"``; ``""`` for an empty cell.
 

@@ -57,7 +57,7 @@ _MISPLACED = {
     ),
 }
 _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
-_ASSIGNED = re.compile(r"^\s*(?:def\s+(\w+)|(\w+)\s*=[^=])", re.MULTILINE)
+_ASSIGNED = re.compile(r"^[ \t]*(?:def[ \t]+(\w+)|(\w+)[ \t]*=[^=])", re.MULTILINE)
 
 
 def notices(paper: Paper, capture: Capture, language: str) -> Iterator[Notice]:

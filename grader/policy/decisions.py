@@ -14,7 +14,7 @@ from grader.course.gradebook.database import now
 from grader.course.gradebook.journal import EVERYONE, Entries
 from grader.marking.model import Mark
 from grader.policy.disclosure import released
-from grader.policy.model import Attempt, Grade, Work
+from grader.policy.model import Attempt, Grade
 from grader.policy.record import latest_reading
 from grader.policy.standing import standings
 from grader.roster.model import Student
@@ -165,8 +165,7 @@ def why_not_release(assignment: Assignment) -> str | None:
         students = describe([each.student for each in everyone if each.open_until])
         last = assignment.course.clock(max(deadlines, key=datetime.timestamp) + assignment.grace)
         return f"{students} can still hand in, the last of them until {last}."
-    tried = (a.work > Work.UNTOUCHED for each in everyone for a in each.grade.attempts)
-    has_work = any(tried) or any(each.grade.overridden for each in everyone)
+    has_work = any(each.grade.attempts or each.grade.overridden for each in everyone)
     if assignment.due is None and not (has_work or released(assignment).solutions):
         return f"{assignment.name} has no `due`, and no work is in yet."
     return None

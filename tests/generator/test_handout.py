@@ -117,3 +117,11 @@ def test_an_exercise_reads_the_same_however_it_was_saved(tmp_path, resave):
         for bank in (Bank(), Bank(tmp_path))
     )
     assert resaved == clean
+
+
+def test_a_data_cell_is_read_only_if_its_bulk_is_text():
+    def cell(value):
+        return f"_files = {{'a.csv': 'x', 'b.csv': {value}\n}}\nfor _ in _files.items(): pass"
+
+    assert len(carried_data([cell(repr("1,2\n" * 100_000))]).files) == 2
+    assert carried_data([cell([1] * 100_000)]).files == {}

@@ -176,11 +176,6 @@ def test_data_whose_solution_was_shown_do_not_count_after_a_redraw(make_lab):
     assert lab.hand_in("001", SLIP).score == 8
 
 
-def test_blank_handouts_are_no_work_to_release_on(lab):
-    lab.run("grade", "hw1", "release/hw1")
-    assert "no work is in" in lab.run("release", "hw1", code=1)
-
-
 def test_a_make_up_ends_an_excusal(make_lab):
     lab = make_lab(EXAM)
     lab.run("excuse", "hw1", "001")

@@ -1,33 +1,48 @@
 """LaTeX as MathML, which browsers draw with no script and no download."""
 
+import atexit
+import json
+import os
 import re
-import unicodedata
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import lru_cache
 from html import escape
-
-from math_core import LatexError, LatexToMathML
+from pathlib import Path
 
 MAX_CHARACTERS = 4_000
-MAX_NESTERS = 250
-"""Commands, groups and scripts in a formula. The converter recurses on them in native code,
-where running out of stack ends the process."""
-MAX_BRACKETS = 8
-"""Opening brackets, apart from ``\\left(`` and plain pairs such as ``(x_i - 1)``. The converter's
-time doubles with each one that is left open."""
+MAX_MATHML = 400_000
+FORMULA_SECONDS = 1.0
+DOCUMENT_SECONDS = 3.0
+"""For all the formulas of a notebook, or of a text. A real one takes under a millisecond."""
 
-_NESTER = re.compile(r"\\[a-zA-Z]+\{?|[{^_]")
-_HARMLESS_BRACKET = re.compile(
-    r"(?<!\\)\\left(?:[(\[]|\\\{)"
-    r"|\((?:[-+=,./ 0-9a-zA-Z]|[_^](?:[0-9a-zA-Z]|\{[-+,/0-9a-zA-Z]+\})"
-    r"|\\(?:alpha|beta|chi|lambda|mu|nu|omega|pi|sigma|tau|theta)(?![a-zA-Z])|\\(?:bar|hat)\{[a-z]\})*+\)"
-)
-# The names of opening brackets start with an l: \langle, \lfloor and many more.
-_NAMED_BRACKET = re.compile(
-    r"\\\{|\\(?!(?:left|leq?|ln|log|lim|lambda|ldots)(?![a-zA-Z]))(?:l|ulcorner|Lbr|Lpar|mathopen)"
-)
-# A macro would multiply both the size and the depth.
-_DEFINITION = re.compile(r"\\(?:[a-z]*command|[gex]?def|let)(?![a-zA-Z])")
-_CONVERTER = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True, max_expansions=50)
+
+class OutOfTimeError(Exception):
+    """The document's formulas have had their time. It says nothing about this one."""
+
+
+@dataclass
+class _Budget:
+    seconds: float
+
+
+_budget: ContextVar[_Budget | None] = ContextVar("budget", default=None)
+_idle: list[subprocess.Popen[bytes]] = []
+
+
+@contextmanager
+def one_document() -> Iterator[None]:
+    """The formulas within share `DOCUMENT_SECONDS`. An inner block joins the outer."""
+    token = _budget.set(_budget.get() or _Budget(DOCUMENT_SECONDS))
+    try:
+        yield
+    finally:
+        _budget.reset(token)
 
 
 def render_formula(latex: str, *, display: bool) -> str:
@@ -41,19 +56,58 @@ def render_formula(latex: str, *, display: bool) -> str:
 
 @lru_cache(maxsize=1024)
 def _convert(latex: str, display: bool) -> str | None:
-    if len(_NESTER.findall(latex)) > MAX_NESTERS or _DEFINITION.search(latex):
-        return None
-    if _brackets(latex) > MAX_BRACKETS:
-        return None
+    budget, started = _budget.get() or _Budget(DOCUMENT_SECONDS), time.monotonic()
+    if budget.seconds <= 0:
+        raise OutOfTimeError
     # Jupyter numbers no equations, and each formula would start again from (1).
     latex = re.sub(r"(\\(?:begin|end)\{(?:equation|align|gather|multline))\}", r"\1*}", latex)
+    reply = _ask(json.dumps([latex, display]))
+    budget.seconds -= time.monotonic() - started
+    mathml: str | None = json.loads(reply or "null")
+    return mathml
+
+
+def _ask(request: str) -> bytes:
+    """An idle converter's reply, or nothing if the request was the end of it."""
+    process, reply = _converter(), b""
+    assert process.stdin and process.stdout
     try:
-        return _CONVERTER.convert_with_local_state(latex, displaystyle=display)
-    except LatexError:
-        return None
+        with suppress(OSError):
+            process.stdin.write(f"{request}\n".encode())
+            process.stdin.flush()
+            reply = process.stdout.readline(MAX_MATHML)
+    finally:
+        if is_whole := reply.endswith(b"\n"):
+            _idle.append(process)
+        else:
+            _end(process)
+    return reply if is_whole else b""
 
 
-def _brackets(latex: str) -> int:
-    rest = _HARMLESS_BRACKET.sub(" ", latex)
-    signs = sum(sign != "{" and unicodedata.category(sign) in ("Ps", "Pi") for sign in rest)
-    return signs + sum(map(rest.count, "⌜⌞⎰")) + len(_NAMED_BRACKET.findall(rest))
+def _converter() -> subprocess.Popen[bytes]:
+    with suppress(IndexError):
+        while (process := _idle.pop()).poll() is not None:
+            _end(process)
+        return process
+    script = Path(__file__).with_name("converter.py")
+    return subprocess.Popen(
+        [sys.executable, "-P", str(script), str(FORMULA_SECONDS)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    )
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    with suppress(OSError), process:
+        process.kill()
+
+
+@atexit.register
+def _end_all() -> None:
+    while _idle:
+        _end(_idle.pop())
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_idle.clear)

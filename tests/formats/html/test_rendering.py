@@ -6,7 +6,7 @@ from bs4 import BeautifulSoup
 
 from grader.execution.model import CellRun, Failure
 from grader.feedback.notebook import render_cells
-from grader.formats.html import highlight, render_inline, render_markdown, templates
+from grader.formats.html import highlight, maths, render_inline, render_markdown, templates
 from grader.formats.html.maths import render_formula
 from grader.formats.notebooks.model import Cell, Notebook
 
@@ -64,11 +64,32 @@ def test_maths(text):
     assert "style=" not in html.replace("displaystyle=", "")
 
 
-@pytest.mark.parametrize(
-    "latex", [r"\nosuch<", "(" * 12, r"\langle " * 12, "(^)" * 12, "⎰" * 12, r"\sqrt" * 300 + " x"]
-)
-def test_unusable_formulae_show_their_source(latex):
+ENDLESS = "x" + r"_\pmod " * 45 + "x"
+
+
+@pytest.fixture
+def hurried(monkeypatch):
+    maths._end_all()
+    monkeypatch.setattr(maths, "FORMULA_SECONDS", 0.2)
+    monkeypatch.setattr(maths, "DOCUMENT_SECONDS", 0.3)
+    yield
+    maths._end_all()
+
+
+@pytest.mark.parametrize("latex", [r"\nosuch<", ENDLESS, "(" * 60, r"\langle " * 60, "{" * 3999])
+def test_unusable_formulae_show_their_source(latex, hurried):
     assert parse(render_formula(latex, display=False)).code.text == f"${latex}$"
+    assert "<math" in render_formula(f"y_{{{len(latex)}}}", display=False)
+
+
+def test_a_notebook_of_endless_formulae_is_shown_plain_and_spoils_no_other(hurried, monkeypatch):
+    asked, ask = [], maths._ask
+    monkeypatch.setattr(maths, "_ask", lambda request: asked.append(request) or ask(request))
+    texts = [*(f"${ENDLESS}{number}$" for number in range(20)), "Then $z^{987}$."]
+    fragments = render_cells(Notebook(tuple(Cell("markdown", text) for text in texts)), [])
+    assert [parse(each).text.strip() for each in fragments] == texts
+    assert len(asked) <= 2
+    assert "<math" in render_markdown(texts[-1])
 
 
 def test_inline():
