@@ -70,6 +70,15 @@ def complete_variant(exercise: Exercise, key: Key, frozen: Variant) -> Variant:
     return next(fair, None) or _draw(exercise, key, 0, frozen)[1]
 
 
+def recipe_sample(exercise: Exercise) -> dict[str, str]:
+    """One fixed draw of the data and givens, as text. It differs where two recipes do."""
+    try:
+        _, variant = _draw(exercise, Key(PUBLIC_SECRET, "recipe", ""), 0, Variant())
+    except AuthorError:
+        return {}
+    return {name: ascii(each) for name, each in {**variant.data, **variant.given}.items()}
+
+
 def practice_task(exercise: Exercise, seed: str) -> Task:
     """A variant that anyone can draw again from its seed."""
     return Task(exercise, draw_variant(exercise, Key(PUBLIC_SECRET, "practice", seed)))

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from generator.cells import notebook_json
-from generator.drawing import Key, complete_variant, draw_variant
 from generator.errors import UserError
 from generator.evaluation import Task
 from generator.files import write_whole
@@ -15,9 +14,7 @@ from generator.stamp import Stamp
 from generator.variant import Variant
 from grader.course import Assignment
 from grader.course.cores import on_all_cores
-from grader.course.editions.adopting import replaced_draws, reused_name
-from grader.course.editions.lineage import earlier_names
-from grader.course.editions.model import Edition
+from grader.course.drawing import Drawing
 from grader.course.gradebook.facts import Moved
 from grader.course.gradebook.handouts import Handout
 from grader.roster.model import Student
@@ -35,22 +32,19 @@ def generate(
     students: Iterable[Student] | None = None,
     *,
     move: bool = True,
-    draw: int | None = None,
-    start_over: bool = False,
+    new_data: bool = False,
 ) -> list[Path]:
     """Freeze today's edition, write ``release/<assignment>/<id>/``, and return the notebooks.
 
-    Data are drawn once, unless ``draw`` numbers new ones. Generating again rewrites the text around
-    the same data. With ``move``, those named in ``students`` join the team that the roster now
-    gives them, even if work is in. ``start_over`` forgets the earlier editions and data.
+    Generating again rewrites the text around the same data, unless ``new_data``. With ``move``,
+    those named in ``students`` join the team that the roster now gives them, even if work is in.
     """
     chosen = assignment.students if students is None else tuple(students)
     if not chosen:
         raise UserError("roster.csv lists no students. Add them with `fitgrade roster FILE`.")
     editions, gradebook = assignment.editions, assignment.course.gradebook
-    edition = editions.first_draft() if start_over else editions.draft
-    number = 1 if start_over else editions.draft_number
-    drawing = _Drawing(assignment, edition, afresh=start_over)
+    edition, number = editions.draft, editions.draft_number
+    drawing = Drawing(assignment, edition)
     owner = assignment.listed_owner if move and students is not None else assignment.owner
 
     def files_for(student: Student, variants: Mapping[str, Variant]) -> dict[str, bytes]:
@@ -58,16 +52,16 @@ def generate(
 
     def drafts(share: Sequence[Student]) -> Iterator[_Draft]:
         for student in share:
-            handout, variants = drawing.of(owner(student), draw)
-            yield _Draft(student, handout, variants, files_for(student, variants))
+            handout, variants = drawing.of(owner(student), new_data=new_data)
+            with drawing.explaining(handout):
+                files = files_for(student, variants)
+            yield _Draft(student, handout, variants, files)
 
     versions = (each for e in editions.history.editions.values() for each in e.versions)
     tables = {f"{n}.csv" for each in versions for n, role in each.draws.items() if role == "data"}
     # Nothing is frozen if a statement is broken, and nothing is written before it is frozen.
     handed = list(on_all_cores(drafts, chosen, gradebook))
     with gradebook.transaction():
-        if start_over:
-            _forget(assignment)
         if (editions.draft, editions.freeze_draft()) != (edition, number):
             raise UserError(f"Another command changed {assignment.name}. Run this one again.")
         gradebook.editions.hand_out(assignment.name, number)
@@ -93,16 +87,6 @@ def generate(
 
     list(on_all_cores(write, handed, gradebook))
     return [release / student.id / notebook_name(assignment) for student in chosen]
-
-
-def _forget(assignment: Assignment) -> None:
-    gradebook = assignment.course.gradebook
-    if gradebook.submissions.any(assignment.name):
-        raise UserError(
-            f"Work on {assignment.name} is in, so its notebooks are out and stay as they are. "
-            "For new data, see `fitgrade redraw`, or set another assignment."
-        )
-    gradebook.editions.forget(assignment.name)
 
 
 def require_handed_out(assignment: Assignment) -> None:
@@ -137,7 +121,7 @@ def current_notebook(assignment: Assignment, student: Student) -> bytes:
 def draft_tasks(assignment: Assignment, student: Student) -> list[Task]:
     """The tasks that `generate` would give a student now. Nothing is frozen."""
     editions = assignment.editions
-    _, variants = _Drawing(assignment, editions.draft).of(assignment.owner(student))
+    _, variants = Drawing(assignment, editions.draft).of(assignment.owner(student))
     return editions.handed_tasks(editions.draft, variants)
 
 
@@ -179,44 +163,3 @@ def _files(
     data = {name: text for task in tasks for name, text in task.variant.files.items()}
     files = {notebook_name(assignment): notebook_json(cells), **data}
     return {name: text.encode() for name, text in files.items()}
-
-
-class _Drawing:
-    """Draws what an edition needs and is not frozen yet. Refuses one that would change data."""
-
-    def __init__(self, assignment: Assignment, edition: Edition, *, afresh: bool = False) -> None:
-        self._assignment, self._afresh = assignment, afresh
-        self._exercises = list(map(assignment.editions.load, edition.versions))
-        self._earlier_names: dict[str, list[dict[str, str]]] = {}
-        history = assignment.editions.history
-        for version in () if afresh else edition.versions:
-            handed = (history.editions[number].version(version.id) for number in history.handed_out)
-            earlier = list(filter(None, handed))
-            names = [earlier_names(version, each, history.in_force) for each in earlier]
-            self._earlier_names[version.id] = names
-            changes = [reused_name(e, version, n) for e, n in zip(earlier, names, strict=True)]
-            changes += [replaced_draws(earlier[-1], version, names[-1])] if earlier else []
-            if change := next(filter(None, changes), ""):
-                raise UserError(
-                    "Nothing was written, since students' data would change. "
-                    f"In {version.solution}, {change}. If no student has had these notebooks, "
-                    f"run `fitgrade generate {assignment.name} --start-over`."
-                )
-
-    def of(self, owner: str, draw: int | None = None) -> tuple[Handout, dict[str, Variant]]:
-        """What is frozen for this student or team, and a draw of whatever is not."""
-        course, name = self._assignment.course, self._assignment.name
-        handouts = course.gradebook.handouts
-        handout = Handout(owner, handouts.last_draw(name, owner) if draw is None else draw)
-        variants = {} if self._afresh else handouts.variants(name, handout)
-        for exercise in self._exercises:
-            kept = variants.get(exercise.id)
-            if kept is None or not kept.names.issuperset(each.name for each in exercise.draws):
-                key = Key(course.secret, name, course.draw_name(owner), handout.draw)
-                names = self._earlier_names.get(exercise.id, [])
-                kept = kept and reduce(Variant.also_as, names, kept)
-                new = complete_variant(exercise, key, kept) if kept else draw_variant(exercise, key)
-                # Under the earlier names too, so that an earlier notebook is seen to differ.
-                backwards = ({old: name for name, old in each.items()} for each in names)
-                variants[exercise.id] = reduce(Variant.also_as, backwards, new)
-        return handout, variants

@@ -1,11 +1,11 @@
 """Pairing a notebook with what was handed out to its student."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from generator.data_cell import is_only_data
+from generator.data_cell import is_data_cell, is_only_data
 from generator.errors import UserError
 from generator.evaluation import Task
 from generator.handout import answer_marker, handout_cells, section_marker
@@ -36,18 +36,23 @@ class Pairing:
 
 def pair(assignment: Assignment, key: str, notebook: Notebook) -> Pairing:
     """The notebook with this student's tasks. Another assignment's raises `UnreadableError`."""
-    (variants, *earlier), editions = variants_given(assignment, key), assignment.editions
-    edition = _edition_of(assignment, key, notebook)
+    editions, edition = assignment.editions, _edition_of(assignment, key, notebook)
+    given = variants_given(assignment, key)
+    variants, *others = _likeliest_first(assignment, key, edition, given)
     paper, flags = Paper(notebook, editions.tasks(edition, variants)), []
     stamps = set(filter(None, map(read_stamp, paper.code.values())))
     if _is_for_another_assignment(assignment.name, paper, stamps):
         raise UnreadableError(translatable("This is the notebook of another assignment."))
     # Work done on data that we once gave this student is marked on those data.
-    for replaced in earlier if earlier and _holds_other_data(paper) else ():
-        if not _holds_other_data(old := Paper(notebook, editions.tasks(edition, replaced))):
-            paper, variants = old, replaced
-            flags.append(Flag("superseded_data", "done on data that were later replaced"))
+    for other in others if others and _holds_other_data(paper) else ():
+        if not _holds_other_data(fitting := Paper(notebook, editions.tasks(edition, other))):
+            paper, variants = fitting, other
             break
+    if variants is not given[0] and not _holds_other_data(paper):
+        flags.append(Flag("superseded_data", "done on data that were later replaced"))
+    if edition in editions.history.guessed and (unasked := list(_unasked(paper))):
+        advice = "list that under `drop` and regrade, mark it by hand, or `fitgrade choose`"
+        flags.append(Flag("not_asked", f"its handout seems to lack {', '.join(unasked)}: {advice}"))
     if owner := _other_owner(assignment, key, paper, stamps, variants):
         flags.append(Flag("not_theirs", f"the notebook was handed out to {owner[:120]}"))
     elif _is_untouched(assignment, paper, edition, variants):
@@ -84,6 +89,40 @@ def _edition_of(assignment: Assignment, key: str, notebook: Notebook) -> int:
     }
     named = read_edition(text) if read_edition(text) in given else given[0]
     return next((number for number in given if number >= named and shown <= ids[number]), named)
+
+
+def _likeliest_first(
+    assignment: Assignment, key: str, edition: int, given: list[dict[str, Variant]]
+) -> list[dict[str, Variant]]:
+    """Of a student's sets of data, those that went out with this edition, then others that fit."""
+    if len(given) == 1:
+        return given
+    handouts, name = assignment.course.gradebook.handouts, assignment.name
+    versions = assignment.editions.history.editions[edition].versions
+    likely, possible = [], []
+    for handout, variants in zip(handouts.of(name, key), given, strict=True):
+        if edition in handouts.editions_with(name, handout):
+            likely.append(variants)
+        elif all(v.id in variants and variants[v.id].names >= v.draws.keys() for v in versions):
+            possible.append(variants)
+    return likely + possible or given
+
+
+def _unasked(paper: Paper) -> Iterator[str]:
+    """The answers of which the notebook has no word, where the rest of its handout is in place."""
+    text = "\n".join(cell.source for cell in paper.notebook.cells)
+    has_data_cell, carried = any(map(is_data_cell, paper.code.values())), paper.carried
+    for task in paper.tasks:
+        exercise, variant = task.exercise, task.variant
+        is_listed = any(f"- **`{answer.name}`**" in text for answer in exercise.asked)
+        is_carried = exercise.id in carried.given or carried.files.keys() & variant.files.keys()
+        if section_marker(exercise.id) in text and is_listed:
+            absent = (
+                a for a in exercise.asked if f"`{a.name}`" not in text and f"{a.name} =" not in text
+            )
+            yield from (f"{exercise.id}.{answer.name}" for answer in absent)
+        elif has_data_cell and (variant.files or variant.given) and not is_carried:
+            yield exercise.id
 
 
 def _holds_other_data(paper: Paper) -> bool:

@@ -12,6 +12,7 @@ FlagKind = Literal[
     "not_theirs",
     "other_data",
     "superseded_data",
+    "not_asked",
     "files_left_out",
     "syntax_error",
     "out_of_order",

@@ -81,7 +81,8 @@ def _is_late_by_unknown(assignment: Assignment, attempt: Attempt) -> bool:
 
 def _is_undecided(assignment: Assignment, attempt: Attempt) -> bool:
     is_unmarked = attempt.assessment.waits_for_a_person
-    return is_unmarked or attempt.after_release or _is_late_by_unknown(assignment, attempt)
+    is_held = attempt.after_release or attempt.is_misfit
+    return is_unmarked or is_held or _is_late_by_unknown(assignment, attempt)
 
 
 def _ceiling(attempt: Attempt) -> float:

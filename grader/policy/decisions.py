@@ -3,6 +3,7 @@
 Front doors get their `Decisions` from `grader.term.deciding`, which also refreshes the pages.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -189,6 +190,10 @@ def find_mark(attempt: Attempt | None, answer: str) -> Mark:
     marks = attempt.assessment.marks if attempt else ()
     if not marks:
         raise UserError("There is no marked work from this student. Set their total instead.")
+    return named_mark(marks, answer)
+
+
+def named_mark(marks: Sequence[Mark], answer: str) -> Mark:
     found = [mark for mark in marks if answer in (mark.key, mark.name)]
     if len(found) != 1:
         problem = "names several answers" if found else "is not an answer"

@@ -65,16 +65,17 @@ def _on_order(
 
 
 def _on_edition(record: Record, counted: Attempt) -> Iterator[Flag]:
-    editions = record.assignment.editions
-    if counted.graded and len(editions.history.handed_out) > 1 and counted.edition < record.edition:
-        asked, since = counted.assessment.max_score, editions.max_score(record.edition)
-        if len(counted.assessment.marks) < sum(
-            len(t.points) for t in editions.terms(record.edition)
-        ):
+    """On work from an earlier notebook, which came when there was one that asks for more."""
+    editions, newest = record.assignment.editions, record.edition
+    if counted.graded and counted.edition < newest:
+        asked = sum(len(each.points) for each in editions.terms(newest))
+        was_out = counted.came_at > editions.history.made_at[newest]
+        if was_out and len(counted.assessment.marks) < asked:
             yield Flag(
                 "earlier_edition",
-                f"marked out of {asked:g} on the notebook of edition {counted.edition}; their "
-                f"newest, of edition {record.edition}, has {since:g} points",
+                f"marked out of {counted.assessment.max_score:g} on the notebook of edition "
+                f"{counted.edition}; their newest, of edition {newest}, has "
+                f"{editions.max_score(newest):g} points",
             )
 
 

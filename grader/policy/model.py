@@ -58,6 +58,8 @@ class Attempt:
     set_aside: SetAside | None = None
     after_release: bool = False
     """It came when the results were out, and its student's time was up."""
+    is_misfit: bool = False
+    """It loses points for a question that its handout may not have had."""
 
     @property
     def score(self) -> float:

@@ -46,6 +46,9 @@ def screened(record: Record, attempts: Sequence[Attempt]) -> list[Attempt]:
         attempts, "not_theirs", lambda a: a.submission.upload == "refused" and a is not chosen
     )
     attempts = _after_release(record, _on_old_data(record, attempts, chosen), chosen)
+    attempts = [
+        replace(a, is_misfit=True) if a is not chosen and _is_misfit(a) else a for a in attempts
+    ]
     most = max((each.work for each in attempts if not each.set_aside), default=Work.ANSWERS)
     return [
         replace(a, set_aside=_LESSER.get(a.work)) if a.work < most and not a.set_aside else a
@@ -58,6 +61,11 @@ def aside(
 ) -> list[Attempt]:
     """The attempts, with those that pass the test set aside. The first reason given holds."""
     return [replace(a, set_aside=reason) if not a.set_aside and test(a) else a for a in attempts]
+
+
+def _is_misfit(attempt: Attempt) -> bool:
+    is_charged = any(m.verdict == "missing" and not m.overridden for m in attempt.assessment.marks)
+    return is_charged and attempt.assessment.has("not_asked")
 
 
 def _on_old_data(

@@ -1,10 +1,12 @@
 """Which edition each student has, and what waits on the instructor."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from grader.course import Assignment
+from grader.course.drawing import Drawing, kept_data
+from grader.course.editions.lineage import earlier_names
 from grader.course.editions.model import Edition
 from grader.policy import grades
 from grader.roster.model import Student
@@ -82,6 +84,37 @@ def waiting_edit(assignment: Assignment) -> str:
     )
 
 
+def notes_on_handing_out(assignment: Assignment, before: Sequence[int]) -> Iterator[str]:
+    """What to say after notebooks were written. ``before`` are the editions out until then."""
+    history, handouts = assignment.editions.history, assignment.course.gradebook.handouts
+    if before and (last := history.handed_out[-1]) != before[-1]:
+        edits = ", ".join(differences(history.editions[before[-1]], history.editions[last]))
+        yield f"This is edition {last}: {edits or 'the exercises are in another order'}."
+        current = filter(
+            None, (handouts.current(assignment.name, s.key) for s in assignment.students)
+        )
+        given = (handouts.editions_with(assignment.name, each) for each in current)
+        drawn_by = {each[0] for each in given if each[-1] == last}
+        drawing = Drawing(assignment, history.editions[last])
+        if changed := sorted({name for n in drawn_by for name in drawing.changed_recipes(n)}):
+            yield kept_data(assignment, changed)
+    if edit := waiting_edit(assignment):
+        yield edit
+
+
+def missing_files(assignment: Assignment) -> list[str]:
+    """The course's own files that are gone from its folder, so that only an edition has them."""
+    if assignment.editions.draft_problem:
+        return []
+    own = (
+        name
+        for v in assignment.editions.draft.versions
+        for name in v.files
+        if name not in v.shipped
+    )
+    return [name for name in own if not (assignment.course.root / name).is_file()]
+
+
 def newer_shipped(assignment: Assignment) -> list[str]:
     """The shipped exercises that this fitgrade has in another form than the assignment."""
     upgraded = replace(assignment, takes_shipped=True).editions
@@ -100,9 +133,14 @@ def differences(before: Edition, after: Edition) -> Iterator[str]:
         if not (earlier := before.version(new.id)):
             yield f"{new.id} added"
             continue
-        yield from (f"{k} edited" for k, each in new.files.items() if earlier.files.get(k) != each)
-        for name in dict(earlier.points) | dict(new.points):
-            was, now = earlier.points.get(name), new.points.get(name)
+        for name, digest in new.files.items():
+            if earlier.files.get(name) != digest:
+                yield f"{name} {'edited' if name in earlier.files else 'added'}"
+        renamed = {old: name for name, old in earlier_names(new, earlier, [before]).items()}
+        yield from (f"{new.id}.{old} renamed {name}" for old, name in renamed.items())
+        points = {renamed.get(name, name): each for name, each in earlier.points.items()}
+        for name in points | dict(new.points):
+            was, now = points.get(name), new.points.get(name)
             if was is None or now is None:
                 yield f"{new.id}.{name} {'added' if was is None else 'removed'}"
             elif was != now:

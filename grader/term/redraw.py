@@ -5,11 +5,13 @@ from datetime import datetime
 from pathlib import Path
 
 from generator.errors import UserError
+from grader.course import Assignment
 from grader.course.generation import generate
 from grader.course.gradebook.facts import Extension, Redraw
 from grader.policy import grade_of
 from grader.policy.decisions import Decisions
 from grader.roster.model import Student
+from grader.term.deciding import deciding
 
 
 @dataclass(frozen=True)
@@ -43,4 +45,15 @@ def redraw(decisions: Decisions, student: Student, make_up: MakeUp | None = None
             decisions.record(member.key, Extension(until=until))
     if until and grade_of(assignment, student).status == "excused":
         decisions.excuse(student, False)  # or their make-up would be left out
-    return generate(assignment, team, move=False, draw=draw)
+    return generate(assignment, team, move=False, new_data=True)
+
+
+def redraw_class(assignment: Assignment, why: str = "") -> list[Path]:
+    """New data for everyone who has any. Returns the notebooks."""
+    notebooks = generate(assignment, new_data=True)
+    with deciding(assignment, why=why) as decisions:
+        for student in assignment.students:
+            handout = assignment.course.gradebook.handouts.current(assignment.name, student.key)
+            if handout and handout.draw:
+                decisions.record(student.key, Redraw(purpose="", draw=handout.draw, opens=None))
+    return notebooks

@@ -12,7 +12,7 @@ from grader.feedback.values import value_text
 from grader.formats.spreadsheets import Value, csv_bytes, fold
 from grader.marking.model import Mark
 from grader.policy import Attempt, grades
-from grader.policy.decisions import find_mark
+from grader.policy.decisions import named_mark
 from grader.roster.model import Student
 from grader.term.sheet_refs import Ref
 
@@ -39,12 +39,18 @@ Item = tuple[Student, Attempt, Mark]
 def to_mark(assignment: Assignment, answers: Sequence[str] = ()) -> list[Item]:
     """What waits for a person, or else these answers of everyone. A team's work comes once."""
     items: dict[tuple[str, int], Item] = {}
-    for grade in grades(assignment):
-        attempt = grade.to_mark
-        if not (attempt and attempt.graded) or grade.status == "excused" or grade.overridden:
-            continue
-        named = [find_mark(attempt, each) for each in answers]
-        for mark in named or [each for each in attempt.assessment.marks if each.points is None]:
+    markable = [
+        (grade, attempt)
+        for grade in grades(assignment)
+        if (attempt := grade.to_mark) and attempt.graded
+        if not (grade.status == "excused" or grade.overridden)
+    ]
+    # Editions differ in what they ask, so a name need not be in every notebook.
+    asked = {mark.key: mark for _, attempt in markable for mark in attempt.assessment.marks}
+    keys = {named_mark([*asked.values()], each).key for each in answers} if asked else set()
+    for grade, attempt in markable:
+        marks = attempt.assessment.marks
+        for mark in (m for m in marks if (m.key in keys if answers else m.points is None)):
             items.setdefault((mark.key, attempt.original.id), (grade.student, attempt, mark))
     # By answer, so that each is marked by as few people as may be.
     return sorted(items.values(), key=lambda item: item[2].key)

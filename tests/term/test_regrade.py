@@ -17,7 +17,7 @@ from tests.term.lab import POOR, RIGHT, SLIP
 def planted(lab):
     """Graded under a solution that cubes the side: the right answers lose, and a wrong one wins."""
     lab.edit("side**2", "side**3")
-    lab.run("generate", "hw1", "--start-over")
+    lab.run("generate", "hw1", "--new-data")
     for student, work in {"001": RIGHT, "002": SLIP, "007": POOR}.items():
         lab.hand_in(student, work)
     assert lab.scores() == [4, 2, 10]

@@ -109,3 +109,7 @@ def totals(output: Path | None, missing_as_zero: bool, decimal_comma: bool) -> N
         say(f"{count} not final, and left empty: {some(unsettled)}. See `not_final`.", err=True)
     if later := [name for name in course.assignment_names() if name not in names]:
         say(f"Not handed out, so not counted: {some(later)}.", err=True)
+    for name in sorted(set(course.gradebook.submissions.assignments()) - set(names)):
+        say(
+            f"Work on {name} is stored, but not counted: assignments/{name}.toml is gone.", err=True
+        )

@@ -111,11 +111,15 @@ def redraw(name: str, student: str, until: str | None, opens: str | None, why: s
     Work done on the old data is still marked on those, until a make-up replaces it.
     """
     from grader.term import redraw as drawing
+    from grader.term.edition_status import notes_on_handing_out
 
     if opens and not until:
         raise click.UsageError("--opens goes with --make-up.")
     start = read_moment(opens, day_ends=False) if opens else None
     make_up = drawing.MakeUp(read_moment(until), start) if until else None
     with changing(name, student, why) as (decisions, grade):
+        before = decisions.assignment.editions.history.handed_out
         for notebook in drawing.redraw(decisions, grade.student, make_up):
             say(f"Wrote {near(notebook)}, with new data. Hand it out.")
+        for note in notes_on_handing_out(decisions.assignment, before):
+            say(note)

@@ -31,6 +31,8 @@ def editions(name: str, in_full: bool) -> None:
         say(f"In need of a new handout: {some(ids, most)}. Run `fitgrade generate {name}`.")
     if ids := status.earlier_notebooks(assignment):
         say(f"Handed in a notebook of an earlier edition: {some(ids, most)}.")
+    if names := status.missing_files(assignment):
+        say(f"Gone from the course's folder, so the frozen copy is used: {some(names)}.")
     if ids := status.newer_shipped(assignment):
         say(
             f"This fitgrade ships another version of {some(ids)}. The assignment keeps its own; "

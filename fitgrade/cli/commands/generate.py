@@ -3,16 +3,14 @@ import click
 from fitgrade.cli.commands._term import say_change
 from fitgrade.cli.console import assignment_argument, near, open_assignment
 from fitgrade.cli.group import cli
-from fitgrade.terminal import counted, say, some
+from fitgrade.terminal import counted, say
 
 
 @cli.command()
 @assignment_argument
 @click.option("--student", "wanted", multiple=True, metavar="ID", help="Only for this student.")
-@click.option(
-    "--start-over", is_flag=True, help="Forget the data and editions, if no student has had them."
-)
-def generate(name: str, wanted: tuple[str, ...], start_over: bool) -> None:
+@click.option("--new-data", is_flag=True, help="Draw everyone's data again. The old stay valid.")
+def generate(name: str, wanted: tuple[str, ...], new_data: bool) -> None:
     """Write each student's own notebook to release/ASSIGNMENT/ID/.
 
     The exercises are frozen as an edition, and a student's data are drawn once. Run this again
@@ -23,11 +21,12 @@ def generate(name: str, wanted: tuple[str, ...], start_over: bool) -> None:
     from grader.feedback import refresh_pages
     from grader.policy import grade_of
     from grader.roster import find_student
-    from grader.term.edition_status import differences, waiting_edit
+    from grader.term.edition_status import notes_on_handing_out
     from grader.term.exams import exam_warnings
+    from grader.term.redraw import redraw_class
 
-    if start_over and wanted:
-        raise click.UsageError("--start-over is for the whole class, so it takes no --student.")
+    if new_data and wanted:
+        raise click.UsageError("--new-data is for the whole class. For one, use `fitgrade redraw`.")
     assignment = open_assignment(name)
     students = [find_student(assignment.students, each) for each in wanted] or None
     before = assignment.editions.history.handed_out
@@ -35,19 +34,15 @@ def generate(name: str, wanted: tuple[str, ...], start_over: bool) -> None:
         each for each in students or () if assignment.owner(each) != assignment.listed_owner(each)
     ]
     grades_before = [grade_of(assignment, each) for each in movers]
-    notebooks = generation.generate(assignment, students, start_over=start_over)
+    notebooks = redraw_class(assignment) if new_data else generation.generate(assignment, students)
     folder = near(generation.release_folder(assignment))
     say(f"Wrote {counted(len(notebooks), 'notebook')} to {folder}.")
     if movers:
         refresh_pages(assignment)
     for grade in grades_before:
         say_change(assignment, grade)
-    history = assignment.editions.history
-    if before and not start_over and (last := history.handed_out[-1]) != before[-1]:
-        edits = list(differences(history.editions[before[-1]], history.editions[last]))
-        say(f"This is edition {last}: {some(edits) or 'the exercises are in another order'}.")
-    if edit := waiting_edit(assignment):
-        say(edit)
+    for note in notes_on_handing_out(assignment, before):
+        say(note)
     say(
         f"Give each student their own, as with `fitgrade handout {assignment.name} --to moodle`, "
         "`--to site`, `fitgrade canvas handout` or `fitgrade serve`."

@@ -121,6 +121,8 @@ def _preview(plan: "Plan", most: int | None) -> None:
         say("No mark would change. Wording, expected values and the marks' date would be renewed.")
     else:
         say("No mark would change.")
+    if plan.adopts and (declined := plan.assignment.editions.history.declined):
+        say(f"This adopts today's files whole, though you declined edition {declined[-1]}.")
     for reason, numbers in plan.held.items():
         say(f"Stays as it was in edition {some(list(map(str, numbers)))}. {reason}.", err=True)
     for fault, students in list(plan.faults.items())[:MOST_STUDENTS]:

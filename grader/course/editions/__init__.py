@@ -37,6 +37,8 @@ class History:
     editions: Mapping[int, Edition] = field(default_factory=dict)
     made_at: Mapping[int, datetime] = field(default_factory=dict)
     handed_out: tuple[int, ...] = ()
+    guessed: tuple[int, ...] = ()
+    """Their notebooks went out before editions were kept, and may ask something else."""
     adopted: tuple[int, ...] = ()
     declined: tuple[int, ...] = ()
     """Those that staff have said are not for earlier notebooks."""
@@ -72,10 +74,6 @@ class Editions:
         if isinstance(found, UserError):
             raise found
         return found
-
-    def first_draft(self) -> Edition:
-        """What the course's files would make, had nothing been handed out."""
-        return Drafter(self.assignment, self.files, []).draft()
 
     @property
     def draft_problem(self) -> str:
@@ -242,13 +240,13 @@ class Editions:
         if not (stored or gradebook.handouts.any(name)):
             return History()
         stored = stored or self._first_edition()
-        # Those from before the assignment was started over are about editions that are gone.
-        regrades = [e.fact for e in gradebook.journal.regrades(name) if e.at >= stored[0].made_at]
+        regrades = [each.fact for each in gradebook.journal.regrades(name)]
         regrades = regrades[:-1] if self.assignment.undoes_regrade else regrades
         return History(
             editions={each.number: Edition.model_validate_json(each.exercises) for each in stored},
             made_at={each.number: each.made_at for each in stored},
             handed_out=tuple(each.number for each in stored if each.is_handed_out),
+            guessed=tuple(each.number for each in stored if each.is_guessed),
             adopted=tuple(f.edition for f in regrades if f.edition and not f.is_declined),
             declined=tuple(f.edition for f in regrades if f.edition and f.is_declined),
         )
@@ -256,13 +254,16 @@ class Editions:
     def _first_edition(self) -> list[StoredEdition]:
         """Migrate an assignment that was handed out before editions: freeze it as it now is."""
         gradebook, name = self._gradebook, self.assignment.name
-        draft, drawn = self.first_draft(), gradebook.handouts.exercises(name)
+        draft, drawn = (
+            Drafter(self.assignment, self.files, []).draft(),
+            gradebook.handouts.exercises(name),
+        )
         versions = [each for each in draft.versions if each.id in drawn] or draft.versions
         # Its marks were stored under a digest of the solution alone.
         first = (each.model_copy(update={"digest": each.files[each.solution]}) for each in versions)
         with gradebook.transaction():
             self._store(1, Edition(versions=tuple(first)))
-            gradebook.editions.hand_out(name, 1)
+            gradebook.editions.hand_out(name, 1, is_guessed=True)
         return gradebook.editions.of(name)
 
     def _store(self, number: int, edition: Edition) -> None:

@@ -14,6 +14,8 @@ class StoredEdition:
     is_handed_out: bool
     exercises: str
     """As JSON."""
+    is_guessed: bool
+    """It was made from the course's files, for notebooks that went out before editions."""
 
 
 @dataclass(frozen=True)
@@ -21,10 +23,11 @@ class StoredEditions:
     database: Database
 
     def of(self, assignment: str) -> list[StoredEdition]:
-        sql = "SELECT number, made_at, is_handed_out, exercises FROM editions WHERE assignment = ?"
-        rows = self.database.execute(f"{sql} ORDER BY number", assignment)
+        sql = "SELECT number, made_at, is_handed_out, exercises, is_guessed FROM editions"
+        rows = self.database.execute(f"{sql} WHERE assignment = ? ORDER BY number", assignment)
         return [
-            StoredEdition(n, datetime.fromisoformat(at), bool(out), e) for n, at, out, e in rows
+            StoredEdition(n, datetime.fromisoformat(at), bool(out), e, bool(guessed))
+            for n, at, out, e, guessed in rows
         ]
 
     def lacking(self) -> list[str]:
@@ -51,21 +54,18 @@ class StoredEditions:
         with self.database.transaction():
             for digest, content in files.items():
                 self.add_file(digest, content)
-            sql = "INSERT OR IGNORE INTO editions VALUES (?, ?, ?, 0, ?)"
+            sql = "INSERT OR IGNORE INTO editions VALUES (?, ?, ?, 0, ?, 0)"
             self.database.execute(sql, assignment, number, to_text(now()), exercises)
 
-    def hand_out(self, assignment: str, number: int) -> None:
-        sql = "UPDATE editions SET is_handed_out = 1 WHERE assignment = ? AND number = ?"
-        self.database.execute(sql, assignment, number)
+    def hand_out(self, assignment: str, number: int, *, is_guessed: bool = False) -> None:
+        self.database.execute(
+            "UPDATE editions SET is_handed_out = 1, is_guessed = is_guessed OR ? "
+            "WHERE assignment = ? AND number = ?",
+            *(is_guessed, assignment, number),
+        )
 
     def add_file(self, digest: str, content: bytes) -> None:
         self.database.execute("INSERT OR IGNORE INTO contents VALUES (?, ?)", digest, content)
 
     def file(self, digest: str) -> bytes:
         return bytes(self.database.one("SELECT content FROM contents WHERE digest = ?", digest)[0])
-
-    def forget(self, assignment: str) -> None:
-        """Delete the assignment's editions, data and handouts."""
-        with self.database.transaction():
-            for table in ("editions", "variants", "handouts"):
-                self.database.execute(f"DELETE FROM {table} WHERE assignment = ?", assignment)

@@ -46,6 +46,14 @@ class Handouts:
         )
         return [row[0] for row in rows]
 
+    def editions_with(self, assignment: str, handout: Handout) -> list[int]:
+        """Those that went out with these data, oldest first."""
+        sql = (
+            "SELECT DISTINCT edition FROM handouts WHERE assignment = ? AND owner = ? AND draw = ?"
+        )
+        rows = self.database.execute(sql, assignment, handout.owner, handout.draw)
+        return sorted(row[0] for row in rows)
+
     def exercises(self, assignment: str) -> set[str]:
         """Those for which anyone has data."""
         sql = "SELECT DISTINCT exercise FROM variants WHERE assignment = ?"

@@ -128,6 +128,12 @@ class Submissions:
         sql = "SELECT 1 FROM submissions WHERE assignment = ? LIMIT 1"
         return self.database.one(sql, assignment) is not None
 
+    def assignments(self) -> list[str]:
+        """Those with any work."""
+        return [
+            row[0] for row in self.database.execute("SELECT DISTINCT assignment FROM submissions")
+        ]
+
     def all(self, assignment: str) -> list[Submission]:
         return self._where("assignment = ? ORDER BY id", assignment)
 

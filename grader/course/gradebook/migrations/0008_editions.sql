@@ -6,6 +6,7 @@ CREATE TABLE editions (
     made_at TEXT NOT NULL,
     is_handed_out INTEGER NOT NULL,
     exercises TEXT NOT NULL,
+    is_guessed INTEGER NOT NULL,
     PRIMARY KEY (assignment, number)
 );
 
