@@ -15,8 +15,9 @@ P = TypeVar("P", bound=Part)
 
 def renamed(exercise: Exercise, names: Mapping[str, str]) -> Exercise:
     """``names`` gives the earlier name for each that has changed."""
-    # A part that has since taken an earlier name makes way, by taking the later one.
-    swap = {old: new for new, old in names.items()} | dict(names)
+    # A part that has since taken an earlier name makes way, by taking a later one.
+    taken, freed = set(names.values()) - names.keys(), names.keys() - set(names.values())
+    swap = {**dict(zip(sorted(taken), sorted(freed), strict=True)), **names}
     parts = (_part(part, swap) for part in exercise.parts.values())
     return replace(
         exercise,

@@ -29,6 +29,8 @@ class Assignment:
     """Mark by the course's files as they are now, as a regrade's preview does."""
     takes_shipped: bool = field(default=False, kw_only=True)
     """In that draft, take shipped exercises from this fitgrade, not from the last edition."""
+    undoes_regrade: bool = field(default=False, kw_only=True)
+    """Mark as if the last regrade had not been made, as the preview of its undoing does."""
 
     @property
     def title(self) -> str:

@@ -1,6 +1,5 @@
 """Giving each student of an assignment their frozen data and their notebook."""
 
-from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from pathlib import Path
@@ -16,7 +15,8 @@ from generator.stamp import Stamp
 from generator.variant import Variant
 from grader.course import Assignment
 from grader.course.cores import on_all_cores
-from grader.course.editions.adopting import earlier_names, replaced_draws
+from grader.course.editions.adopting import replaced_draws, reused_name
+from grader.course.editions.lineage import earlier_names
 from grader.course.editions.model import Edition
 from grader.course.gradebook.handouts import Handout
 from grader.roster.model import Student
@@ -60,6 +60,8 @@ def generate(
             handout, variants = drawing.of(owner(student), draw)
             yield _Draft(student, handout, variants, files_for(student, variants))
 
+    versions = (each for e in editions.history.editions.values() for each in e.versions)
+    tables = {f"{n}.csv" for each in versions for n, role in each.draws.items() if role == "data"}
     # Nothing is frozen if a statement is broken, and nothing is written before it is frozen.
     handed = list(on_all_cores(drafts, chosen, gradebook))
     with gradebook.transaction():
@@ -78,6 +80,8 @@ def generate(
 
     def write(share: Sequence[_Draft]) -> Iterable[None]:
         for student, _, _, files in share:
+            for name in tables - files.keys():  # of an earlier edition
+                (release / student.id / name).unlink(missing_ok=True)
             for name, content in files.items():
                 write_whole(release / student.id / name, content, "usual")
         return ()
@@ -135,7 +139,7 @@ def draft_tasks(assignment: Assignment, student: Student) -> list[Task]:
 def variants_given(assignment: Assignment, key: str) -> list[dict[str, Variant]]:
     """Each set of data that a student was given, the current one first.
 
-    An exercise that one of them lacks is filled in from another.
+    An exercise or a draw that one of them lacks is filled in from another.
     """
     handouts = assignment.course.gradebook.handouts
     given = [handouts.variants(assignment.name, each) for each in handouts.of(assignment.name, key)]
@@ -144,7 +148,12 @@ def variants_given(assignment: Assignment, key: str) -> list[dict[str, Variant]]
             f"No data were handed out to this student. Run `fitgrade generate {assignment.name}`, "
             "and give them their notebook."
         )
-    return [dict(ChainMap(each, *given)) for each in given]
+    return [reduce(_filled_in, given, each) for each in given]
+
+
+def _filled_in(own: dict[str, Variant], other: dict[str, Variant]) -> dict[str, Variant]:
+    lacking = {k: v for k, v in other.items() if k not in own or not v.names <= own[k].names}
+    return own | {k: v.with_values_of(own.get(k, v)) for k, v in lacking.items()}
 
 
 def _last_edition(assignment: Assignment, student: Student) -> int:
@@ -178,9 +187,11 @@ class _Drawing:
         for version in () if afresh else edition.versions:
             handed = (history.editions[number].version(version.id) for number in history.handed_out)
             earlier = list(filter(None, handed))
-            names = [earlier_names(version, each, history.editions.values()) for each in earlier]
+            names = [earlier_names(version, each, history.in_force) for each in earlier]
             self._earlier_names[version.id] = names
-            if earlier and (change := replaced_draws(earlier[-1], version, names[-1])):
+            changes = [reused_name(e, version, n) for e, n in zip(earlier, names, strict=True)]
+            changes += [replaced_draws(earlier[-1], version, names[-1])] if earlier else []
+            if change := next(filter(None, changes), ""):
                 raise UserError(
                     "Nothing was written, since students' data would change. "
                     f"In {version.solution}, {change}. If no student has had these notebooks, "
@@ -197,8 +208,10 @@ class _Drawing:
             kept = variants.get(exercise.id)
             if kept is None or not kept.names.issuperset(each.name for each in exercise.draws):
                 key = Key(course.secret, name, course.draw_name(owner), handout.draw)
-                kept = kept and reduce(Variant.also_as, self._earlier_names[exercise.id], kept)
-                variants[exercise.id] = (
-                    complete_variant(exercise, key, kept) if kept else draw_variant(exercise, key)
-                )
+                names = self._earlier_names.get(exercise.id, [])
+                kept = kept and reduce(Variant.also_as, names, kept)
+                new = complete_variant(exercise, key, kept) if kept else draw_variant(exercise, key)
+                # Under the earlier names too, so that an earlier notebook is seen to differ.
+                backwards = ({old: name for name, old in each.items()} for each in names)
+                variants[exercise.id] = reduce(Variant.also_as, backwards, new)
         return handout, variants

@@ -1,7 +1,7 @@
 """Marking stored work again: first a plan to look at, then all of it at once, and the way back."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from generator.errors import UserError
@@ -15,6 +15,7 @@ from grader.execution.model import Engine
 from grader.feedback import feedback_path
 from grader.marking.model import Mark
 from grader.pipeline import EngineChoice, Progress
+from grader.pipeline.running import Outcome
 from grader.policy.decisions import Decisions
 from grader.term.changes import Change, changes_between
 from grader.term.deciding import deciding
@@ -77,9 +78,29 @@ def plan_regrade(
     basis = gradebook.results.fingerprints(assignment.name)
     stored = {each: result for each in basis if (result := gradebook.results.get(each))}
     submissions = [s for s in gradebook.submissions.all(assignment.name) if s.id in stored]
+    outcomes = fresh_outcomes(assignment, submissions, using, rerun)
+    results, runs, faults = _compared(assignment, outcomes, stored, keep_higher, progress)
+    changes = changes_between(assignment, stored, results)
+    held: dict[str, list[int]] = {}
+    for number in assignment.editions.history.handed_out:
+        for terms in (each for each in assignment.editions.terms(number) if each.held):
+            held.setdefault(f"{terms.handed.id}: {terms.held}", []).append(number)
+    adopts = replace(assignment, adopts_draft=False).editions.awaits_regrade
+    plan = Plan(assignment, changes, results, runs, basis, journal_id, faults, len(submissions))
+    return replace(plan, adopts=adopts, held=held)
+
+
+def _compared(
+    assignment: Assignment,
+    outcomes: Iterable[Outcome],
+    stored: Mapping[int, Result],
+    keep_higher: bool = False,
+    progress: Progress | None = None,
+) -> tuple[dict[int, Result], dict[int, Run], dict[str, list[str]]]:
+    """The results and runs that should replace those stored, and why others should not."""
     results, runs = {}, {}
     faults: dict[str, list[str]] = {}
-    for done, outcome in enumerate(fresh_outcomes(assignment, submissions, using, rerun), start=1):
+    for done, outcome in enumerate(outcomes, start=1):
         submission, old = outcome.submission, stored[outcome.submission.id]
         if fault := _fault(old, outcome.result):
             student = assignment.course.students_by_key.get(submission.student or "")
@@ -89,15 +110,8 @@ def plan_regrade(
             if outcome.run:
                 runs[submission.id] = outcome.run
         if progress:
-            progress(done, len(submissions))
-    changes = changes_between(assignment, stored, results)
-    held: dict[str, list[int]] = {}
-    for number in assignment.editions.history.handed_out:
-        for terms in (each for each in assignment.editions.terms(number) if each.held):
-            held.setdefault(f"{terms.handed.id}: {terms.held}", []).append(number)
-    adopts = replace(assignment, adopts_draft=False).editions.awaits_regrade
-    plan = Plan(assignment, changes, results, runs, basis, journal_id, faults, len(submissions))
-    return replace(plan, adopts=adopts, held=held)
+            progress(done, len(stored))
+    return results, runs, faults
 
 
 def decline_draft(assignment: Assignment, who: str | None = None, why: str = "") -> int:
@@ -112,8 +126,11 @@ def decline_draft(assignment: Assignment, who: str | None = None, why: str = "")
     return number
 
 
-def plan_undo(assignment: Assignment) -> Plan:
-    """What putting back the marks from before the last regrade would change."""
+def plan_undo(assignment: Assignment, using: Engine | EngineChoice | None = None) -> Plan:
+    """What putting back the marks from before the last regrade would change.
+
+    Work that came since has no earlier marks, so it is marked again without that regrade's edit.
+    """
     gradebook = assignment.course.gradebook
     journal_id = gradebook.journal.last_id(assignment.name)
     basis = gradebook.results.fingerprints(assignment.name)
@@ -121,10 +138,21 @@ def plan_undo(assignment: Assignment) -> Plan:
     if not regrades:
         raise UserError(f"{assignment.name} has no regrade to undo.")
     earlier = gradebook.replaced.of(regrade := regrades[-1].id)
-    results = {each: result for each, (result, _) in earlier.items()}
-    runs = {each: run for each, (_, run) in earlier.items() if run}
+    undone = replace(assignment, undoes_regrade=True)
+    since = {
+        each: result
+        for each in basis.keys() - earlier.keys()
+        if (result := gradebook.results.get(each)) and result.status == "graded"
+        if undone.editions.terms(result.edition) != assignment.editions.terms(result.edition)
+    }
+    submissions = [each for each in gradebook.submissions.all(assignment.name) if each.id in since]
+    outcomes = fresh_outcomes(undone, submissions, using or EngineChoice())
+    results, runs, faults = _compared(assignment, outcomes, since)
+    results |= {each: result for each, (result, _) in earlier.items()}
+    runs |= {each: run for each, (_, run) in earlier.items() if run}
     changes = changes_between(assignment, {}, results)
-    return Plan(assignment, changes, results, runs, basis, journal_id, {}, len(results), regrade)
+    examined = len(earlier) + len(since)
+    return Plan(assignment, changes, results, runs, basis, journal_id, faults, examined, regrade)
 
 
 def apply_regrade(plan: Plan, who: str | None = None, why: str = "") -> None:

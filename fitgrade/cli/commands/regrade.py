@@ -63,7 +63,7 @@ def regrade(
         say(f"To take it back: fitgrade regrade {assignment.name} --undo")
         return
     if undo:
-        plan = plan_undo(assignment)
+        plan = plan_undo(assignment, EngineChoice(**engine))
     else:
         with _late_progress_bar() as progress:
             using = EngineChoice(**engine)

@@ -21,6 +21,7 @@ from grader.course.editions.adopting import Terms, adopt, as_handed_out
 from grader.course.editions.drafting import Drafter
 from grader.course.editions.files import EditionFiles
 from grader.course.editions.model import Edition, Version
+from grader.course.editions.needs import with_only
 from grader.course.gradebook.editions import StoredEdition
 
 if TYPE_CHECKING:
@@ -41,8 +42,14 @@ class History:
     """Those that staff have said are not for earlier notebooks."""
 
     @property
-    def in_force(self) -> list[int]:
-        return sorted({*self.handed_out, *self.adopted, *self.declined})
+    def in_force(self) -> list[Edition]:
+        """Oldest first, without those whose regrade was undone."""
+        return [self.editions[n] for n in sorted({*self.handed_out, *self.adopted, *self.declined})]
+
+    def has_declined(self, edition: Edition) -> bool:
+        """Whether it was declined, with no other edit handed out or adopted since."""
+        last = max((*self.handed_out, *self.adopted, *self.declined))
+        return last in self.declined and self.editions[last] == edition
 
 
 class Editions:
@@ -60,8 +67,7 @@ class Editions:
     @property
     def draft(self) -> Edition:
         """What the course's files would make now. Raises `UserError` if they cannot be used."""
-        history = self.history
-        earlier = [history.editions[number] for number in history.in_force]
+        earlier = self.history.in_force
         found = self._once("draft", lambda: _tried(Drafter(self.assignment, self.files, earlier)))
         if isinstance(found, UserError):
             raise found
@@ -112,11 +118,11 @@ class Editions:
 
         def find() -> list[Terms]:
             later = [history.editions[each] for each in history.adopted if each > handed]
-            if with_draft and not any(history.editions[n] == self.draft for n in history.declined):
+            if with_draft and not history.has_declined(self.draft):
                 later.append(self.draft)
             terms = as_handed_out(history.editions[handed])
             for edition in later:
-                terms = adopt(terms, edition, history.editions.values())
+                terms = adopt(history.editions[handed], terms, edition, history.in_force)
             return terms
 
         return self._once(("terms", handed, with_draft), find)
@@ -202,6 +208,7 @@ class Editions:
         if terms.marking == terms.handed:
             return exercise
         exercise = renamed(exercise, terms.names) if terms.names else exercise
+        exercise = with_only(exercise, terms.handed.draws)
         texts = {language: each.texts for language, each in exercise.statements.items()}
         statements = self.files.statements(terms.handed.id, terms.handed.files)
         names = {answer.name for answer in exercise.answers}.union(terms.handed.answers)
@@ -237,6 +244,7 @@ class Editions:
         stored = stored or self._first_edition()
         # Those from before the assignment was started over are about editions that are gone.
         regrades = [e.fact for e in gradebook.journal.regrades(name) if e.at >= stored[0].made_at]
+        regrades = regrades[:-1] if self.assignment.undoes_regrade else regrades
         return History(
             editions={each.number: Edition.model_validate_json(each.exercises) for each in stored},
             made_at={each.number: each.made_at for each in stored},

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from grader.course.editions.lineage import earlier_names
 from grader.course.editions.model import Edition, Version
 
 
@@ -21,60 +22,54 @@ class Terms:
     @property
     def points(self) -> dict[str, float]:
         """Of the answers that were asked and still count, by the handout's names."""
-        later = {self.names.get(name, name): each for name, each in self._marked().items()}
+        later = {self.handed_name(name): each for name, each in self.marking.points.items()}
         return {name: later[name] for name in self.handed.points if name in later}
 
     @property
     def dropped(self) -> set[str]:
         """The marking version's answers that this handout is not marked on, by its own names."""
-        asked = (
-            name for name in self._marked() if self.names.get(name, name) in self.handed.points
-        )
+        asked = (n for n in self.marking.points if self.handed_name(n) in self.handed.points)
         return {*self.marking.answers, *self.marking.dropped}.difference(asked)
 
-    def _marked(self) -> dict[str, float]:
-        """Without any answer that has only taken over the name of one that was renamed."""
-        taken = set(self.names.values()) - self.names.keys()
-        return {name: each for name, each in self.marking.points.items() if name not in taken}
+    def handed_name(self, name: str) -> str:
+        """For one of the marking version's; "" if it has only taken over another's name."""
+        return self.names.get(name, "" if name in self.names.values() else name)
 
 
 def as_handed_out(edition: Edition) -> list[Terms]:
     return [Terms(version, version) for version in edition.versions]
 
 
-def adopt(terms: Sequence[Terms], later: Edition, history: Iterable[Edition]) -> list[Terms]:
+def adopt(
+    handed: Edition, terms: Sequence[Terms], later: Edition, history: Sequence[Edition]
+) -> list[Terms]:
     """The terms under a later edition. An exercise stays as it was where that would cost work.
 
-    ``history`` holds every edition, since any of them may tell of a renaming.
+    ``history`` holds the editions in force, since any of them may tell of a renaming.
     """
-    editions, handed = list(history), {each.handed.id for each in terms}
-    added = [each.id for each in later.versions if each.id not in handed]
+    current = {each.handed.id: each for each in terms}
+    added = [each.id for each in later.versions if not handed.version(each.id)]
     adopted = []
-    for each in terms:
-        if version := later.version(each.handed.id):
-            names = earlier_names(version, each.handed, editions)
-            new = Terms(each.handed, version, names)
-            misfit = _misfit(each, new)
-            adopted.append(replace(each, held=misfit) if misfit else new)
-        elif added:
+    for first in as_handed_out(handed):
+        each = current.get(first.handed.id)  # none, if an earlier regrade took it out
+        if version := later.version(first.handed.id):
+            new = Terms(first.handed, version, earlier_names(version, first.handed, history))
+            if not (misfit := _misfit(each or first, new)):
+                adopted.append(new)
+            elif each:
+                adopted.append(replace(each, held=misfit))
+        elif each and added:
             held = f"it was replaced by {_listed(added)}, which these notebooks do not have"
             adopted.append(replace(each, held=held))
     return [each for each in adopted if each.points] or list(terms)
 
 
-def earlier_names(later: Version, earlier: Version, history: Iterable[Edition]) -> dict[str, str]:
-    """For each answer or draw that ``later`` has renamed, its name in ``earlier``."""
-    former: dict[str, set[str]] = {}
-    for version in (*filter(None, (each.version(later.id) for each in history)), later):
-        for name, olds in version.former_names.items():
-            # In the editions' order, so that a name which changed twice leads back to its first.
-            former.setdefault(name, set()).update(olds, *(former.get(old, ()) for old in olds))
-    return {
-        name: min(found)
-        for new, old in ((later.answers, earlier.answers), (later.draws, earlier.draws))
-        for name in new
-        if name not in old and (found := former.get(name, set()) & old.keys())
-    }
+def reused_name(earlier: Version, later: Version, names: Mapping[str, str]) -> str:
+    """What to say if a draw has a name under which another's values are frozen."""
+    for name in later.draws:
+        if name in earlier.draws and (name in names or name in names.values()):
+            return f"other data were handed out under the name `{name}`. Choose a new name"
+    return ""
 
 
 def replaced_draws(earlier: Version, later: Version, names: Mapping[str, str]) -> str:
@@ -87,11 +82,11 @@ def _misfit(before: Terms, after: Terms) -> str:
     handed, later = after.handed, after.marking
     if replaced := replaced_draws(handed, later, after.names):
         return replaced
-    asked = [name for name in before.points if name not in later.dropped]
+    asked = [name for name in before.points if name not in map(after.handed_name, later.dropped)]
     if replaced := _replacement(asked, later.answers, after.names, known=handed.answers):
         return f"{replaced}; to leave the old one out, list it under `drop`"
-    for name in later.points.keys() - after.dropped:
-        unseen = [n for n in later.answers[name].needs if after.names.get(n, n) not in handed.draws]
+    for name in sorted(later.points.keys() - after.dropped):
+        unseen = [n for n in later.answers[name].needs if after.handed_name(n) not in handed.draws]
         if unseen:
             return (
                 f"`{name}` now needs {_listed(unseen)}, which these notebooks do not have. Give "

@@ -19,6 +19,7 @@ from grader.course.editions.model import (
     solution_name,
     statement_names,
 )
+from grader.course.editions.needs import draws_needed
 
 if TYPE_CHECKING:
     from grader.course.assignment import Assignment
@@ -38,8 +39,16 @@ class Drafter:
         known = [f"{each.id}.{name}" for each in versions for name in each.answers]
         gone = [f"{v.id}.{name}" for e in self.earlier for v in e.versions for name in v.answers]
         points = dict(self._points(settings.points))
-        for key in (*points, *(key for key in settings.drop if key not in gone)):
-            if key not in known:
+        renamed = {
+            f"{each.id}.{old}": f"{each.id}.{name}"
+            for each in versions
+            for name, olds in each.former_names.items()
+            for old in olds
+        }
+        for key in (key for key in (*points, *settings.drop) if key not in known):
+            if key in renamed:
+                raise UserError(f"{path}: `{key}` is now `{renamed[key]}`. Write that name.")
+            if key in points or key not in gone:
                 raise UserError(f"{path}: there is no answer `{key}`. {suggest(key, known)}")
         drop = dict.fromkeys(sorted(settings.drop))
 
@@ -107,7 +116,6 @@ class Drafter:
 def _described(exercise: Exercise, files: Files, shipped: list[str]) -> Version:
     others = (solution_name(exercise.id), *statement_names(exercise.id).values())
     read = [each for name, each in files.items() if name not in others]
-    shown = [draw.name for draw in exercise.draws if draw.role != "hidden"]
     return Version(
         id=exercise.id,
         files=files,
@@ -116,7 +124,7 @@ def _described(exercise: Exercise, files: Files, shipped: list[str]) -> Version:
         answers={
             answer.name: Question(
                 points=answer.points,
-                needs=tuple(name for name in shown if name in exercise.upstream[answer.name]),
+                needs=tuple(sorted(draws_needed(exercise, answer))),
                 wording=_wording(answer),
             )
             for answer in exercise.answers

@@ -20,7 +20,7 @@ class Question(_Frozen):
 
     points: int | float
     needs: tuple[str, ...]
-    """The data and givens that it is computed from."""
+    """The draws that it is computed from."""
     wording: str
     """A digest of what the handout says about it."""
 
