@@ -21,7 +21,11 @@ def work_for(exercise_id):
 
 
 def worked(task, work):
-    cells = handout([task])
+    return worked_cells(handout([task]), task.exercise.id, work)
+
+
+def worked_cells(cells, exercise_id, work):
+    cells = [cell | {"source": "".join(cell["source"])} for cell in cells]
     prose = "\n".join(cell["source"] for cell in cells if cell["cell_type"] == "markdown")
 
     def copied(placeholder):
@@ -30,7 +34,7 @@ def worked(task, work):
         return found[1]
 
     pieces = re.sub(r"<<(.+?)>>", copied, work).split("# %%\n")
-    marker = answer_marker(task.exercise.id)
+    marker = answer_marker(exercise_id)
     places = [i for i, cell in enumerate(cells) if marker in cell["source"]]
     for place, piece in zip(places, pieces, strict=True):
         cells[place] = code_cell(f"{marker}\n{piece}")
