@@ -7,7 +7,7 @@ import shutil
 from fitgrade.web.links import make_link
 from fitgrade.web.people import Person
 from grader.term.bundle import open_bundle
-from tests.editions.edits import adopt, exported, rename, said, totals
+from tests.editions.edits import add_cube, adopt, exported, rename, said, totals
 from tests.lms.classroom import read_rows, write_rows
 from tests.support import invoke
 from tests.term.lab import SLIP
@@ -164,3 +164,10 @@ def test_a_gradescope_zip_holds_every_edition(mixed, tmp_path):
         (root / "submission_metadata.json").write_text(json.dumps(metadata), encoding="utf-8")
         autograde(root)
         assert json.loads((root / "results/results.json").read_bytes())["score"] == score
+
+
+def test_a_bundle_is_of_what_is_out_though_an_added_exercise_is_not(lab, tmp_path):
+    add_cube(lab)
+    lab.run("bundle", "hw1", "-o", bundle := tmp_path / "hw1.zip")
+    with open_bundle(bundle) as hw1:
+        assert hw1.max_score == 10

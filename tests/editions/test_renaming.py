@@ -2,6 +2,12 @@
 
 import pytest
 
+from generator.bank import Bank
+from generator.drawing import practice_task
+from generator.evaluation import Task
+from generator.kinds import kind_of
+from generator.renaming import renamed
+from tests.bank.student import work_for, worked
 from tests.editions.edits import (
     add_answer,
     adopt,
@@ -13,6 +19,7 @@ from tests.editions.edits import (
     said,
     totals,
 )
+from tests.support import run_and_assess
 from tests.term.lab import READ, RIGHT, SLIP
 
 CHAIN = '''
@@ -165,3 +172,20 @@ def test_a_late_joiner_and_a_redraw_after_a_renaming(mixed):
     assert (on_old_data.score, on_old_data.assessment.max_score) == (8, 10)
     assert "superseded_data" in [flag.kind for flag in on_old_data.assessment.flags]
     assert out_of(lab.hand_in("007", work)) == (10, 15)
+
+
+@pytest.mark.parametrize("exercise_id", Bank().ids())
+def test_a_shipped_solution_marks_alike_under_other_names(warm_engine, exercise_id):
+    """These have every kind of answer and tolerance."""
+    task = practice_task(Bank().load(exercise_id), "1")
+    names = {
+        part.name: f"{part.name}_new" for part in (*task.exercise.answers, *task.exercise.draws)
+    }
+    there = renamed(task.exercise, names)
+    solved = Task(there, task.variant.also_as({new: old for old, new in names.items()})).solve()
+    for answer in task.exercise.answers:
+        kinds = kind_of(answer, task.solve()), kind_of(there.parts[names[answer.name]], solved)
+        assert kinds[0].rule("en") == kinds[1].rule("en").replace("_new", "")
+    back = Task(renamed(there, {new: old for old, new in names.items()}), task.variant)
+    marks = run_and_assess(warm_engine, [back], worked(task, work_for(exercise_id))).marks
+    assert marks and {mark.verdict for mark in marks} <= {"correct", "manual"}

@@ -149,8 +149,16 @@ def _edition_files(assignment: Assignment) -> Iterator[tuple[str, bytes]]:
     versions = [each for edition in editions.history.editions.values() for each in edition.versions]
     for digest in sorted({digest for each in versions for digest in each.files.values()}):
         yield _FILES + digest, editions.files.content(digest)
-    for terms in editions.terms():
-        for name, digest in terms.marking.files.items():
+    marking = [terms.marking for terms in editions.terms()]
+    # The settings may name an exercise that is not out yet, and do not open without it.
+    unsent = set(assignment.settings.exercises).difference(
+        assignment.course.gradebook.handouts.exercises(assignment.name)
+    )
+    for version in (
+        *filter(None, (editions.draft.version(each) for each in sorted(unsent))),
+        *marking,
+    ):
+        for name, digest in version.files.items():
             yield name, editions.files.content(digest)
 
 
