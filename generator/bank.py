@@ -68,7 +68,7 @@ def load_exercise(exercise_id: str, path: Path, statements: Mapping[str, Stateme
     except (Exception, SystemExit) as error:
         raise blame(error, path) from error
     parts = {part.name: part for part in vars(module).values() if isinstance(part, Part)}
-    exercise = Exercise(exercise_id, path, digest, parts, statements)
+    exercise = Exercise(exercise_id, path, source, digest, parts, statements)
     exercise.check()
     return exercise
 

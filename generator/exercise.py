@@ -18,6 +18,8 @@ P = TypeVar("P", bound=Part)
 class Exercise:
     id: str
     solution: Path
+    source: bytes = field(repr=False)
+    """As it was loaded. The file may since have been edited or deleted."""
     digest: str
     """Changes whenever the solution's source does."""
     parts: Mapping[str, Part]

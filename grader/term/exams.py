@@ -13,7 +13,7 @@ def exam_warnings(assignment: Assignment) -> list[str]:
     warnings = []
     shipped = {_text(path.read_bytes()): path.stem for path in SHIPPED.glob("solutions/*.py")}
     for exercise in assignment.exercises:
-        if public := shipped.get(_text(exercise.solution.read_bytes())):
+        if public := shipped.get(_text(exercise.source)):
             warnings.append(
                 f"The solution of {exercise.id} is public: anyone who installs fitgrade has it, "
                 f"and can run it on their own data. Write your own, or start from this one and "

@@ -24,6 +24,7 @@ from tests.editions.edits import (
 )
 from tests.support import released_cells, write_exercise
 from tests.term.lab import POOR, RIGHT, SLIP
+from tests.term.whole_term.secrecy import words
 
 WAITS = "was edited after notebooks went out"
 HALF = '\n@answer(points=5)\ndef half(side):\n    """Half a side."""\n    return side / 2\n'
@@ -184,7 +185,8 @@ def test_a_removed_exercise_leaves_true_figures_and_can_come_back(with_cube):
     lab.edit('"square", ', "", "assignments/hw1.toml")
     lab.run("generate", "hw1")
     assert exported(lab) == {"001": (13, 15), "002": (10, 15), "007": (None, 5)}
-    assert "of 5" not in said(lab, "grade", "hw1") + said(lab, "report", "hw1")
+    lab.run("report", "hw1")
+    assert "Median 11.5 of 15" in words((lab.root / "reports/hw1.html").read_text("utf-8"))
     assert "10 / 15 → 0 / 5 (-10; 66.7% → 0%)" in adopt(lab)
     assert totals(lab) == {"001": (5, 5), "002": (0, 5), "007": (0, 5)}
     lab.edit('"cube"', '"square", "cube"', "assignments/hw1.toml")

@@ -171,3 +171,12 @@ def test_a_bundle_is_of_what_is_out_though_an_added_exercise_is_not(lab, tmp_pat
     lab.run("bundle", "hw1", "-o", bundle := tmp_path / "hw1.zip")
     with open_bundle(bundle) as hw1:
         assert hw1.max_score == 10
+
+
+def test_a_running_site_shows_the_solution_that_it_loaded(mixed):
+    mixed.edit("side**2", "side * side")
+    visitor = staff(mixed)
+    visitor.read("/staff/hw1/students/")
+    shutil.rmtree(mixed.root / ".editions")
+    assert visitor.post("/staff/hw1/release", what="solutions").status_code == 303
+    assert "side**2" in read(mixed, "feedback/hw1/001.solution.html").replace(" ", "")

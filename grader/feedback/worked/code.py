@@ -4,6 +4,7 @@ import ast
 import copy
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from importlib.util import decode_source
 
 from generator.exercise import Exercise
 from generator.nodes import Part
@@ -42,7 +43,7 @@ def supporting_code(exercise: Exercise, parts: Iterable[Part]) -> str:
 
 @lru_cache(maxsize=64)
 def _definitions(exercise: Exercise) -> tuple[str, Mapping[str, ast.stmt]]:
-    source = exercise.solution.read_text(encoding="utf-8-sig")
+    source = decode_source(exercise.source)
     defined: dict[str, ast.stmt] = {}
     for node in ast.parse(source).body:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
