@@ -31,10 +31,18 @@ def check(term):
 def exported(term):
     """Each student's final score, or else their status."""
     rows = json.loads(term.run("export", "hw1", "--to", "json"))["students"]
-    by_id = {r["id"]: r["score"] if r["status"] == "graded" else r["status"] for r in rows}
+    by_id = {
+        r["id"]: share(r["score"], r["max_score"]) if r["status"] == "graded" else r["status"]
+        for r in rows
+    }
     ids = {name: term.model.ids[name] for name in term.model.students}
     assert by_id.keys() == set(ids.values()), f"the export lists {list(by_id)}"
     return {name: by_id[each] for name, each in ids.items()}
+
+
+def share(score, most):
+    """Out of `FULL`, whichever edition the work is on."""
+    return round(FULL * float(score) / (float(most) or FULL), 4)
 
 
 def final(outcome):
@@ -48,7 +56,7 @@ def no_unexplained_loss(term, name, outcome):
     free = [w for w in works if not (model.penalty(w) or model.is_after_release(w))]
     right = [each.made for each in free if each.kind == "right" and not each.is_marked_late]
     if right and outcome not in (FULL, PENDING) and name not in model.excused:
-        newer = [REAL.get(each.kind, FULL) for each in free if each.made > min(right)]
+        newer = [model.score(w) for w in free if w.made > min(right) and w.kind in REAL]
         least = min(newer, default=FULL) if model.settings.counts == "last" else FULL
         is_own_doing = (final(outcome) or 0) >= least
         assert is_own_doing, f"right, on-time work has lost points: {name} has {outcome}"
@@ -115,7 +123,9 @@ def check_sent(term, name, outcome, where, score):
 
 def totals(term, outcomes):
     rows = csv.DictReader(io.StringIO(term.run("totals").lstrip("\ufeff")))
-    by_id = {row["id"]: float(row["total"]) if row["total"] else None for row in rows}
+    by_id = {
+        row["id"]: share(row["total"], row["out_of"]) if row["total"] else None for row in rows
+    }
     for name, outcome in outcomes.items():
         if outcome == EXCUSED:
             allowed = {0}
@@ -123,8 +133,18 @@ def totals(term, outcomes):
             allowed = {None}
         else:
             allowed = {0, None} if outcome == MISSING else {final(outcome)}
+        if outcome != EXCUSED:
+            allowed = _unless_an_edit_waits(term.model, name, allowed)
         total = by_id[term.model.ids[name]]
         assert total in allowed, f"`totals` disagrees: {name} has {total}, not {allowed}"
+
+
+def _unless_an_edit_waits(model, name, totals):
+    """A total is not final while a regrade would mark the student's work otherwise."""
+    waiting = [each for each in model.works_of(name) if model.editions.waits(each.handout)]
+    if any(each.kind in REAL and not each.is_optional for each in waiting):
+        return {None}
+    return totals | {None} if waiting else totals
 
 
 def staff_page(term, outcomes):
@@ -132,7 +152,7 @@ def staff_page(term, outcomes):
     shown = {}
     for row in page.select("#students tbody tr"):
         who, status, score, *_ = (cell.get_text(" ", strip=True) for cell in row.select("td"))
-        outcome = float(score.split()[0]) if status == "Graded" else _STAFF_WORDS[status]
+        outcome = _shown_share(score) if status == "Graded" else _STAFF_WORDS[status]
         shown[who.split()[0].lower()] = outcome
     assert shown == outcomes, f"the staff's page disagrees: {shown}, not {outcomes}"
 
@@ -145,7 +165,11 @@ def check_score(name, where, page, outcome):
 
 def shown_score(page):
     found = re.search(r'(?s)<p class="score">(.*?)</p>', page)
-    return float(words(found[1]).split()[0]) if found else None
+    return _shown_share(words(found[1])) if found else None
+
+
+def _shown_share(text):
+    return share(*re.findall(r"[\d.]+", text)[:2])
 
 
 def read(path):

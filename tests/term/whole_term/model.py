@@ -9,6 +9,8 @@ from datetime import datetime, timedelta
 from itertools import combinations
 from zoneinfo import ZoneInfo
 
+from tests.term.whole_term.editing import Editions
+
 DUE = datetime(2027, 3, 14, 17, tzinfo=ZoneInfo("Europe/Istanbul"))
 DAY = timedelta(days=1)
 FULL = 10
@@ -85,6 +87,7 @@ class Model:
     released: set = field(default_factory=set)
     release_changes: list = field(default_factory=list)
     """The times of the first release, its withdrawal, the next release, and so on."""
+    editions: Editions = field(default_factory=Editions)
 
     @property
     def students(self):
@@ -161,7 +164,7 @@ class Model:
         return min(1, (self.settings.per_day or 0) * self.days_late(work))
 
     def score(self, work):
-        return round(POINTS[work.kind] * (1 - self.penalty(work)), 4)
+        return round(self.editions.points(work) * (1 - self.penalty(work)), 4)
 
     def is_late_by_unknown_time(self, work):
         has_time = self.has_time(work.sender, work.taken_in)

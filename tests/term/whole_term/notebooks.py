@@ -31,6 +31,12 @@ def angle():
     return 90.0
 '''
 STATEMENT = '# Square\n{{ ask("area", "rim", "angle") }}'
+TRIANGLE = '''
+@answer(points=10)
+def corner():
+    """Of an equilateral triangle, in degrees."""
+    return 60.0
+'''
 READ = 'a = float(open("sides.csv").read().split()[1])\n'
 CODE = {
     "right": READ + "area = a * a\nrim = 4 * a\nangle = 90\n",
@@ -49,6 +55,9 @@ def worked_on(handout, kind, made):
         return f'{{"saved": "{made}", "cells": [{{"cell_ty'.encode()
     notebook = json.loads(handout)
     notebook["cells"] = filled(notebook["cells"], {"square": f"{CODE[kind]}# {made}\n"})
+    if b"exercise triangle" in handout and kind != "no values":
+        corner = f"corner = {45 if kind == 'poor' else 60}"
+        notebook["cells"] = filled(notebook["cells"], {"triangle": corner})
     return json.dumps(notebook).encode()
 
 

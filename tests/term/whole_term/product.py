@@ -32,7 +32,8 @@ class Server:
 
     def score_due_to_lti(self, student_id):
         post = score_due(self._site.assignment("hw1"), student_id).score
-        return post and json.loads(post)["scoreGiven"]
+        sent = post and json.loads(post)
+        return sent and 10 * sent["scoreGiven"] / sent["scoreMaximum"]
 
 
 def autograde(folder):

@@ -5,7 +5,7 @@ import re
 
 from tests.term.whole_term.notebooks import area_digits
 
-_RESULT = re.compile(r"\d (/|out of) (10|1|4|5)\b|four sides|This one counts")
+_RESULT = re.compile(r"\d (/|out of) (10|20|1|4|5)\b|four sides|This one counts")
 
 
 def words(page):

@@ -32,6 +32,13 @@ def states(model, now):
             "a release is held back from the excused": held and name in model.excused,
             "an exam's score is held back": held and model.settings.exam,
             "solutions are seen": real and model.sees_solutions(name, now),
+            "work on two editions": len({model.editions.handed[w.handout] for w in real}) > 1,
+            "work waits for a regrade": any(model.editions.waits(w.handout) for w in real),
+            "work is marked by an adopted edit": any(
+                model.editions.marked_by(w.handout).marking
+                != model.editions.handed[w.handout].marking
+                for w in real
+            ),
             "a renamed student has work": real and model.ids[name].startswith("x"),
         }
         yield from (state for state, holds in found.items() if holds)

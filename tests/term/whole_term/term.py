@@ -6,6 +6,7 @@ from functools import cached_property
 
 import time_machine
 
+from tests.editions.edits import shipping
 from tests.lms.classroom import write_rows
 from tests.support import invoke, make_course, write_exercise
 from tests.term.whole_term.model import DAY, DUE, TEAMS, Model, Settings
@@ -45,6 +46,7 @@ class Term(ExitStack):
         (self.root / "assignments/hw1.toml").write_text(_settings_file(settings), encoding="utf-8")
         write_exercise(self.root, "square", SOLUTION, STATEMENT)
         (self.root / "course.toml").write_text(f'timezone = "{DUE.tzinfo}"\n', encoding="utf-8")
+        self.shipped = self.enter_context(shipping(self.folder / "shipped"))
         self.write_roster()
         self.run("generate", "hw1")
         self.note_handouts()
@@ -79,6 +81,7 @@ class Term(ExitStack):
             known = self.model.handouts.setdefault(name, [])
             if path.read_bytes() not in known:
                 known.append(path.read_bytes())
+            self.model.editions.hand_out(known[-1])
 
     @cached_property
     def server(self):

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
-from tests.term.whole_term import steps
+from tests.term.whole_term import edit_steps, steps
 from tests.term.whole_term.deliveries import DELIVERIES
 from tests.term.whole_term.model import POINTS, REAL
 from tests.term.whole_term.routes import ROUTES
@@ -38,6 +38,7 @@ WHAT = any_of(
     *REAL, *REAL, *POINTS, "again", "again", "on the first data", "in a teammate's notebook"
 )
 BY = any_of("command", "site")
+THEN = any_of("regrade", "generate", "")
 STEPS = [
     # How often, the step, and its arguments
     (
@@ -72,6 +73,13 @@ STEPS = [
     (1, steps.change_id, {"who": WHO}),
     (1, steps.back_up, {}),
     (1, steps.restore, {}),
+    (2, edit_steps.edit_solution, {"then": THEN}),
+    (1, edit_steps.change_points, {"then": THEN}),
+    (1, edit_steps.edit_statement, {}),
+    (2, edit_steps.add_exercise, {}),
+    (1, edit_steps.regrade, {}),
+    (2, edit_steps.undo_regrade, {}),
+    (1, edit_steps.upgrade, {"how": any_of("renamed", "gone")}),
 ]
 
 

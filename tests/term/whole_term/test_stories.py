@@ -8,6 +8,15 @@ from contextlib import ExitStack
 import pytest
 
 from tests.term.whole_term.checks import exported
+from tests.term.whole_term.edit_steps import (
+    add_exercise,
+    change_points,
+    edit_solution,
+    edit_statement,
+    regrade,
+    undo_regrade,
+    upgrade,
+)
 from tests.term.whole_term.steps import (
     back_up,
     change_id,
@@ -160,3 +169,25 @@ def test_a_backup_has_the_grades_of_its_moment(start):
     assert exported(term)["ada"] == 8
     fetch(term, "canvas api")
     assert exported(term)["ada"] == 10
+
+
+def test_work_is_marked_by_its_own_edition_until_an_edit_is_adopted(start):
+    term = start()
+    hand_in(term, "ada", "slip", "site")
+    edit_solution(term, then="generate")
+    add_exercise(term)
+    back_up(term)
+    upgrade(term, "gone")
+    restore(term)
+    hand_in(term, "bora", "slip", "gradescope")
+    wait(term, 3)
+    assert exported(term) == {"ada": 8, "bora": 8.5, "cem": "missing"}
+    change_points(term, then="regrade")
+    edit_statement(term)
+    hand_in(term, "cem", "poor", "canvas api")
+    send(term, "canvas push")
+    assert exported(term) == {"ada": 6.25, "bora": 8.125, "cem": 2.5}
+    undo_regrade(term)
+    assert exported(term) == {"ada": 8, "bora": 8.5, "cem": 2.5}
+    regrade(term)
+    send(term, "moodle file")

@@ -67,8 +67,11 @@ class Gradescope(Route):
         self.graded.append(_Graded(work, members, due, results, is_marked, counts))
 
     def _autograde(self, work, members, earlier):
+        """Scores are kept out of `FULL`. When the points double, staff rescale earlier ones."""
+        scale = 1 + self.term.model.editions.files.has_triangle
+
         def dated(due):
-            return {"due_date": due and due.isoformat(), "total_points": f"{FULL}.0"}
+            return {"due_date": due and due.isoformat(), "total_points": f"{FULL * scale}.0"}
 
         root, archive = self.folder / f"run-{len(self.graded)}", self.folder / "autograder.zip"
         self.term.run("gradescope", "hw1", "-o", archive)
@@ -83,8 +86,8 @@ class Gradescope(Route):
             "previous_submissions": [
                 {
                     "submission_time": each.work.made.isoformat(),
-                    "score": str(each.results["score"]),
-                    "results": each.results,
+                    "score": str(each.results["score"] * scale),
+                    "results": each.results | {"score": each.results["score"] * scale},
                 }
                 for each in earlier
             ],
@@ -92,7 +95,8 @@ class Gradescope(Route):
         (root / "submission_metadata.json").write_text(json.dumps(metadata), encoding="utf-8")
         with redirect_stdout(io.StringIO()):
             autograde(root)
-        return json.loads((root / "results/results.json").read_bytes())
+        results = json.loads((root / "results/results.json").read_bytes())
+        return results | {"score": round(results["score"] / scale, 4)}
 
     def _account(self, name):
         return {"name": f"{name.title()} Invented", "email": email(name), "sid": None}
