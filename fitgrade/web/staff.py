@@ -142,7 +142,7 @@ def export(name: str) -> Response:
 
 def _plan(assignment: Assignment, way: str) -> regrading.Plan:
     if way == "undo":
-        return regrading.plan_undo(assignment)
+        return regrading.plan_undo(assignment, current_site().engine)
     return regrading.plan_regrade(assignment, current_site().engine, keep_higher=way == "higher")
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from generator.errors import UserError
 from grader.course import cores
+from grader.course.generation import generate
 from grader.course.gradebook.results import Results
 from grader.policy import is_stale
 from grader.policy.receiving import assign
@@ -17,7 +18,7 @@ from tests.term.lab import POOR, RIGHT, SLIP
 def planted(lab):
     """Graded under a solution that cubes the side: the right answers lose, and a wrong one wins."""
     lab.edit("side**2", "side**3")
-    lab.run("generate", "hw1", "--new-data")
+    generate(lab.hw1)
     for student, work in {"001": RIGHT, "002": SLIP, "007": POOR}.items():
         lab.hand_in(student, work)
     assert lab.scores() == [4, 2, 10]

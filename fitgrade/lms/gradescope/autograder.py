@@ -52,10 +52,13 @@ def run(folders: Folders) -> None:
         Decisions(assignment, "Gradescope").note_lms_deadline(student, metadata.due)
         standing = Standing.of(assignment, student)
         began = standing.sitting_began
+        out_of = _out_of(assignment, metadata)
         results = replace(
             results,
             language=course.language(student),
-            before=tally([e for e in metadata.earlier if not began or e.at >= began], keeps_best),
+            before=tally(
+                [e for e in metadata.earlier if not began or e.at >= began], keeps_best, out_of
+            ),
             visibility=_visibility(standing),
             allowed=standing.attempts_allowed,
         )
@@ -67,6 +70,13 @@ def run(folders: Folders) -> None:
         )
         _write(folders, _results(standing, results))
         _tell_staff(assignment, standing.grade, metadata)
+
+
+def _out_of(assignment: Assignment, metadata: Metadata) -> float:
+    """Gradescope's total, if it is an edition's. Another may include points given there."""
+    editions = assignment.editions
+    totals = [editions.max_score(number) for number in editions.history.handed_out]
+    return next((each for each in totals if each == metadata.total_points), assignment.max_score)
 
 
 def _visibility(standing: Standing) -> str:
@@ -176,9 +186,7 @@ def _results(standing: Standing, results: Results) -> Plain:
         return results.unmarked(reason, is_refused=True)
     # Gradescope itself withholds the feedback, as far as `visibility` tells it to.
     feedback = feedback_for(standing, attempt, Disclosure(True, standing.disclosed.solutions))
-    return results.marked(
-        feedback, may_lower(standing.assignment, attempt), standing.assignment.max_score
-    )
+    return results.marked(feedback, may_lower(standing.assignment, attempt))
 
 
 def _tell_staff(assignment: Assignment, grade: Grade, metadata: Metadata) -> None:
@@ -194,7 +202,7 @@ def _tell_staff(assignment: Assignment, grade: Grade, metadata: Metadata) -> Non
     by_hand = sum(mark.max_points for mark in grade.marks if mark.points is None)
     if by_hand:
         say(f"{by_hand:g} points wait for a person, and are not in the score.")
-    elif metadata.total_points not in (None, assignment.max_score):
+    elif metadata.total_points not in (None, _out_of(assignment, metadata)):
         say(f"Gradescope's total is {metadata.total_points:g} points. Scores are not scaled to it.")
 
 

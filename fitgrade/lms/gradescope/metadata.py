@@ -17,6 +17,7 @@ class Earlier:
     score: float | None
     used: int | None
     """The attempts used up to and with this one. Gradescope keeps it for the latest only."""
+    out_of: float | None = None
 
 
 @dataclass(frozen=True)
@@ -76,4 +77,9 @@ def _earlier(entry: Mapping[str, Any]) -> Earlier:
     notes = own_notes(entry.get("results"))
     # Our own figure, since Gradescope's may include points given by hand.
     score = entry["results"].get("score") if notes else entry.get("score")
-    return Earlier(moment(entry["submission_time"]), number(score), notes.get("used"))
+    return Earlier(
+        moment(entry["submission_time"]),
+        number(score),
+        notes.get("used"),
+        number(notes.get("out_of")),
+    )

@@ -25,20 +25,25 @@ class Tally:
 
     used: int = 0
     score: float | None = None
+    out_of: float | None = None
+    """What totals are scaled to, whichever edition a notebook is."""
 
 
-def tally(earlier: Sequence[Earlier], keeps_best: bool) -> Tally:
+def tally(earlier: Sequence[Earlier], keeps_best: bool, out_of: float | None = None) -> Tally:
     """Each of our results carries the count and the score so far, for the next to read."""
     used, score = 0, None
     for each in earlier:
         if each.used is not None:
             used, score = each.used, each.score if each.used else None
+            out_of = out_of or each.out_of
+            if score and out_of and each.out_of:  # the points may have changed since
+                score = round(score * out_of / each.out_of, 4)
         elif each.score:
             used += 1
             score = max(each.score, score or 0) if keeps_best else each.score
         elif each.score is None:
             used += 1  # it is still being graded
-    return Tally(used, score)
+    return Tally(used, score, out_of)
 
 
 @dataclass(frozen=True)
@@ -62,12 +67,10 @@ class Results:
         tests = [{"name": name, "status": "failed", "output": reason}]
         return self._results(self.before.score or 0, lines, tests, self.before.used, is_superseded)
 
-    def marked(self, feedback: Feedback, may_lower: bool, out_of: float) -> Plain:
-        """The tests carry the points before any late penalty, and only the total has it.
-
-        The total is out of ``out_of``, also for a notebook of an edition with other points.
-        """
+    def marked(self, feedback: Feedback, may_lower: bool) -> Plain:
+        """The tests carry the points before any late penalty, and only the total has it."""
         language, earned = self.language, feedback.score or 0
+        out_of = self.before.out_of or feedback.max_score
         own = round(earned * out_of / feedback.max_score, 4) if feedback.max_score else earned
         score = own if may_lower else max(own, self.before.score or 0)
         lines = [notice.text for notice in feedback.notices]
@@ -104,6 +107,7 @@ class Results:
     ) -> Plain:
         notes = {
             "used": used,
+            "out_of": self.before.out_of,
             "due": self.due and self.due.isoformat(),
             "earlier_counts": is_superseded,
         }

@@ -9,6 +9,8 @@ from datetime import datetime, timedelta
 from itertools import combinations
 from zoneinfo import ZoneInfo
 
+from tests.term.whole_term.editing import Editions
+
 DUE = datetime(2027, 3, 14, 17, tzinfo=ZoneInfo("Europe/Istanbul"))
 DAY = timedelta(days=1)
 FULL = 10
@@ -51,6 +53,8 @@ class Work:
     place: str | None = None
     """Files of one place are surely in order: at one path, or numbered by one LMS."""
     is_marked_late: bool = False
+    was_warned: bool = False
+    """The site said that it was late, and would count only if it scored more."""
     is_optional: bool = False
     """The gradebook may leave it out."""
 
@@ -79,12 +83,14 @@ class Model:
     works: list = field(default_factory=list)
     passed_over: set = field(default_factory=set)
     """Works in whose place staff chose another."""
+    chosen_among: set = field(default_factory=set)
     extensions: dict = field(default_factory=dict)
     lms_dates: dict = field(default_factory=dict)
     excused: set = field(default_factory=set)
     released: set = field(default_factory=set)
     release_changes: list = field(default_factory=list)
     """The times of the first release, its withdrawal, the next release, and so on."""
+    editions: Editions = field(default_factory=Editions)
 
     @property
     def students(self):
@@ -104,7 +110,9 @@ class Model:
     def take_in(self, work, now, **how):
         if not self.has(work):
             is_repeat = any(each.content == work.content for each in self.works_of(work.sender))
-            self.works.append(replace(work, **{"is_optional": is_repeat, **how}, taken_in=now))
+            was_warned = work.route == "site" and self.penalty(work) > 0
+            how = {"is_optional": is_repeat, "was_warned": was_warned, **how}
+            self.works.append(replace(work, **how, taken_in=now))
 
     def learn_dates(self, dates):
         for name in dates.keys() & self.students:
@@ -161,7 +169,7 @@ class Model:
         return min(1, (self.settings.per_day or 0) * self.days_late(work))
 
     def score(self, work):
-        return round(POINTS[work.kind] * (1 - self.penalty(work)), 4)
+        return round(self.editions.points(work) * (1 - self.penalty(work)), 4)
 
     def is_late_by_unknown_time(self, work):
         has_time = self.has_time(work.sender, work.taken_in)
@@ -172,14 +180,17 @@ class Model:
 
     def displaces(self, work, score):
         """Whether real work takes the place of older work with this score."""
-        is_free = self.settings.counts == "last" and not self.penalty(work)
+        is_free = self.settings.counts == "last" and not (self.penalty(work) or work.was_warned)
         return is_free or self.score(work) > score
 
     def outcomes(self, name):
         if name in self.excused:
             return {EXCUSED}
         works = [each for each in self.works_of(name) if each not in self.passed_over]
-        optional = [each for each in works if each.is_optional]
+        # Work older than some that staff had before them is passed over too, if its time shows so.
+        seen = [each.came for each in self.works_of(name) if each in self.chosen_among]
+        older = [w for w in works if seen and w not in self.chosen_among and w.made < max(seen)]
+        optional = [each for each in works if each.is_optional or each in older]
         return {
             outcome
             for count in range(len(optional) + 1)

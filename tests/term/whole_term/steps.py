@@ -147,6 +147,7 @@ def choose(term, who, kind):
         if work := plain.get(file.data):
             term.run("choose", "hw1", student_id, number)
             model.passed_over = (model.passed_over | set(works)) - {work}
+            model.chosen_among |= set(works)
             return
 
 
