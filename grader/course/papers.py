@@ -5,15 +5,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from generator.data_cell import is_data_cell, is_only_data
+from generator.data_cell import is_only_data
 from generator.errors import UserError
 from generator.evaluation import Task
-from generator.handout import answer_marker, handout_cells, section_marker
+from generator.handout import answer_marker, handout_cells, is_folded, section_marker
 from generator.kinds.plot import Plot
 from generator.language import LANGUAGES, translatable
 from generator.stamp import Stamp, read_edition, read_stamp
 from generator.variant import Variant
 from grader.course.assignment import Assignment
+from grader.course.data_used import likeliest_data
 from grader.course.generation import variants_given
 from grader.course.gradebook.identities import Identities
 from grader.course.gradebook.submissions import Submission
@@ -34,28 +35,30 @@ class Pairing:
     """On whose work it is."""
 
 
-def pair(assignment: Assignment, key: str, notebook: Notebook) -> Pairing:
+def pair(
+    assignment: Assignment, key: str, notebook: Notebook, stored: Submission | None = None
+) -> Pairing:
     """The notebook with this student's tasks. Another assignment's raises `UnreadableError`."""
     editions, edition = assignment.editions, _edition_of(assignment, key, notebook)
-    given = variants_given(assignment, key)
-    variants, *others = _likeliest_first(assignment, key, edition, given)
-    paper, flags = Paper(notebook, editions.tasks(edition, variants)), []
+    data, *others = likeliest_data(assignment, key, edition, notebook, stored)
+    paper, flags = Paper(notebook, editions.tasks(edition, data.variants)), []
     stamps = set(filter(None, map(read_stamp, paper.code.values())))
     if _is_for_another_assignment(assignment.name, paper, stamps):
         raise UnreadableError(translatable("This is the notebook of another assignment."))
     # Work done on data that we once gave this student is marked on those data.
     for other in others if others and _holds_other_data(paper) else ():
-        if not _holds_other_data(fitting := Paper(notebook, editions.tasks(edition, other))):
-            paper, variants = fitting, other
+        fitting = Paper(notebook, editions.tasks(edition, other.variants))
+        if not _holds_other_data(fitting):
+            paper, data = fitting, other
             break
-    if variants is not given[0] and not _holds_other_data(paper):
+    if data.is_superseded and not _holds_other_data(paper):
         flags.append(Flag("superseded_data", "done on data that were later replaced"))
     if edition in editions.history.guessed and (unasked := list(_unasked(paper))):
         advice = "list that under `drop` and regrade, mark it by hand, or `fitgrade choose`"
         flags.append(Flag("not_asked", f"its handout seems to lack {', '.join(unasked)}: {advice}"))
-    if owner := _other_owner(assignment, key, paper, stamps, variants):
+    if owner := _other_owner(assignment, key, paper, stamps, data.variants):
         flags.append(Flag("not_theirs", f"the notebook was handed out to {owner[:120]}"))
-    elif _is_untouched(assignment, paper, edition, variants):
+    elif _is_untouched(assignment, paper, edition, data.variants):
         flags.append(Flag("untouched", "the handout, with nothing changed"))
     return Pairing(paper, edition, tuple(flags))
 
@@ -67,7 +70,7 @@ def tasks_of(
     gradebook = assignment.course.gradebook
     notebook = submission and gradebook.submissions.notebook(submission)
     if submission and submission.student and notebook:
-        return pair(assignment, submission.student, notebook).paper.tasks
+        return pair(assignment, submission.student, notebook, submission).paper.tasks
     variants = variants_given(assignment, student.key)[0]
     return assignment.editions.tasks(
         gradebook.handouts.edition(assignment.name, student.key) or 1, variants
@@ -91,38 +94,20 @@ def _edition_of(assignment: Assignment, key: str, notebook: Notebook) -> int:
     return next((number for number in given if number >= named and shown <= ids[number]), named)
 
 
-def _likeliest_first(
-    assignment: Assignment, key: str, edition: int, given: list[dict[str, Variant]]
-) -> list[dict[str, Variant]]:
-    """Of a student's sets of data, those that went out with this edition, then others that fit."""
-    if len(given) == 1:
-        return given
-    handouts, name = assignment.course.gradebook.handouts, assignment.name
-    versions = assignment.editions.history.editions[edition].versions
-    likely, possible = [], []
-    for handout, variants in zip(handouts.of(name, key), given, strict=True):
-        if edition in handouts.editions_with(name, handout):
-            likely.append(variants)
-        elif all(v.id in variants and variants[v.id].names >= v.draws.keys() for v in versions):
-            possible.append(variants)
-    return likely + possible or given
-
-
 def _unasked(paper: Paper) -> Iterator[str]:
-    """The answers of which the notebook has no word, where the rest of its handout is in place."""
+    """The answers of which the notebook has no word, where its handout's own lists are in place."""
     text = "\n".join(cell.source for cell in paper.notebook.cells)
-    has_data_cell, carried = any(map(is_data_cell, paper.code.values())), paper.carried
+    has_our_cells = any(map(is_folded, paper.code.values()))
     for task in paper.tasks:
-        exercise, variant = task.exercise, task.variant
-        is_listed = any(f"- **`{answer.name}`**" in text for answer in exercise.asked)
-        is_carried = exercise.id in carried.given or carried.files.keys() & variant.files.keys()
-        if section_marker(exercise.id) in text and is_listed:
-            absent = (
-                a for a in exercise.asked if f"`{a.name}`" not in text and f"{a.name} =" not in text
-            )
-            yield from (f"{exercise.id}.{answer.name}" for answer in absent)
-        elif has_data_cell and (variant.files or variant.given) and not is_carried:
-            yield exercise.id
+        exercise, names = task.exercise.id, [answer.name for answer in task.exercise.asked]
+        listed = [name for name in names if re.search(rf"([`'\"]){name}\1", text)]
+        absent = [name for name in names if name not in listed and f"{name} =" not in text]
+        is_carried = (
+            exercise in paper.carried.given
+            or paper.carried.files.keys() & task.variant.files.keys()
+        )
+        if listed or (has_our_cells and not is_carried and absent == names):
+            yield from (f"{exercise}.{name}" for name in absent)
 
 
 def _holds_other_data(paper: Paper) -> bool:

@@ -41,10 +41,14 @@ class Prepared:
 
 
 def prepare(
-    assignment: Assignment, student: str, notebook: str, files: Mapping[str, bytes]
+    assignment: Assignment,
+    student: str,
+    notebook: str,
+    files: Mapping[str, bytes],
+    stored: Submission | None = None,
 ) -> Prepared:
     """A notebook with the tasks of the student with this key. Raises `UnreadableError`."""
-    pairing = pair(assignment, student, read_notebook(files[notebook]))
+    pairing = pair(assignment, student, read_notebook(files[notebook]), stored)
     beside = {name: content for name, content in files.items() if name != notebook}
     language = assignment.course.language(assignment.course.students_by_key.get(student))
     job, digest = (
@@ -107,7 +111,7 @@ def _start(
     files = gradebook.submissions.files(submission)
     capture = None if rerun else gradebook.results.capture(submission.id)
     try:
-        prepared = prepare(assignment, submission.student, submission.notebook, files)
+        prepared = prepare(assignment, submission.student, submission.notebook, files, submission)
     except UnreadableError as error:
         return Outcome(submission, Result("unreadable", str(error)))
     except Exception as error:

@@ -51,15 +51,10 @@ class Record:
         return self.own.last(Redraw, purpose="make-up")
 
     @cached_property
-    def data_withdrawn_at(self) -> datetime | None:
-        """When a make-up, or a redraw after a release, ended all work on their earlier data."""
-        released = [entry.id for entry in self.entries.of(Release, is_out=True)]
-        ending = (
-            entry.at
-            for entry in self.own.of(Redraw)
-            if entry.fact.purpose or (released and entry.id > released[0])
-        )
-        return max(ending, default=None)
+    def data_spoilt_at(self) -> datetime | None:
+        """When they last got new data in place of some whose solution had been released."""
+        entry = self.own.last(Redraw, was_shown=True)
+        return entry.at if entry else None
 
     @property
     def opens(self) -> datetime | None:

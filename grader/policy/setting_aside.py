@@ -45,7 +45,7 @@ def screened(record: Record, attempts: Sequence[Attempt]) -> list[Attempt]:
     attempts = aside(
         attempts, "not_theirs", lambda a: a.submission.upload == "refused" and a is not chosen
     )
-    attempts = _after_release(record, _on_old_data(record, attempts, chosen), chosen)
+    attempts = _after_release(record, _after_make_up(record, attempts, chosen), chosen)
     attempts = [
         replace(a, is_misfit=True) if a is not chosen and _is_misfit(a) else a for a in attempts
     ]
@@ -63,29 +63,33 @@ def aside(
     return [replace(a, set_aside=reason) if not a.set_aside and test(a) else a for a in attempts]
 
 
+def _is_on_spoilt_data(record: Record, attempt: Attempt) -> bool:
+    is_since = record.data_spoilt_at is not None and attempt.came_at > record.data_spoilt_at
+    return is_since and attempt.assessment.has("superseded_data")
+
+
 def _is_misfit(attempt: Attempt) -> bool:
     is_charged = any(m.verdict == "missing" and not m.overridden for m in attempt.assessment.marks)
     return is_charged and attempt.assessment.has("not_asked")
 
 
-def _on_old_data(
+def _after_make_up(
     record: Record, attempts: Sequence[Attempt], chosen: Attempt | None
 ) -> Sequence[Attempt]:
-    """New work on withdrawn data never counts. A first sitting does, until the make-up is in."""
-    if (withdrawn := record.data_withdrawn_at) is None:
+    """The first sitting counts only until the make-up is handed in."""
+    if record.make_up is None:
         return attempts
+    given_at = record.make_up.at
 
     def is_old(attempt: Attempt) -> bool:
-        is_earlier = attempt.original.received_at < withdrawn
+        is_earlier = attempt.original.received_at < given_at
         return is_earlier or attempt.assessment.has("superseded_data")
 
-    is_sat = record.make_up is not None and any(
-        a.work == Work.ANSWERS and not (is_old(a) or a.set_aside) for a in attempts
-    )
+    is_sat = any(a.work == Work.ANSWERS and not (is_old(a) or a.set_aside) for a in attempts)
     return aside(
         attempts,
         "old_data",
-        lambda a: a is not chosen and is_old(a) and (is_sat or a.came_at > withdrawn),
+        lambda a: a is not chosen and is_old(a) and (is_sat or a.came_at > given_at),
     )
 
 
@@ -98,7 +102,8 @@ def _after_release(
     """
     attempts = [
         replace(a, after_release=True)
-        if a is not chosen and results_were_out(record, a.came_at)
+        if a is not chosen
+        and (results_were_out(record, a.came_at) or _is_on_spoilt_data(record, a))
         else a
         for a in attempts
     ]

@@ -11,19 +11,26 @@ from grader.course.gradebook.submissions import Submission, oldest_first
 from grader.policy.record import Record
 
 _ZIP_PRECISION = timedelta(seconds=2)
+_ONE_SITTING = timedelta(hours=1)
 
 
 def timed_originals(record: Record) -> list[Submission]:
     """What they handed in, oldest first, with the times that an LMS's worksheet gave."""
     originals = [each for each in record.submissions if each.corrects is None]
-    times: dict[int, datetime] = {}
+    timed = {each.id: each for each in originals}
+    places = dict(timed)
     for student in {each.student or "" for each in originals if each.submitted_at is None}:
         if told := record.entries.about(student).of(LmsTime):
             untimed = [s for s in originals if s.student == student and s.submitted_at is None]
-            times |= _paired(untimed, told)
-    return oldest_first(
-        replace(s, submitted_at=times[s.id]) if s.id in times else s for s in originals
-    )
+            files = [each for each in untimed if "_assignsubmission_" in each.source] or untimed
+            times, following = _paired(files, told), None
+            for each in reversed(_as_written(files)):
+                if each.id in times:
+                    following = times[each.id]
+                    timed[each.id] = places[each.id] = replace(each, submitted_at=following)
+                elif following:  # it has no time, but is older than a file that has
+                    places[each.id] = replace(each, submitted_at=following - _ZIP_PRECISION)
+    return [timed[each.id] for each in oldest_first(places.values())]
 
 
 def time_handed_in(record: Record, original: Submission) -> datetime | None:
@@ -73,12 +80,15 @@ def _written_at(submission: Submission) -> datetime:
     return submission.submitted_at or min(submission.saved_at or received, received)
 
 
-def _paired(untimed: list[Submission], told: list[Entry[LmsTime]]) -> dict[int, datetime]:
+def _paired(files: list[Submission], told: list[Entry[LmsTime]]) -> dict[int, datetime]:
     """Each worksheet's time, with the download that it belongs to.
 
-    That is one which was waiting for a time, or else the next to be graded. A file keeps its time.
+    That is one graded straight after it, or one that was waiting for a time, or else the next.
     """
-    files = [each for each in untimed if "_assignsubmission_" in each.source] or untimed
+    moments = sorted(entry.fact.moment.astimezone(UTC) for entry in told)
+    pairs = list(zip(_as_written(files), moments, strict=False))
+    if len(files) == len(moments) and all(at <= each.received_at for each, at in pairs):
+        return {each.id: at for each, at in pairs}
     events: list[Submission | Entry[LmsTime]] = [*told, *files]
     events.sort(key=lambda each: each.at if isinstance(each, Entry) else each.received_at)
     times: dict[int, datetime] = {}
@@ -91,7 +101,10 @@ def _paired(untimed: list[Submission], told: list[Entry[LmsTime]]) -> dict[int, 
             waiting += graded
         else:
             reported = sorted(e.fact.moment.astimezone(UTC) for e in run if isinstance(e, Entry))
-            fitting = [at for at in reported if waiting and at <= waiting[-1].received_at]
+            began = max(e.at for e in run if isinstance(e, Entry))
+            is_followed = any(timedelta() <= s.received_at - began < _ONE_SITTING for s in files)
+            free = reported[:-1] if is_followed else reported
+            fitting = [at for at in free if waiting and at <= waiting[-1].received_at]
             del fitting[len(waiting) :]
             newest_first = (each.id for each in reversed(_as_written(waiting)))
             times |= zip(newest_first, reversed(fitting), strict=False)

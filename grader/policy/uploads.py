@@ -48,7 +48,7 @@ class Receipt:
 def objection(standing: Standing, arrival: Arrival) -> str | None:
     """Why a file is plainly not work that can count, to tell them at once. Nothing is run."""
     kinds = _first_look(standing.assignment, standing.student, arrival)
-    if "superseded_data" in kinds and standing.record.data_withdrawn_at:
+    if "superseded_data" in kinds and (standing.record.make_up or standing.record.data_spoilt_at):
         return OLD_DATA
     return NOT_THEIRS if "not_theirs" in kinds else UNTOUCHED if "untouched" in kinds else None
 

@@ -1,5 +1,6 @@
 """New data for one student or team: in place of a bad draw, or for a make-up exam."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -7,10 +8,12 @@ from pathlib import Path
 from generator.errors import UserError
 from grader.course import Assignment
 from grader.course.generation import generate
-from grader.course.gradebook.facts import Extension, Redraw
-from grader.policy import grade_of
+from grader.course.gradebook.facts import Extension, Redraw, Release
+from grader.course.gradebook.journal import EVERYONE
+from grader.policy import Standing, grade_of
 from grader.policy.decisions import Decisions
 from grader.roster.model import Student
+from grader.roster.search import describe
 from grader.term.deciding import deciding
 
 
@@ -35,11 +38,19 @@ def redraw(decisions: Decisions, student: Student, make_up: MakeUp | None = None
     opens = decisions.time(make_up.opens) if make_up and make_up.opens else None
     if until and opens and opens >= until:
         raise UserError("The make-up would close before it opens. Check the two times.")
+    if not make_up:
+        _refuse_while_shown(assignment, [student], "Extend their deadline first")
     team = [each for each in assignment.students if assignment.owner(each) == owner]
     draw = handouts.last_draw(assignment.name, owner) + 1
     for member in team:
         decisions.record(
-            member.key, Redraw(purpose="make-up" if until else "", draw=draw, opens=opens)
+            member.key,
+            Redraw(
+                purpose="make-up" if until else "",
+                draw=draw,
+                opens=opens,
+                was_shown=_was_shown(assignment),
+            ),
         )
         if until:
             decisions.record(member.key, Extension(until=until))
@@ -50,10 +61,26 @@ def redraw(decisions: Decisions, student: Student, make_up: MakeUp | None = None
 
 def redraw_class(assignment: Assignment, why: str = "") -> list[Path]:
     """New data for everyone who has any. Returns the notebooks."""
+    _refuse_while_shown(assignment, assignment.students, "Withdraw the release first")
     notebooks = generate(assignment, new_data=True)
     with deciding(assignment, why=why) as decisions:
         for student in assignment.students:
             handout = assignment.course.gradebook.handouts.current(assignment.name, student.key)
             if handout and handout.draw:
-                decisions.record(student.key, Redraw(purpose="", draw=handout.draw, opens=None))
+                was_shown = _was_shown(assignment)
+                fact = Redraw(purpose="", draw=handout.draw, opens=None, was_shown=was_shown)
+                decisions.record(student.key, fact)
     return notebooks
+
+
+def _refuse_while_shown(assignment: Assignment, students: Sequence[Student], advice: str) -> None:
+    if seeing := [each for each in students if Standing.of(assignment, each).disclosed.solutions]:
+        raise UserError(
+            f"The solutions are out to {describe(seeing)}, and would show the answers for the new "
+            f"data. {advice}."
+        )
+
+
+def _was_shown(assignment: Assignment) -> bool:
+    entries = assignment.course.gradebook.journal.entries(assignment.name, EVERYONE)
+    return bool(entries.of(Release, what="solutions", is_out=True))

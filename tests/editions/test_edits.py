@@ -373,3 +373,43 @@ def test_an_earlier_notebook_is_marked_after_a_redraw_without_some_of_its_data(l
     lab.run("redraw", "hw1", "001")
     attempt = lab.hand_in("001", old).attempts[-1]
     assert (attempt.score, attempt.assessment.max_score) == (10, 15)
+
+
+def test_new_data_leave_a_make_up_as_it_was(make_lab):
+    lab = make_lab("exam = true")
+    lab.hand_in("001", SLIP)
+    for student in ("001", "002"):
+        lab.run("redraw", "hw1", student, "--make-up", "2999-01-01")
+    lab.hand_in("001", RIGHT)
+    sat = lab.notebook("002", RIGHT)
+    lab.run("generate", "hw1", "--new-data")
+    lab.hand_in("002", sat)
+    adopt(lab)
+    assert lab.scores() == [10, 10, None]
+
+
+def test_work_with_no_data_cell_keeps_its_data(lab):
+    def without_data(student, **work):
+        book = json.loads(notebook(lab, student, **work))
+        book["cells"] = [c for c in book["cells"] if "_files = " not in "".join(c["source"])]
+        return json.dumps(book).encode()
+
+    typed = f"area = {lab.side('001') ** 2}\nrim = {4 * lab.side('001')}"
+    assert lab.hand_in("001", without_data("001", square=typed)).score == 10
+    add_cube(lab)
+    lab.run("generate", "hw1")
+    quoting = without_data("002", cube=CUBE)
+    lab.run("generate", "hw1", "--new-data")
+    lab.hand_in("002", quoting)
+    adopt(lab)
+    assert lab.scores() == [10, 5, None]
+
+
+def test_new_data_are_refused_while_their_solution_would_show(lab):
+    old = lab.notebook("001", RIGHT)
+    lab.run("release", "hw1")
+    assert "Extend their deadline first" in said(lab, "redraw", "hw1", "001", code=1)
+    assert "Withdraw the release" in said(lab, "generate", "hw1", "--new-data", code=1)
+    lab.run("release", "hw1", "--undo")
+    lab.run("generate", "hw1", "--new-data")
+    assert lab.hand_in("001", old).status == "pending"

@@ -39,21 +39,25 @@ def flags(lab):
     [
         *((steps, [13, 15]) for steps in ("AaBb", "aAbB", "AabB", "aABb", "ABab", "abAB", "abBA")),
         ("Aab", [13, None]),
-        ("aAb", [13, None]),
+        ("aA.b", [13, None]),
+        ("aBb", [None, 15]),
+        ("abB", [None, 15]),
         ("AaB", [13]),
         ("ABb", [15]),
     ],
 )
-def test_each_download_gets_its_own_worksheets_time(make_lab, steps, expected):
-    """Capitals import a worksheet, and small letters grade its download."""
+def test_each_download_gets_its_own_worksheets_time(make_lab, time_machine, steps, expected):
+    """Capitals import a worksheet, and small letters grade its download. A dot is a day."""
     lab = make_lab(LATE)
     for step in steps:
-        if step.isupper():
+        if step == ".":
+            time_machine.move_to(time.time() + 86_400)
+        elif step.isupper():
             worksheet(lab, {"A": ON_TIME, "B": DAY_LATE}[step])
         else:
             download(lab, step, {"a": POOR, "b": RIGHT}[step])
     assert days(lab) == expected
-    assert ("no_time" in flags(lab)) == (None in expected or steps == "AaB")
+    assert ("no_time" in flags(lab)) == (expected[-1] is None or steps == "AaB")
 
 
 def test_a_download_with_no_worksheet_does_not_get_past_a_release(make_lab):

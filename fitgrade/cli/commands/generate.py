@@ -9,7 +9,7 @@ from fitgrade.terminal import counted, say
 @cli.command()
 @assignment_argument
 @click.option("--student", "wanted", multiple=True, metavar="ID", help="Only for this student.")
-@click.option("--new-data", is_flag=True, help="Draw everyone's data again. The old stay valid.")
+@click.option("--new-data", is_flag=True, help="Draw everyone's data again. The old are kept.")
 def generate(name: str, wanted: tuple[str, ...], new_data: bool) -> None:
     """Write each student's own notebook to release/ASSIGNMENT/ID/.
 

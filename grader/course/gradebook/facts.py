@@ -119,6 +119,8 @@ class Redraw(Fact):
     purpose: Literal["", "make-up"]
     draw: int
     opens: datetime | None
+    was_shown: bool = False
+    """The solution to their earlier data had been released."""
 
 
 class Regrade(Fact):

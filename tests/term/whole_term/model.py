@@ -84,6 +84,9 @@ class Model:
     passed_over: set = field(default_factory=set)
     """Works in whose place staff chose another."""
     chosen_among: set = field(default_factory=set)
+    withdrawn: dict = field(default_factory=dict)
+    """For each handout, when a redraw after a release last ended work on its data."""
+    were_solutions_out: bool = False
     extensions: dict = field(default_factory=dict)
     lms_dates: dict = field(default_factory=dict)
     excused: set = field(default_factory=set)
@@ -145,10 +148,14 @@ class Model:
         has_real = any(w.kind in REAL and w.sender in self.students for w in self.works)
         return {True} if has_real else {False, bool(self.works or self.released)}
 
+    def is_on_withdrawn_data(self, work):
+        is_own = work.kind not in ("another's", "unreadable")
+        return is_own and work.handout in self.withdrawn
+
     def site_takes(self, work):
         """The allowed answers to whether the site accepts this upload."""
         name, earlier = work.sender, self.works_of(work.sender)
-        if work.kind in ("blank", "another's"):
+        if work.kind in ("blank", "another's") or self.is_on_withdrawn_data(work):
             return {False}
         used = {w.content for w in earlier if w.route == "site" and w.kind in USES_AN_ATTEMPT}
         is_closed = (
@@ -176,7 +183,8 @@ class Model:
         return bool(work.is_marked_late and self.settings.per_day and not has_time)
 
     def is_after_release(self, work):
-        return self.were_results_out(work.sender, work.came)
+        is_spoilt = self.is_on_withdrawn_data(work) and work.came > self.withdrawn[work.handout]
+        return is_spoilt or self.were_results_out(work.sender, work.came)
 
     def displaces(self, work, score):
         """Whether real work takes the place of older work with this score."""

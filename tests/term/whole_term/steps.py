@@ -125,7 +125,11 @@ def excuse(term, who, by="command"):
 
 @student_step
 def redraw(term, who):
-    if not term.model.left & set(term.model.team(who)):
+    if term.model.sees_solutions(who, term.now):
+        assert "Extend their" in term.attempt("redraw", "hw1", term.model.ids[who]).output
+    elif not term.model.left & set(term.model.team(who)):
+        for mate in term.model.team(who) if term.model.were_solutions_out else ():
+            term.model.withdrawn |= dict.fromkeys(term.model.handouts[mate], term.now)
         term.run("redraw", "hw1", term.model.ids[who])
         term.note_handouts()
 
@@ -167,6 +171,7 @@ def release(term, what="solutions", anyway=False, by="command"):
         return
     model.release_changes += [] if model.released else [term.now]
     model.released.add(what)
+    model.were_solutions_out |= what == "solutions"
     for name, outcome in checks.exported(term).items():
         checks.files(term, name, outcome, is_fresh=True)
 

@@ -45,6 +45,7 @@ class Gradescope(Route):
         used = {each.work.content for each in earlier if each.is_marked}
         before = earlier[-1].results["score"] if used else 0
         is_fair = work.kind in USES_AN_ATTEMPT and not model.is_after_release(work)
+        is_fair = is_fair and not model.is_on_withdrawn_data(work)
         is_marked = is_fair and work.content not in used
         if is_marked and len(used) >= model.settings.most_attempts:
             is_marked = False
