@@ -107,14 +107,14 @@ def notebook_name(assignment: Assignment) -> str:
 
 def current_tasks(assignment: Assignment, student: Student) -> list[Task]:
     """The tasks of a student's last notebook, exactly as they were handed out."""
-    editions, number = assignment.editions, _last_edition(assignment, student)
+    editions, number = assignment.editions, last_edition(assignment, student)
     variants = variants_given(assignment, student.key)[0]
     return editions.handed_tasks(editions.history.editions[number], variants)
 
 
 def current_notebook(assignment: Assignment, student: Student) -> bytes:
     """A student's last notebook, made again from the gradebook."""
-    tasks, number = current_tasks(assignment, student), _last_edition(assignment, student)
+    tasks, number = current_tasks(assignment, student), last_edition(assignment, student)
     return _files(assignment, student, number, tasks)[notebook_name(assignment)]
 
 
@@ -145,7 +145,8 @@ def _filled_in(own: dict[str, Variant], other: dict[str, Variant]) -> dict[str, 
     return own | {k: v.with_values_of(own.get(k, v)) for k, v in lacking.items()}
 
 
-def _last_edition(assignment: Assignment, student: Student) -> int:
+def last_edition(assignment: Assignment, student: Student) -> int:
+    """That of the last notebook that a student was given."""
     return assignment.course.gradebook.handouts.edition(assignment.name, student.key) or 1
 
 

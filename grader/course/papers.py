@@ -15,7 +15,7 @@ from generator.stamp import Stamp, read_edition, read_stamp
 from generator.variant import Variant
 from grader.course.assignment import Assignment
 from grader.course.data_used import likeliest_data
-from grader.course.generation import variants_given
+from grader.course.generation import last_edition, variants_given
 from grader.course.gradebook.identities import Identities
 from grader.course.gradebook.submissions import Submission
 from grader.formats.notebooks import Notebook, UnreadableError
@@ -72,9 +72,7 @@ def tasks_of(
     if submission and submission.student and notebook:
         return pair(assignment, submission.student, notebook, submission).paper.tasks
     variants = variants_given(assignment, student.key)[0]
-    return assignment.editions.tasks(
-        gradebook.handouts.edition(assignment.name, student.key) or 1, variants
-    )
+    return assignment.editions.tasks(last_edition(assignment, student), variants)
 
 
 def _edition_of(assignment: Assignment, key: str, notebook: Notebook) -> int:
@@ -90,7 +88,7 @@ def _edition_of(assignment: Assignment, key: str, notebook: Notebook) -> int:
         for each in set().union(*ids.values())
         if section_marker(each) in text or f"{answer_marker(each)}\n" in text
     }
-    named = read_edition(text) if read_edition(text) in given else given[0]
+    named = written if (written := read_edition(text)) in given else given[0]
     return next((number for number in given if number >= named and shown <= ids[number]), named)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from generator.errors import UserError
-from grader.course import Assignment
+from grader.course import Assignment, Course
 from grader.course.gradebook.facts import Release
 from grader.course.gradebook.journal import EVERYONE, Entries
 from grader.policy.record import Record
@@ -22,6 +22,12 @@ def released(assignment: Assignment) -> Disclosure:
     """For the class as a whole. Nothing for a student may be decided by this alone."""
     entries = assignment.course.gradebook.journal.entries(assignment.name, EVERYONE)
     return _released_by(assignment, entries, None)
+
+
+def were_solutions_released(course: Course, name: str) -> bool:
+    """At any time, even if they are withdrawn now."""
+    entries = course.gradebook.journal.entries(name, EVERYONE)
+    return bool(entries.of(Release, what="solutions", is_out=True))
 
 
 def disclosed_to(record: Record, moment: datetime) -> Disclosure:

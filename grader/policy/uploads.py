@@ -12,6 +12,7 @@ from grader.intake import Arrival
 from grader.marking.model import FlagKind
 from grader.policy.model import Attempt
 from grader.policy.receiving import store
+from grader.policy.record import Record
 from grader.policy.standing import Standing, uses_an_attempt
 from grader.roster.model import Student
 
@@ -45,10 +46,10 @@ class Receipt:
     is_new: bool
 
 
-def objection(standing: Standing, arrival: Arrival) -> str | None:
+def objection(record: Record, arrival: Arrival) -> str | None:
     """Why a file is plainly not work that can count, to tell them at once. Nothing is run."""
-    kinds = _first_look(standing.assignment, standing.student, arrival)
-    if "superseded_data" in kinds and (standing.record.make_up or standing.record.data_spoilt_at):
+    kinds = _first_look(record.assignment, record.student, arrival)
+    if "superseded_data" in kinds and (record.make_up or record.data_spoilt_at):
         return OLD_DATA
     return NOT_THEIRS if "not_theirs" in kinds else UNTOUCHED if "untouched" in kinds else None
 
@@ -76,7 +77,7 @@ def take_upload(
 
     Someone else's notebook is refused too, but is kept for the staff.
     """
-    refusal = objection(Standing.of(assignment, student, moment), arrival)
+    refusal = objection(Record.of(assignment, student), arrival)
     # One transaction from the count to the store, so that two at once cannot share an attempt.
     with assignment.course.gradebook.transaction():
         standing = Standing.of(assignment, student, moment)

@@ -2,8 +2,7 @@
 
 from generator.bank import SHIPPED
 from grader.course import Assignment
-from grader.course.gradebook.facts import Release
-from grader.course.gradebook.journal import EVERYONE
+from grader.policy.disclosure import were_solutions_released
 
 
 def exam_warnings(assignment: Assignment) -> list[str]:
@@ -37,8 +36,7 @@ def _released_in(assignment: Assignment, exercise_id: str) -> str | None:
     course = assignment.course
     for name in course.assignment_names():
         if name != assignment.name and course.gradebook.handouts.any(name):
-            entries = course.gradebook.journal.entries(name, EVERYONE)
-            was_released = entries.of(Release, what="solutions", is_out=True)
+            was_released = were_solutions_released(course, name)
             if was_released and exercise_id in course.gradebook.handouts.exercises(name):
                 return name
     return None

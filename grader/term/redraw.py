@@ -8,10 +8,10 @@ from pathlib import Path
 from generator.errors import UserError
 from grader.course import Assignment
 from grader.course.generation import generate
-from grader.course.gradebook.facts import Extension, Redraw, Release
-from grader.course.gradebook.journal import EVERYONE
+from grader.course.gradebook.facts import Extension, Redraw
 from grader.policy import Standing, grade_of
 from grader.policy.decisions import Decisions
+from grader.policy.disclosure import were_solutions_released
 from grader.roster.model import Student
 from grader.roster.search import describe
 from grader.term.deciding import deciding
@@ -42,16 +42,10 @@ def redraw(decisions: Decisions, student: Student, make_up: MakeUp | None = None
         _refuse_while_shown(assignment, [student], "Extend their deadline first")
     team = [each for each in assignment.students if assignment.owner(each) == owner]
     draw = handouts.last_draw(assignment.name, owner) + 1
+    was_shown = were_solutions_released(course, assignment.name)
+    fact = Redraw(purpose="make-up" if until else "", draw=draw, opens=opens, was_shown=was_shown)
     for member in team:
-        decisions.record(
-            member.key,
-            Redraw(
-                purpose="make-up" if until else "",
-                draw=draw,
-                opens=opens,
-                was_shown=_was_shown(assignment),
-            ),
-        )
+        decisions.record(member.key, fact)
         if until:
             decisions.record(member.key, Extension(until=until))
     if until and grade_of(assignment, student).status == "excused":
@@ -63,11 +57,11 @@ def redraw_class(assignment: Assignment, why: str = "") -> list[Path]:
     """New data for everyone who has any. Returns the notebooks."""
     _refuse_while_shown(assignment, assignment.students, "Withdraw the release first")
     notebooks = generate(assignment, new_data=True)
+    was_shown = were_solutions_released(assignment.course, assignment.name)
     with deciding(assignment, why=why) as decisions:
         for student in assignment.students:
             handout = assignment.course.gradebook.handouts.current(assignment.name, student.key)
             if handout and handout.draw:
-                was_shown = _was_shown(assignment)
                 fact = Redraw(purpose="", draw=handout.draw, opens=None, was_shown=was_shown)
                 decisions.record(student.key, fact)
     return notebooks
@@ -79,8 +73,3 @@ def _refuse_while_shown(assignment: Assignment, students: Sequence[Student], adv
             f"The solutions are out to {describe(seeing)}, and would show the answers for the new "
             f"data. {advice}."
         )
-
-
-def _was_shown(assignment: Assignment) -> bool:
-    entries = assignment.course.gradebook.journal.entries(assignment.name, EVERYONE)
-    return bool(entries.of(Release, what="solutions", is_out=True))

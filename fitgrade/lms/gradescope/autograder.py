@@ -91,7 +91,7 @@ def _refusal(standing: Standing, metadata: Metadata, arrival: Arrival, results: 
     if standing.attempts_left(results.before.used) == 0:
         return translate("NOT MARKED. You have no attempts left.", language)
     # The staff's test run is of an untouched handout.
-    if metadata.accounts and (text := objection(standing, arrival)):
+    if metadata.accounts and (text := objection(standing.record, arrival)):
         say(f"{standing.student.id}: {text}")
         return translate("NOT MARKED. %(reason)s", language, reason=translate(text, language))
     return ""

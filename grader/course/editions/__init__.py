@@ -254,10 +254,8 @@ class Editions:
     def _first_edition(self) -> list[StoredEdition]:
         """Migrate an assignment that was handed out before editions: freeze it as it now is."""
         gradebook, name = self._gradebook, self.assignment.name
-        draft, drawn = (
-            Drafter(self.assignment, self.files, []).draft(),
-            gradebook.handouts.exercises(name),
-        )
+        draft = Drafter(self.assignment, self.files, []).draft()
+        drawn = gradebook.handouts.exercises(name)
         versions = [each for each in draft.versions if each.id in drawn] or draft.versions
         # Its marks were stored under a digest of the solution alone.
         first = (each.model_copy(update={"digest": each.files[each.solution]}) for each in versions)
