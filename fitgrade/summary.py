@@ -12,6 +12,7 @@ MOST_LINES = 40
 _WORDS = {
     "graded": "graded",
     "pending": "waiting for a person",
+    "held": "held",
     "missing": "not handed in",
     "unreadable": "unreadable",
     "failed": "not graded",
@@ -43,12 +44,13 @@ def attention(assignment: Assignment, seen: Overview) -> Iterator[str]:
     if packages:
         needs = [f"{each} ({counted(len(ids), 'student')})" for each, ids in packages.items()]
         yield f"Imported but not installed here: {some(needs)}."
-        yield f"    Install those that you trust, then: fitgrade regrade {name}"
     others = [(flag, ids) for flag, ids in seen.flags.items() if flag.kind != "missing_package"]
-    others.sort(key=lambda item: item[0].kind not in ("failed", "unreadable"))
+    others.sort(key=lambda item: item[0].kind not in ("failed", "held", "unreadable"))
     for flag, ids in others[:MOST_LINES]:
         who = (
-            f"{counted(len(ids), 'student')} ({some(ids)})" if flag.kind == "no_time" else some(ids)
+            f"{counted(len(ids), 'student')} ({some(ids)})"
+            if flag.kind in ("no_time", "held")
+            else some(ids)
         )
         yield f"{who}: {flag.kind.replace('_', ' ')}: {flag.detail}"
     if len(others) > MOST_LINES:

@@ -13,6 +13,7 @@ from generator.exercise import Exercise
 from generator.kinds import kind_of
 from generator.language import translate
 from generator.nodes import Answer
+from generator.snapshot import snapshot_code
 from generator.stamp import Stamp
 
 CLOSING_MARKER = "<!-- fitgrade: hand in -->"
@@ -35,6 +36,11 @@ def answer_marker(exercise_id: str) -> str:
 def is_folded(source: str) -> bool:
     """Whether this is one of our own long cells, which nobody needs to read."""
     return is_only_data(source) or source.partition("\n")[2].startswith(_SELF_CHECK)
+
+
+def own_part(source: str) -> str:
+    """A code cell without our data or our self-check, which differ from handout to handout."""
+    return source.partition("\n_check(\n")[2].partition("\n)")[2] if is_folded(source) else source
 
 
 def handout_cells(
@@ -152,7 +158,8 @@ def _self_check(forms: tuple[tuple[str, object, str], ...], language: str) -> st
         + _handing_in(language),
     )
     arguments = "".join(f"    {argument!r},\n" for argument in (list(forms), *texts))
-    return f"# {note}\n{_SELF_CHECK}\n\n_check(\n{arguments})"
+    snapshot = snapshot_code([name for name, _, _ in forms], language)
+    return f"# {note}\n{_SELF_CHECK}\n\n{snapshot}\n_check(\n{arguments})"
 
 
 def _check_file_names(tasks: Sequence[Task]) -> None:

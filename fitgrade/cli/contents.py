@@ -25,6 +25,8 @@ SECTIONS = {
     "Grade": {
         "grade": ("grade", "Grade submissions and write the feedback."),
         "assign": ("grade", "Say whose a submission is."),
+        "settle": ("held", "See why grades are held, or let their marks stand."),
+        "environments": ("held", "Run held work with other versions, or more packages."),
         "report": ("report", "See what the class got wrong."),
         "copies": ("copies", "See the evidence of copying."),
         "mark": ("mark", "Give points or a comment by hand."),
@@ -41,6 +43,7 @@ SECTIONS = {
         "excuse": ("deadlines", "Leave an assignment out of a student's total."),
         "handed-in": ("deadlines", "Say when an attempt was handed in."),
         "choose": ("deadlines", "Say which of a student's attempts counts."),
+        "set-aside": ("deadlines", "Keep an attempt, but neither grade it nor count it."),
         "redraw": ("deadlines", "Give a student new data, or a make-up exam."),
         "history": ("mark", "List who changed which grade, when and why."),
     },

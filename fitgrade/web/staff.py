@@ -16,6 +16,7 @@ from grader import copying
 from grader.course import Assignment
 from grader.policy import grades, is_stale, released
 from grader.policy.decisions import why_not_release
+from grader.policy.model import UNSETTLED
 from grader.report import report_body
 from grader.term import edition_status
 from grader.term import regrade as regrading
@@ -105,7 +106,7 @@ def release(name: str) -> str:
         assignment=found,
         disclosed=released(found),
         objection=why_not_release(found),
-        unsettled=[each for each in everyone if each.status in ("pending", "unreadable", "failed")],
+        unsettled=[each for each in everyone if each.status in UNSETTLED],
         stale=sum(is_stale(found, each) for each in everyone),
         warnings=exam_warnings(found),
         formats=formats.FORMATS,

@@ -65,7 +65,7 @@ def comment(name: str, student: str) -> ResponseReturnValue:
     return _saved(name, grade)
 
 
-@blueprint.post("/<any(total, extension, attempts, excusal, choice):what>")
+@blueprint.post("/<any(total, extension, attempts, excusal, choice, aside, settlement):what>")
 @allow("instructor")
 def decide(name: str, student: str, what: str) -> ResponseReturnValue:
     standing = _standing(name, student)
@@ -100,6 +100,11 @@ def _decide(decisions: Decisions, grade: Grade, what: str) -> None:
         case "choice":
             number = request.form.get("attempt", type=int)
             decisions.choose(grade.student, find_attempt(grade, number) if number else None)
+        case "aside":
+            attempt = find_attempt(grade, request.form.get("attempt", 0, type=int))
+            decisions.set_aside(attempt, bool(typed("is_aside")))
+        case "settlement":
+            decisions.settle([grade], typed("cause"))
 
 
 def _typed_moment(field: str) -> datetime | None:

@@ -9,7 +9,7 @@ from fitgrade.web.site import Site
 from grader.course import Assignment
 from grader.course.gradebook.submissions import Submission
 from grader.feedback import refresh_pages
-from grader.pipeline.running import run_and_mark
+from grader.pipeline.environments import run_in_environments
 
 _log = logging.getLogger(__name__)
 
@@ -77,7 +77,7 @@ class UploadQueue:
 
     def _grade(self, assignment: Assignment, submission: Submission) -> bool:
         gradebook = assignment.course.gradebook
-        (outcome,) = run_and_mark(assignment, [submission], self._site.engine)
+        (outcome,) = run_in_environments(assignment, [submission], self._site.engine)
         has_failed = outcome.result.status == "failed"
         if self._site.workers.stopping.is_set():
             return False  # the engine may have been closed under it; the next start takes it up

@@ -1,14 +1,13 @@
 """Pairing a notebook with what was handed out to its student."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from generator.data_cell import is_only_data
 from generator.errors import UserError
 from generator.evaluation import Task
-from generator.handout import answer_marker, handout_cells, is_folded, section_marker
+from generator.handout import answer_marker, handout_cells, own_part, section_marker
 from generator.kinds.plot import Plot
 from generator.language import LANGUAGES, translatable
 from generator.stamp import Stamp, read_edition, read_stamp
@@ -53,9 +52,8 @@ def pair(
             break
     if data.is_superseded and not _holds_other_data(paper):
         flags.append(Flag("superseded_data", "done on data that were later replaced"))
-    if edition in editions.history.guessed and (unasked := list(_unasked(paper))):
-        advice = "list that under `drop` and regrade, mark it by hand, or `fitgrade choose`"
-        flags.append(Flag("not_asked", f"its handout seems to lack {', '.join(unasked)}: {advice}"))
+    if edition in editions.history.guessed:
+        paper = Paper(notebook, paper.tasks, is_edition_known=False)
     if owner := _other_owner(assignment, key, paper, stamps, data.variants):
         flags.append(Flag("not_theirs", f"the notebook was handed out to {owner[:120]}"))
     elif _is_untouched(assignment, paper, edition, data.variants):
@@ -90,22 +88,6 @@ def _edition_of(assignment: Assignment, key: str, notebook: Notebook) -> int:
     }
     named = written if (written := read_edition(text)) in given else given[0]
     return next((number for number in given if number >= named and shown <= ids[number]), named)
-
-
-def _unasked(paper: Paper) -> Iterator[str]:
-    """The answers of which the notebook has no word, where its handout's own lists are in place."""
-    text = "\n".join(cell.source for cell in paper.notebook.cells)
-    has_our_cells = any(map(is_folded, paper.code.values()))
-    for task in paper.tasks:
-        exercise, names = task.exercise.id, [answer.name for answer in task.exercise.asked]
-        listed = [name for name in names if re.search(rf"([`'\"]){name}\1", text)]
-        absent = [name for name in names if name not in listed and f"{name} =" not in text]
-        is_carried = (
-            exercise in paper.carried.given
-            or paper.carried.files.keys() & task.variant.files.keys()
-        )
-        if listed or (has_our_cells and not is_carried and absent == names):
-            yield from (f"{exercise}.{name}" for name in absent)
 
 
 def _holds_other_data(paper: Paper) -> bool:
@@ -180,6 +162,6 @@ def _is_untouched(
 
 
 def _words(cells: Iterable[tuple[str, str]]) -> list[str]:
-    """Without the data and the addressee."""
-    text = "\n".join(f"{kind}\n{s}" for kind, s in cells if s.strip() and not is_only_data(s))
+    """Without the data, the self-check and the addressee."""
+    text = "\n".join(f"{kind}\n{own}" for kind, s in cells if (own := own_part(s)).strip())
     return _ADDRESSEE.sub("", text, count=1).split()

@@ -6,7 +6,6 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -44,7 +43,8 @@ def _failure(breach: Breach | None, status: int | None) -> Failure | None:
 class WarmParent:
     """Starts children on Linux. A warm parent that has died is replaced."""
 
-    def __init__(self, engine: EngineName, modules: Sequence[str]) -> None:
+    def __init__(self, engine: EngineName, modules: Sequence[str], python: str) -> None:
+        self._python = python
         self._arguments = engine, str(launching.font_folder()), list(modules)
         self._lock = threading.Lock()
         self._closed = False
@@ -59,8 +59,8 @@ class WarmParent:
         )
         with theirs:
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-c", code],
-                env=launching.environment(),
+                [self._python, "-P", "-c", code],
+                env=launching.variables_for(self._python),
                 cwd="/",
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
@@ -144,11 +144,12 @@ class WarmParent:
 class Spawner:
     """Starts each child as a new interpreter, where forking is not to be had."""
 
-    def __init__(self, modules: Sequence[str]) -> None:
+    def __init__(self, modules: Sequence[str], python: str) -> None:
+        self._python = python
         fonts = launching.font_folder()
         if "matplotlib" in modules and not launching.font_cache(fonts):
             subprocess.run(
-                [sys.executable, "-P", "-c", "import matplotlib.font_manager"],
+                [python, "-P", "-c", "import matplotlib.font_manager"],
                 env={**os.environ, "MPLCONFIGDIR": str(fonts)},
                 capture_output=True,
             )
@@ -164,13 +165,13 @@ class Spawner:
             _DRIVER: f"{program}\nimport os; os.remove({_DRIVER!r})\n"
             f"from {launching.PACKAGE}.driver import main\nmain({program!r}, {fonts!r})".encode()
         }
-        command = [sys.executable, "-P", _DRIVER]
+        command = [self._python, "-P", _DRIVER]
         with contextlib.ExitStack() as stack:
             self._count_in(1)
             stack.callback(self._count_in, -1)
             try:
                 jail = stack.enter_context(Jail(plan))
-                prisoner = jail.spawn(files, limits, command, launching.environment())
+                prisoner = jail.spawn(files, limits, command, launching.variables_for(self._python))
             except (JailError, OSError) as error:
                 raise EngineError(f"The notebook could not be confined: {error}") from error
             stack.callback(prisoner.end)

@@ -11,17 +11,12 @@ from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from generator.errors import UserError
-from grader.execution.children import Spawner, WarmParent
+from grader.execution.installations import Installations, can_fork
 from grader.execution.model import Engine, EngineError, EngineName, Execution, Isolation, Job
 from grader.execution.preloading import preloadable, shadows_a_package
-from grader.execution.sandbox import SandboxPlan
 from grader.execution.temporary import LEAST_MB, require_temporary_folder, temporary_fault
 
 _TRIES = 3
-
-
-def can_fork() -> bool:
-    return sys.platform == "linux"
 
 
 @contextlib.contextmanager
@@ -41,13 +36,10 @@ def open_engine(
     if name == "fork" and not can_fork():
         raise UserError("The fork engine needs Linux. Pass --engine kernel, or leave it out.")
     require_temporary_folder()
-    modules = preloadable(preload)
-    starter = WarmParent(name, modules) if can_fork() else Spawner(modules)
-    with contextlib.closing(starter):
-        # Imported and run only now, so that it overlaps the warm parent's start.
-        from grader.execution.sandbox.planning import plan_confinement
-
-        yield SharedEngine(name, starter, plan_confinement(isolation, hidden), jobs or _cores())
+    with contextlib.closing(Installations(name, preloadable(preload))) as installations:
+        # Only now, so that it overlaps the warm parent's start.
+        installations.confine(isolation, hidden)
+        yield SharedEngine(name, installations, jobs or _cores())
 
 
 def _cores() -> int:
@@ -58,14 +50,11 @@ def _cores() -> int:
 
 
 class SharedEngine:
-    def __init__(
-        self, name: EngineName, starter: WarmParent | Spawner, plan: SandboxPlan, jobs: int
-    ) -> None:
+    def __init__(self, name: EngineName, installations: Installations, jobs: int) -> None:
         self.name = name
         self.jobs = jobs
-        self.shortfalls = plan.shortfalls
-        self.starter = starter
-        self._plan = plan
+        self.installations = installations
+        self.shortfalls = installations.get(None).plan.shortfalls
         self._slots = threading.Semaphore(jobs)
 
     def run(self, job: Job) -> Execution:
@@ -79,7 +68,8 @@ class SharedEngine:
         name = "kernel" if shadows_a_package(job.files) else self.name
         given_mb = sum(map(len, job.files.values())) >> 20
         limits = replace(job.limits, disk_mb=job.limits.disk_mb + given_mb)
-        new_child = partial(self.starter.child, self._plan, name, limits)
+        home = self.installations.get(job.environment)
+        new_child = partial(home.starter.child, home.plan, name, limits)
 
         def attempt() -> Execution:
             try:
@@ -88,11 +78,12 @@ class SharedEngine:
                 raise EngineError(temporary_fault(LEAST_MB + given_mb) or str(error)) from error
             # Without namespaces, all jobs write to the temporary folder. Unless it has room for
             # what they may write together, a write that failed is not this notebook's fault.
-            if not self._plan.namespaces:
+            if not home.plan.namespaces:
                 needed = 2 * self.jobs * limits.disk_mb if _lacked_space(execution) else LEAST_MB
                 if fault := temporary_fault(needed):
                     raise EngineError(fault)
-            return execution
+            environment = job.environment.name if job.environment else ""
+            return replace(execution, environment=environment, versions=home.versions)
 
         with self._slots:
             for _ in range(_TRIES - 1):

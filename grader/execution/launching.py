@@ -1,10 +1,12 @@
-"""What a new interpreter is given: its environment, and the code that it is to run."""
+"""What a new interpreter is given: its variables, and the code that it is to run."""
 
 import functools
 import os
 import site
 import sys
 from pathlib import Path
+
+from grader.execution.environment import cache_folder
 
 PACKAGE = "_fitgrade"
 ROOT = Path(__file__).parents[2]
@@ -48,16 +50,18 @@ def calling_main(module: str, *arguments: object) -> str:
     return f"{loading}from {module} import main\nmain{arguments!r}"
 
 
-def environment() -> dict[str, str]:
+def variables_for(python: str) -> dict[str, str]:
     variables = {name: os.environ[name] for name in _KEPT if name in os.environ}
-    if site.ENABLE_USER_SITE:
+    if python != sys.executable:
+        variables = {name: each for name, each in variables.items() if "PYTHON" not in name}
+    elif site.ENABLE_USER_SITE:
         variables["PYTHONUSERBASE"] = site.getuserbase()
     # On Windows, libraries find their DLLs through PATH.
     search = os.environ.get("PATH", "") if sys.platform == "win32" else os.defpath
     return {
         **variables,
         **dict.fromkeys(_THREAD_COUNTS, "1"),
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{search}",
+        "PATH": f"{Path(python).parent}{os.pathsep}{search}",
         "LANG": "C.UTF-8",
         "PYTHONUTF8": "1",
         "PYTHONHASHSEED": "0",
@@ -80,8 +84,7 @@ def program() -> str:
 
 def font_folder() -> Path:
     """Where Matplotlib's list of fonts outlives a run. Building it takes seconds."""
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    return Path(cache, "fitgrade", "matplotlib")
+    return cache_folder() / "matplotlib"
 
 
 def font_cache(folder: Path) -> dict[str, str]:

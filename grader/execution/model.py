@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from generator.plain import DrawnAxes, Plain
+from generator.versions import Versions
+from grader.execution.environment import Environment
 
 EngineName = Literal["fork", "kernel"]
 Isolation = Literal["full", "container", "none"]
@@ -53,6 +55,8 @@ class Job:
     plots: bool = False
     """Whether to capture what the figures show."""
     limits: Limits = Limits()
+    environment: Environment | None = None
+    """Where it runs, if not in the grader's own."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +99,10 @@ class Execution:
     A call that raised or ran out of time gives ``{"raised": "the exception's class"}``.
     """
     missing_packages: tuple[str, ...] = ()
+    environment: str = ""
+    """The name of the job's."""
+    versions: Versions = field(default_factory=dict)
+    """Those that it ran with."""
 
 
 class EngineError(Exception):

@@ -12,6 +12,7 @@ from grader.feedback.values import VERDICTS, value_text
 from grader.formats.html import templates
 from grader.marking.model import Assessment, Mark, Notice
 from grader.policy import Attempt, Disclosure, Grade, Standing
+from grader.policy.holding import NOT_FINAL
 from grader.policy.setting_aside import REASONS
 
 
@@ -150,6 +151,8 @@ def _notices(
         )
         yield Notice("info", text)
     if attempt and attempt.status == "graded" and disclosed.feedback:
+        if attempt.holds and grade.is_provisional and not attempt.set_aside:
+            yield Notice("warning", translate(NOT_FINAL, language))
         yield from _adjustments(attempt, language)
     if attempt and attempt is grade.counted:
         yield from _on_other_attempts(grade, attempt, disclosed, language)
@@ -169,7 +172,7 @@ def _on_other_attempts(
     elif last.set_aside:
         yield Notice("warning", why_set_aside(last, language))
     is_explained = counted.assessment.waits_for_a_person or counted.days_late is None
-    if disclosed.feedback and grade.status == "pending" and not is_explained:
+    if disclosed.feedback and grade.is_provisional and not (is_explained or counted.holds):
         text = translate(
             "This is not final: the staff have yet to look at your attempts.", language
         )

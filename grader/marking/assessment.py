@@ -17,6 +17,7 @@ from generator.nodes import Answer
 from generator.plain import Plain, numbers_in
 from grader.marking import diagnostics
 from grader.marking.capture import Capture
+from grader.marking.holds import holds
 from grader.marking.model import Assessment, Flag, Mark, Notice
 from grader.marking.paper import Given, Paper
 from grader.marking.verdicts import Judgement, is_conclusion, judge
@@ -46,7 +47,15 @@ def assess(paper: Paper, capture: Capture, language: str = "en") -> Assessment:
         notices = (Notice("warning", text), *notices)
         names = ", ".join(task.exercise.id for task in foreign)
         flags = (Flag("other_data", f"the data cell holds other data for {names}"), *flags)
-    return Assessment(marks, notices, flags)
+    if capture.environment:
+        text = translate(
+            "Your notebook was run in the course's environment `%(name)s`, which is nearer to "
+            "yours than the usual one.",
+            language,
+            name=capture.environment,
+        )
+        notices = (*notices, Notice("info", text))
+    return Assessment(marks, notices, flags, holds(paper, capture, marks))
 
 
 def _marks(
@@ -94,6 +103,7 @@ def _marks(
             meaning=exercise.text(answer, language),
             kind=kind.name,
             cell=given.cell if given else None,
+            is_guessable=kind.is_guessable,
         )
 
 

@@ -3,10 +3,12 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 
 from generator.plain import DrawnAxes, Plain
+from generator.snapshot import Snapshot, read_snapshot
+from generator.versions import Versions
 from grader.execution.model import Call, Execution, Failure, Job, Limits, Repair
 
 LIMIT_STOPS = frozenset({"timeout", "memory", "processes", "disk", "not_run"})
@@ -27,6 +29,10 @@ class Capture:
     plots: bool
     files_digest: str
     limits: Limits
+    environment: str = ""
+    """The name of the one that it ran in, if not the grader's own."""
+    versions: Versions = field(default_factory=dict)
+    snapshot: Snapshot | None = None
 
     @classmethod
     def of(cls, job: Job, execution: Execution) -> "Capture":
@@ -42,6 +48,9 @@ class Capture:
             plots=job.plots,
             files_digest=_files_digest(job),
             limits=job.limits,
+            environment=execution.environment,
+            versions=execution.versions,
+            snapshot=read_snapshot(each for cell in reversed(cells) for each in cell.outputs),
         )
 
     @cached_property
@@ -70,6 +79,7 @@ class Capture:
             "failures": {at: vars(failure) for at, failure in self.failures.items()},
             "repairs": {at: [vars(each) for each in made] for at, made in self.repairs.items()},
             "limits": vars(self.limits),
+            "snapshot": self.snapshot and vars(self.snapshot),
         }
 
     @classmethod
@@ -87,6 +97,9 @@ class Capture:
             plots=plain["plots"],
             files_digest=plain["files_digest"],
             limits=Limits(**plain["limits"]),
+            environment=plain.get("environment", ""),
+            versions=plain.get("versions", {}),
+            snapshot=Snapshot(**plain["snapshot"]) if plain.get("snapshot") else None,
         )
 
 

@@ -1,9 +1,10 @@
 """What marking gives: plain values, worded in the student's language, ready to store."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from generator.plain import Plain
+from generator.versions import Versions
 
 Verdict = Literal["correct", "carried", "mistake", "wrong", "missing", "malformed", "manual"]
 FlagKind = Literal[
@@ -12,7 +13,6 @@ FlagKind = Literal[
     "not_theirs",
     "other_data",
     "superseded_data",
-    "not_asked",
     "files_left_out",
     "syntax_error",
     "out_of_order",
@@ -24,6 +24,7 @@ FlagKind = Literal[
     "typed_answers",
     "pushed_late",
     # From the rulebook
+    "held",
     "unreadable",
     "failed",
     "waiting",
@@ -57,6 +58,8 @@ class Mark:
     overridden: bool = False
     """The points are a person's."""
     comment: str = ""
+    is_guessable: bool = False
+    """The answer has so few likely values that another try is worth something."""
 
     @property
     def key(self) -> str:
@@ -83,10 +86,29 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class Hold:
+    """A reason to think that points were lost through us. It never earns any."""
+
+    cause: str
+    """What `fitgrade settle` calls it: ``versions``, ``package:NAME``, ``sandbox``, ``limits`` or
+    ``handout``."""
+    detail: str
+    answers: tuple[str, ...] = ()
+    """The keys of those whose lost points are in doubt."""
+    versions: Versions = field(default_factory=dict)
+    """Its author's, by their own word."""
+
+    @property
+    def kind(self) -> str:
+        return self.cause.partition(":")[0]
+
+
+@dataclass(frozen=True)
 class Assessment:
     marks: tuple[Mark, ...] = ()
     notices: tuple[Notice, ...] = ()
     flags: tuple[Flag, ...] = ()
+    holds: tuple[Hold, ...] = ()
 
     @property
     def score(self) -> float:
@@ -112,4 +134,5 @@ class Assessment:
             tuple(Mark(**each) for each in plain["marks"]),
             tuple(Notice(**each) for each in plain["notices"]),
             tuple(Flag(**each) for each in plain["flags"]),
+            tuple(Hold(**h | {"answers": tuple(h["answers"])}) for h in plain.get("holds", ())),
         )

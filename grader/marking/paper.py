@@ -38,6 +38,8 @@ class Given:
 class Paper:
     notebook: Notebook
     tasks: Sequence[Task]
+    is_edition_known: bool = True
+    """If not, its handout may have asked for less than the tasks do."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "notebook", unmerged(self.notebook, self.tasks))

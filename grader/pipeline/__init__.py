@@ -16,7 +16,7 @@ from grader.feedback import refresh_pages
 from grader.formats.html import warm_up
 from grader.intake import collect
 from grader.pipeline.engines import EngineChoice, batch_imports
-from grader.pipeline.running import run_and_mark
+from grader.pipeline.environments import run_in_environments
 from grader.policy.receiving import receive
 from grader.roster.model import id_key
 
@@ -79,7 +79,7 @@ def grade_stored(
 ) -> None:
     """Each result is stored as it comes, so an interrupted run loses nothing."""
     warm_up()
-    for done, outcome in enumerate(run_and_mark(assignment, submissions, engine), start=1):
+    for done, outcome in enumerate(run_in_environments(assignment, submissions, engine), start=1):
         results = assignment.course.gradebook.results
         results.store(outcome.submission.id, outcome.result, outcome.run)
         if progress:

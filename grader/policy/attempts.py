@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from grader.course.gradebook.facts import Comment, Correction, Marked
+from grader.course.gradebook.facts import Comment, Correction, Marked, Settled
 from grader.course.gradebook.journal import Entries
 from grader.course.gradebook.results import Result
 from grader.course.gradebook.submissions import Submission
@@ -36,7 +36,18 @@ def attempts_of(record: Record, proposed: Mapping[int, Result]) -> list[Attempt]
             )
         )
     decided = {e.fact.answer for e in record.entries if isinstance(e.fact, Marked | Comment)}
-    return [_with_staff(a, attempts, decided, record.entries) if decided else a for a in attempts]
+    if decided:
+        attempts = [_with_staff(each, attempts, decided, record.entries) for each in attempts]
+    return [_held(each, record.entries) if each.assessment.holds else each for each in attempts]
+
+
+def _held(attempt: Attempt, entries: Entries) -> Attempt:
+    """A hold ends when it is settled, or when a person has marked each answer in doubt."""
+    by_hand = {mark.key for mark in attempt.assessment.marks if mark.overridden}
+    told = entries.of(Settled, submission=attempt.original.id)
+    is_settled = {entry.fact.cause: entry.fact.is_settled for entry in told}
+    holds = (each for each in attempt.assessment.holds if not is_settled.get(each.cause))
+    return replace(attempt, holds=tuple(h for h in holds if not by_hand.issuperset(h.answers)))
 
 
 def _graded_copy(record: Record, original: Submission) -> Submission:

@@ -13,7 +13,7 @@ class Count:
     status: Status
     counted: Attempt | None = None
     awaited: Attempt | None = None
-    """What a person must mark, time or accept before it is final."""
+    """What a person must mark, time, accept or settle before it is final."""
     rival: Attempt | None = None
     """An attempt that scores less, but may be the last. A person must choose."""
 
@@ -40,6 +40,8 @@ def count(assignment: Assignment, attempts: Sequence[Attempt]) -> Count:
         and seems_older(best.original, each.original)
     )
     rival = next(rivals, None)
+    if awaited and awaited.holds:
+        return Count("held", best, awaited, rival)
     return Count("pending" if awaited or rival else "graded", best, awaited, rival)
 
 
@@ -80,11 +82,12 @@ def _is_late_by_unknown(assignment: Assignment, attempt: Attempt) -> bool:
 
 
 def _is_undecided(assignment: Assignment, attempt: Attempt) -> bool:
-    is_unmarked = attempt.assessment.waits_for_a_person
-    is_held = attempt.after_release or attempt.is_misfit
-    return is_unmarked or is_held or _is_late_by_unknown(assignment, attempt)
+    is_open = attempt.assessment.waits_for_a_person or attempt.holds or attempt.after_release
+    return bool(is_open) or _is_late_by_unknown(assignment, attempt)
 
 
 def _ceiling(attempt: Attempt) -> float:
-    open_points = sum(m.max_points for m in attempt.assessment.marks if m.points is None)
+    doubted = {key for hold in attempt.holds for key in hold.answers}
+    marks = (m for m in attempt.assessment.marks if m.points is None or m.key in doubted)
+    open_points = sum(mark.max_points - (mark.points or 0) for mark in marks)
     return attempt.share + open_points * (1 - attempt.penalty) / (attempt.assessment.max_score or 1)

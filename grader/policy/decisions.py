@@ -3,7 +3,7 @@
 Front doors get their `Decisions` from `grader.term.deciding`, which also refreshes the pages.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -13,7 +13,7 @@ from grader.course.generation import require_handed_out
 from grader.course.gradebook import facts
 from grader.course.gradebook.database import now
 from grader.course.gradebook.journal import EVERYONE, Entries
-from grader.marking.model import Mark
+from grader.marking.model import Hold, Mark
 from grader.policy.disclosure import released
 from grader.policy.model import Attempt, Grade
 from grader.policy.record import latest_reading
@@ -86,7 +86,32 @@ class Decisions:
 
     def choose(self, student: Student, attempt: Attempt | None) -> None:
         """Count this attempt in place of all that have come so far. Its late penalty stays."""
+        if attempt and attempt.set_aside == "by_staff":
+            raise UserError(f"Attempt {attempt.number} was set aside. Undo that first.")
         self.record(student.key, facts.Chosen(submission=attempt.original.id if attempt else None))
+
+    def set_aside(self, attempt: Attempt, is_aside: bool = True) -> None:
+        """Keep an attempt, but neither grade it nor count it."""
+        fact = facts.SetAside(submission=attempt.original.id, is_aside=is_aside)
+        self.record(attempt.original.student or EVERYONE, fact)
+
+    def settle(self, grades: Iterable[Grade], cause: str, is_settled: bool = True) -> None:
+        """Let the marks stand of all their attempts so far that are held for this cause."""
+        concerned = {
+            attempt.original.id: attempt.original.student or EVERYONE
+            for grade in grades
+            for attempt in grade.attempts
+            if _has(attempt.assessment.holds, cause) and _has(attempt.holds, cause) == is_settled
+        }
+        if not concerned:
+            raise UserError(
+                f"No such work is {'held' if is_settled else 'settled'} for `{cause}`. "
+                f"`fitgrade settle {self.assignment.name}` lists the causes."
+            )
+        for number, student in concerned.items():
+            self.record(
+                student, facts.Settled(cause=cause, submission=number, is_settled=is_settled)
+            )
 
     def release(self, *, feedback_only: bool = False, anyway: bool = False) -> None:
         """Refused while anyone may still be working, unless ``anyway``."""
@@ -201,6 +226,10 @@ def named_mark(marks: Sequence[Mark], answer: str) -> Mark:
         advice = f"Choose from: {', '.join(names)}." if found else suggest(answer, names)
         raise UserError(f"`{answer}` {problem}. {advice}")
     return found[0]
+
+
+def _has(holds: Iterable[Hold], cause: str) -> bool:
+    return any(hold.cause == cause for hold in holds)
 
 
 def _check_range(points: float | None, most: float, subject: str) -> None:

@@ -5,15 +5,18 @@ from collections.abc import Iterator, Sequence
 from grader.course.gradebook.facts import LmsTime, Total
 from grader.marking.model import Flag
 from grader.policy.counting import Count
-from grader.policy.model import Attempt
+from grader.policy.holding import advice_on
+from grader.policy.model import Attempt, Status
 from grader.policy.record import Record
 from grader.policy.setting_aside import REASONS
 from grader.policy.timing import days_late, penalty
 
 
 def flags_on(
-    record: Record, attempts: Sequence[Attempt], found: Count, max_score: float
+    record: Record, attempts: Sequence[Attempt], found: Count, max_score: float, status: Status
 ) -> Iterator[Flag]:
+    for hold in found.awaited.holds if found.awaited and status == "held" else ():
+        yield Flag("held", advice_on(hold, record.assignment.name))
     for attempt in attempts:
         yield from _on_attempt(record, attempt, found.counted)
     if found.counted:

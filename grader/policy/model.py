@@ -6,11 +6,14 @@ from enum import IntEnum
 from typing import Literal
 
 from grader.course.gradebook.submissions import Submission
-from grader.marking.model import Assessment, Flag, Mark
+from grader.marking.model import Assessment, Flag, Hold, Mark
 from grader.roster.model import Student
 
-Status = Literal["graded", "pending", "missing", "unreadable", "failed", "excused"]
-"""``pending`` waits for a person; ``failed`` is our fault. Only ``graded`` has a score."""
+Status = Literal["graded", "pending", "held", "missing", "unreadable", "failed", "excused"]
+"""``pending`` waits for a person; ``held`` may be our fault, and ``failed`` is. Only ``graded``
+has a score."""
+UNSETTLED = ("pending", "held", "unreadable", "failed")
+"""Handed in, but with no final score."""
 
 SetAside = Literal[
     "untouched",
@@ -23,6 +26,7 @@ SetAside = Literal[
     "old_data",
     "after_release",
     "not_chosen",
+    "by_staff",
 ]
 """Why an attempt is kept but does not count. `setting_aside.REASONS` has the words."""
 
@@ -58,8 +62,8 @@ class Attempt:
     set_aside: SetAside | None = None
     after_release: bool = False
     """It came when the results were out, and its student's time was up."""
-    is_misfit: bool = False
-    """It loses points for a question that its handout may not have had."""
+    holds: tuple[Hold, ...] = ()
+    """Those of its assessment that the staff have not settled."""
 
     @property
     def score(self) -> float:
@@ -90,7 +94,8 @@ class Attempt:
         if self.assessment.has("untouched"):
             return Work.UNTOUCHED
         is_empty = {mark.verdict for mark in self.assessment.marks} == {"missing"}
-        return Work.NO_ANSWERS if is_empty and not self.assessment.score else Work.ANSWERS
+        has_none = is_empty and not self.assessment.score and not self.holds
+        return Work.NO_ANSWERS if has_none else Work.ANSWERS
 
     @property
     def is_own_work(self) -> bool:
@@ -124,5 +129,13 @@ class Grade:
         return self.counted.assessment.marks if self.counted else ()
 
     @property
+    def is_provisional(self) -> bool:
+        return self.status in ("pending", "held")
+
+    @property
     def score_so_far(self) -> float | None:
-        return self.counted.score if self.counted and self.status == "pending" else self.score
+        return self.counted.score if self.counted and self.is_provisional else self.score
+
+    @property
+    def holds(self) -> tuple[Hold, ...]:
+        return self.awaited.holds if self.awaited and self.status == "held" else ()

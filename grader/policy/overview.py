@@ -34,11 +34,7 @@ def overview(assignment: Assignment) -> Overview:
     for grade in grades(assignment):
         statuses[grade.status].append(grade.student.id)
         scores += [] if grade.score is None else [(grade.score, grade.max_score)]
-        if (
-            grade.status == "pending"
-            and grade.to_mark
-            and grade.to_mark.assessment.waits_for_a_person
-        ):
+        if grade.is_provisional and grade.to_mark and grade.to_mark.assessment.waits_for_a_person:
             to_mark.append(grade.student.id)
         stale += is_stale(assignment, grade)
         for flag in grade.flags:

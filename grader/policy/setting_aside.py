@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from generator.language import translatable
-from grader.course.gradebook.facts import Chosen
+from grader.course.gradebook import facts
 from grader.policy.disclosure import results_were_out
 from grader.policy.model import Attempt, SetAside, Work
 from grader.policy.record import Record
@@ -20,6 +20,7 @@ REASONS: dict[SetAside, str] = {
     "old_data": translatable("was done on data that were replaced"),
     "after_release": translatable("came after the results were released"),
     "not_chosen": translatable("is not the one that the staff chose"),
+    "by_staff": translatable("was set aside by the staff"),
 }
 """Each follows the words "attempt 2"."""
 
@@ -32,10 +33,12 @@ _LESSER: dict[Work, SetAside] = {
 
 def screened(record: Record, attempts: Sequence[Attempt]) -> list[Attempt]:
     """The attempts, with ``set_aside`` and ``after_release`` filled in."""
-    choice, make_up = record.entries.last(Chosen), record.make_up
+    is_aside = {e.fact.submission: e.fact.is_aside for e in record.entries.of(facts.SetAside)}
+    attempts = aside(attempts, "by_staff", lambda a: is_aside.get(a.original.id))
+    choice, make_up = record.entries.last(facts.Chosen), record.make_up
     is_void = make_up and choice and make_up.id > choice.id
     chosen = next((a for a in attempts if choice and a.original.id == choice.fact.submission), None)
-    if choice and chosen and not is_void:
+    if choice and chosen and not (is_void or chosen.set_aside):
         seen = [each for each in attempts if each.original.received_at <= choice.at]
         # An older attempt may turn up in a later download.
         last = max(each.number for each in (chosen, *seen))
@@ -46,9 +49,6 @@ def screened(record: Record, attempts: Sequence[Attempt]) -> list[Attempt]:
         attempts, "not_theirs", lambda a: a.submission.upload == "refused" and a is not chosen
     )
     attempts = _after_release(record, _after_make_up(record, attempts, chosen), chosen)
-    attempts = [
-        replace(a, is_misfit=True) if a is not chosen and _is_misfit(a) else a for a in attempts
-    ]
     most = max((each.work for each in attempts if not each.set_aside), default=Work.ANSWERS)
     return [
         replace(a, set_aside=_LESSER.get(a.work)) if a.work < most and not a.set_aside else a
@@ -66,11 +66,6 @@ def aside(
 def _is_on_spoilt_data(record: Record, attempt: Attempt) -> bool:
     is_since = record.data_spoilt_at is not None and attempt.came_at > record.data_spoilt_at
     return is_since and attempt.assessment.has("superseded_data")
-
-
-def _is_misfit(attempt: Attempt) -> bool:
-    is_charged = any(m.verdict == "missing" and not m.overridden for m in attempt.assessment.marks)
-    return is_charged and attempt.assessment.has("not_asked")
 
 
 def _after_make_up(

@@ -24,8 +24,10 @@ RELEASED = translatable("The results are out, so no more work is taken.")
 PAST_DEADLINE = translatable("The deadline has passed. Ask the staff if you need more time.")
 NO_ATTEMPTS = translatable("You have used all your attempts. The staff can grant more.")
 
+_PLAIN_TO_SEE = ("untouched", "not_theirs", "by_staff")
 _NO_SCORE = {
     "pending": "waiting for a person",
+    "held": "held, since points may have been lost through us",
     "missing": "nothing handed in",
     "unreadable": "what they handed in is unreadable",
     "failed": "not graded yet",
@@ -87,7 +89,7 @@ class Standing:
             return self.grade
         # Only what can be told from the file alone, with no mark, is told.
         attempts = tuple(
-            each if each.set_aside in ("untouched", "not_theirs") else replace(each, set_aside=None)
+            each if each.set_aside in _PLAIN_TO_SEE else replace(each, set_aside=None)
             for each in self.grade.attempts
         )
         taken = [each for each in attempts if not each.set_aside]

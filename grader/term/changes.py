@@ -81,7 +81,7 @@ def grade_text(grade: Grade) -> str:
     if grade.score is not None:
         return f"{grade.score:g} / {grade.max_score:g}"
     if grade.score_so_far is not None:
-        return f"pending ({grade.score_so_far:g} / {grade.max_score:g} so far)"
+        return f"{grade.status} ({grade.score_so_far:g} / {grade.max_score:g} so far)"
     return grade.status
 
 
@@ -115,4 +115,8 @@ def _standing(mark: Mark | None) -> object:
 
 
 def _summary(result: Result | None) -> object:
-    return result and (result.status, [_standing(mark) for mark in result.assessment.marks])
+    return result and (
+        result.status,
+        [_standing(mark) for mark in result.assessment.marks],
+        result.assessment.holds,
+    )

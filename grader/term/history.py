@@ -55,6 +55,10 @@ def _what(course: Course, entry: Entry[facts.Fact]) -> str:
             return f"the LMS says handed in {course.clock(moment)}"
         case facts.Chosen(submission=number):
             return f"submission {number} chosen to count" if number else "choice withdrawn"
+        case facts.SetAside(submission=number, is_aside=is_aside):
+            return f"submission {number} {'set aside' if is_aside else 'no longer set aside'}"
+        case facts.Settled(cause=cause, submission=number, is_settled=is_settled):
+            return f"submission {number} {'settled' if is_settled else 'held again'} ({cause})"
         case facts.Granted(count=count):
             return f"attempts granted: {count}"
         case facts.Release(what=what, is_out=is_out):

@@ -13,7 +13,7 @@ from grader.course import Course
 from grader.course.folder import GRADEBOOK_FILE, SECRET_FILE
 from grader.term.student_traces import TABLES, StudentTraces
 
-MATERIAL = ("assignments", "exercises", "solutions")
+MATERIAL = ("assignments", "exercises", "solutions", "environments")
 _CACHES = (
     *(".git", ".editions", "__pycache__", ".ipynb_checkpoints"),
     *(".pytest_cache", ".mypy_cache", ".ruff_cache", ".DS_Store"),

@@ -19,7 +19,7 @@ from grader.pipeline.running import Outcome
 from grader.policy.decisions import Decisions
 from grader.term.changes import Change, changes_between
 from grader.term.deciding import deciding
-from grader.term.remarking import fresh_outcomes, missing_packages
+from grader.term.remarking import fresh_outcomes, missing_packages, run_afresh
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,25 @@ def _compared(
         if progress:
             progress(done, len(stored))
     return results, runs, faults
+
+
+def plan_held(
+    assignment: Assignment, using: Engine | EngineChoice, progress: Progress | None = None
+) -> Plan:
+    """What running its held work again gives, with no edit of the course adopted."""
+    gradebook = assignment.course.gradebook
+    journal_id = gradebook.journal.last_id(assignment.name)
+    basis = gradebook.results.fingerprints(assignment.name)
+    held = {
+        each: result
+        for each in basis
+        if (result := gradebook.results.get(each)) and result.assessment.holds
+    }
+    submissions = [each for each in gradebook.submissions.all(assignment.name) if each.id in held]
+    outcomes = run_afresh(assignment, submissions, using, rerun=False) if submissions else ()
+    results, runs, faults = _compared(assignment, outcomes, held, progress=progress)
+    changes = changes_between(assignment, held, results)
+    return Plan(assignment, changes, results, runs, basis, journal_id, faults, len(held))
 
 
 def decline_draft(assignment: Assignment, who: str | None = None, why: str = "") -> int:

@@ -7,12 +7,15 @@ from importlib.machinery import PathFinder
 
 from grader.course import Assignment
 from grader.course.cores import on_all_cores
+from grader.course.environments import environments_of
 from grader.course.gradebook.results import Result
 from grader.course.gradebook.submissions import Submission
+from grader.execution.environment import Environment
 from grader.execution.model import Engine
 from grader.formats.html import warm_up
 from grader.pipeline import EngineChoice, batch_imports
-from grader.pipeline.running import Outcome, remark, run_and_mark
+from grader.pipeline.environments import nearest, run_in_environments
+from grader.pipeline.running import Outcome, remark
 
 
 def fresh_outcomes(
@@ -23,6 +26,7 @@ def fresh_outcomes(
 ) -> Iterator[Outcome]:
     """From captured values where they suffice. An engine is opened only if some do not."""
     importlib.invalidate_caches()
+    built = [each for each in environments_of(assignment.course) if each.is_built]
     to_run = {each.id: each for each in submissions}
 
     def remarked(share: Sequence[Submission]) -> Iterator[Outcome]:
@@ -31,27 +35,40 @@ def fresh_outcomes(
     for outcome in on_all_cores(
         remarked, () if rerun else submissions, assignment.course.gradebook
     ):
-        if not any(map(_is_installed, missing_packages(outcome.result))):
+        if not _is_worth_a_run(assignment, outcome, built):
             del to_run[outcome.submission.id]
             yield outcome
     if to_run:
-        yield from _run_afresh(assignment, list(to_run.values()), using)
+        yield from run_afresh(assignment, list(to_run.values()), using)
 
 
 def missing_packages(result: Result) -> set[str]:
     return {flag.detail for flag in result.assessment.flags if flag.kind == "missing_package"}
 
 
-def _run_afresh(
-    assignment: Assignment, submissions: Sequence[Submission], using: Engine | EngineChoice
+def _is_worth_a_run(assignment: Assignment, outcome: Outcome, built: Sequence[Environment]) -> bool:
+    """A package has come, or the work is newly held and was not tried in an environment."""
+    if nearest(outcome.result.assessment.holds, built):
+        stored = assignment.course.gradebook.results.get(outcome.submission.id)
+        if not (stored and stored.assessment.holds):
+            return True
+    return any(map(_is_installed, missing_packages(outcome.result)))
+
+
+def run_afresh(
+    assignment: Assignment,
+    submissions: Sequence[Submission],
+    using: Engine | EngineChoice,
+    rerun: bool = True,
 ) -> Iterator[Outcome]:
+    """Unless ``rerun``, only held work is run, and only in the course's environments."""
     with (
         using.open([assignment.course.root], batch_imports(assignment, submissions))
         if isinstance(using, EngineChoice)
         else nullcontext(using)
     ) as engine:
         warm_up()
-        yield from run_and_mark(assignment, submissions, engine, rerun=True)
+        yield from run_in_environments(assignment, submissions, engine, rerun)
 
 
 def _is_installed(package: str) -> bool:

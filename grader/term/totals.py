@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from grader.course import Assignment, Course
 from grader.formats.spreadsheets import Value
 from grader.policy import Standing, is_stale, released, standings
+from grader.policy.model import UNSETTLED
 from grader.roster.model import Student
 
 
@@ -88,7 +89,7 @@ def _doubt(standing: Standing, doubt_on_missing: str) -> str:
     if grade.overridden:
         is_doubtful = any(flag.kind == "doubtful_total" for flag in grade.flags)
         return "check the total set by hand" if is_doubtful else ""
-    if grade.status in ("pending", "unreadable", "failed"):
+    if grade.status in UNSETTLED:
         return grade.status
     if standing.open_until:
         return "still open"

@@ -304,8 +304,8 @@ def test_a_notebook_from_before_editions_is_held_if_it_lacks_a_question(lab, add
     with closing(sqlite3.connect(lab.root / "gradebook.sqlite")) as book:
         book.executescript("DELETE FROM editions; UPDATE handouts SET edition = 1")
     assert out_of(lab.hand_in("007", RIGHT)) == (10, 15)  # a notebook that asks for it
-    assert {lab.hand_in(*each).status for each in old.items()} == {"pending"}
-    lab.run("choose", "hw1", "001", "1")
+    assert {lab.hand_in(*each).status for each in old.items()} == {"held"}
+    lab.run("settle", "hw1", "handout", "--student", "001")
     assert out_of(lab.grade("001")) == (10, 15)
     configure(lab, f'drop = ["{"square.half" if added == "answer" else "cube.volume"}"]')
     adopt(lab)

@@ -130,7 +130,9 @@ def test_threads_get_their_own_results(bare):
 def notebook_process(engine):
     """Waits for the process in which a notebook has started `sleep`."""
     for _ in range(3000):
-        for process in psutil.Process(engine.starter.process.pid).children(recursive=True):
+        for process in psutil.Process(engine.installations.get(None).starter.process.pid).children(
+            recursive=True
+        ):
             if process.name() == "sleep":
                 return process
         time.sleep(0.02)
@@ -143,7 +145,7 @@ def test_a_dead_warm_parent_is_replaced_and_closing_stops_running_jobs(fork):
         with open_engine("fork") as engine:
             interrupted = pool.submit(run, engine, sleeping.format(1), names="a")
             notebook_process(engine)
-            os.kill(engine.starter.process.pid, signal.SIGKILL)
+            os.kill(engine.installations.get(None).starter.process.pid, signal.SIGKILL)
             assert final(interrupted.result()) == {"a": 1}
             abandoned = pool.submit(run, engine, sleeping.format(50))
             left = notebook_process(engine)

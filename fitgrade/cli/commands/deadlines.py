@@ -99,6 +99,23 @@ def choose(name: str, student: str, attempt: int | None, undo: bool, why: str) -
         decisions.choose(grade.student, None if undo else find_attempt(grade, attempt))
 
 
+@cli.command("set-aside")
+@assignment_argument
+@click.argument("student")
+@click.argument("attempt", type=click.IntRange(1), metavar="N")
+@click.option("--undo", is_flag=True, help="Let it count again.")
+@why_option
+def set_aside(name: str, student: str, attempt: int, undo: bool, why: str) -> None:
+    """Keep STUDENT's attempt N, but neither grade it nor count it.
+
+    Their other attempts count as if it had never come. `fitgrade show` lists them.
+    """
+    from grader.policy.decisions import find_attempt
+
+    with changing(name, student, why) as (decisions, grade):
+        decisions.set_aside(find_attempt(grade, attempt), not undo)
+
+
 @cli.command()
 @assignment_argument
 @click.argument("student")

@@ -97,6 +97,7 @@ def _format(to: str | None, output: Path | None) -> str:
 def _write(assignment: "Assignment", to: str, output: Path | None, decimal_comma: bool) -> None:
     from generator.files import write_whole
     from grader.policy import grades
+    from grader.policy.model import UNSETTLED
     from grader.term.exports import formats
 
     everyone = list(grades(assignment))
@@ -108,9 +109,7 @@ def _write(assignment: "Assignment", to: str, output: Path | None, decimal_comma
         say(f"Wrote {near(output)}.", err=True)
     else:
         click.echo(content, nl=False)
-    if open_ids := [
-        g.student.id for g in everyone if g.status in ("pending", "unreadable", "failed")
-    ]:
+    if open_ids := [g.student.id for g in everyone if g.status in UNSETTLED]:
         say(f"Handed in, but with no final score yet: {some(open_ids)}.", err=True)
 
 

@@ -55,5 +55,7 @@ def release(name: str, feedback_only: bool, anyway: bool, undo: bool, why: str) 
     seen = overview(assignment)
     if pending := seen.statuses.get("pending"):
         say(f"Still waiting for a person: {some(pending)}.")
+    if held := seen.statuses.get("held"):
+        say(f"Still held: {some(held)}. See `fitgrade settle {name}`.")
     if seen.stale:
         say(stale_warning(assignment.name, seen.stale))

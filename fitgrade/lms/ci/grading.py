@@ -54,6 +54,7 @@ def grade_bundle(root: Path, bundle: Path, using: EngineChoice) -> Graded:
             *(f"Whose is {each.source}? {each.why_unclaimed}" for each in seen.unclaimed),
             *(f"{', '.join(ids)}: {flag.kind}: {flag.detail}" for flag, ids in seen.flags.items()),
         ]
-        faults = len(unfetched) + len(seen.unclaimed) + len(seen.statuses.get("failed", ()))
+        ours = [*seen.statuses.get("failed", ()), *seen.statuses.get("held", ())]
+        faults = len(unfetched) + len(seen.unclaimed) + len(ours)
         line = headline(assignment, seen)
         return Graded(line, list(summary_lines(course, line, everyone, unfetched, notes)), faults)

@@ -186,7 +186,7 @@ def _results(standing: Standing, results: Results) -> Plain:
         return results.unmarked(reason, is_refused=True)
     # Gradescope itself withholds the feedback, as far as `visibility` tells it to.
     feedback = feedback_for(standing, attempt, Disclosure(True, standing.disclosed.solutions))
-    return results.marked(feedback, may_lower(standing.assignment, attempt))
+    return results.marked(feedback, may_lower(standing.assignment, attempt) and not attempt.holds)
 
 
 def _tell_staff(assignment: Assignment, grade: Grade, metadata: Metadata) -> None:

@@ -95,6 +95,23 @@ class Chosen(Fact):
     submission: int | None
 
 
+class SetAside(Fact):
+    """This submission is kept, but is not graded and does not count."""
+
+    kind, subject_field = "set_aside", "submission"
+    submission: int
+    is_aside: bool
+
+
+class Settled(Fact):
+    """This submission's marks stand, although they were held for this cause."""
+
+    kind, subject_field = "settled", "cause"
+    cause: str
+    submission: int
+    is_settled: bool
+
+
 class Granted(Fact):
     """More attempts. Grants add up."""
 

@@ -20,6 +20,12 @@ Content = tuple[tuple[str, str], ...]
 Upload = Literal["taken", "refused"]
 """What the site did with a file. One that it refused is kept only as evidence."""
 
+_NOT_ASIDE = (
+    "(SELECT value FROM journal WHERE journal.assignment = submissions.assignment "
+    "AND kind = 'set_aside' AND subject = submissions.id || '' ORDER BY journal.id DESC LIMIT 1) "
+    "IS NOT 'true'"
+)
+
 
 @dataclass(frozen=True)
 class Submission:
@@ -141,7 +147,8 @@ class Submissions:
         """Those with an owner and no result yet, and those that failed through our fault."""
         return self._where(
             "assignment = ? AND student IS NOT NULL AND NOT EXISTS (SELECT 1 FROM results "
-            "WHERE submission = submissions.id AND status != 'failed') ORDER BY id",
+            f"WHERE submission = submissions.id AND status != 'failed') AND {_NOT_ASIDE} "
+            "ORDER BY id",
             assignment,
         )
 
@@ -149,7 +156,7 @@ class Submissions:
         """The id and assignment of each that the site has to grade, the untried ones first."""
         return self.database.execute(
             "SELECT id, assignment FROM submissions LEFT JOIN results ON submission = id "
-            "WHERE upload IS NOT NULL AND (status IS NULL OR status = 'failed') "
+            f"WHERE upload IS NOT NULL AND (status IS NULL OR status = 'failed') AND {_NOT_ASIDE} "
             "ORDER BY status IS NOT NULL, id"
         ).fetchall()
 

@@ -94,6 +94,11 @@ def plan_confinement(isolation: Isolation, hidden: Sequence[Path] = ()) -> Sandb
     return replace(examination.plan, shortfalls=shortfalls)
 
 
+def main(isolation: Isolation, hidden: Sequence[str]) -> None:
+    """Print the plan for this interpreter, which another has started."""
+    print(plan_confinement(isolation, list(map(Path, hidden))).to_json())
+
+
 def examine(isolation: Isolation = "full", hidden: Sequence[Path] = ()) -> Examination:
     """Find what this host offers and try it against canaries.
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from generator.snapshot import Snapshot
+
 
 class UnreadableError(Exception):
     """The file is no notebook. The message, in English, is in the catalogue and says why."""
@@ -16,6 +18,10 @@ class Cell:
     execution_count: int | None = None
     """As the student saved it."""
     attachments: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    was_run: bool = False
+    """By its author, as far as the file shows."""
+    saved_error: str = ""
+    """The exception that it gave them, as ``Name: message``."""
 
 
 @dataclass(frozen=True)
@@ -24,3 +30,8 @@ class Notebook:
     kernel: str | None = None
     notes: tuple[str, ...] = ()
     """What had to be mended to read it, as catalogue strings."""
+    python: str | None = None
+    """The version that its author's kernel had."""
+    snapshot: Snapshot | None = None
+    snapshot_count: int | None = None
+    """The execution count of the cell that took the snapshot."""

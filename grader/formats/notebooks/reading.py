@@ -7,6 +7,7 @@ from typing import Any
 from generator.language import translatable
 from grader.formats.notebooks import causes
 from grader.formats.notebooks.model import Cell, Notebook, UnreadableError
+from grader.formats.notebooks.saved_run import with_saved_run
 
 MAX_BYTES = 50 * 2**20
 MAX_CELLS = 5_000
@@ -22,7 +23,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def read_notebook(content: bytes) -> Notebook:
-    """The notebook in ``content``, in any format from 2 on. Stored outputs are left behind."""
+    """The notebook in ``content``, in any format from 2 on. Its outputs are not kept."""
     document = _parse(content)
     old = "cells" not in document
     if old and "worksheets" not in document:
@@ -32,13 +33,15 @@ def read_notebook(content: bytes) -> Notebook:
     if len(saved) > MAX_CELLS:
         raise UnreadableError(causes.TOO_COMPLEX)
     sources = [_source(cell, old) for cell in saved]
-    kernel = _mapping(_mapping(document.get("metadata")).get("kernelspec")).get("name")
+    metadata = _mapping(document.get("metadata"))
+    kernel = _mapping(metadata.get("kernelspec")).get("name")
     mended = list(map(_encodable, sources))
-    return Notebook(
+    notebook = Notebook(
         cells=tuple(map(_cell, saved, mended)),
         kernel=_encodable(kernel) if kernel and isinstance(kernel, str) else None,
         notes=(REPLACED_CHARACTERS,) if mended != sources else (),
     )
+    return with_saved_run(notebook, saved, metadata)
 
 
 def _parse(content: bytes) -> dict[str, Any]:

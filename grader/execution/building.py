@@ -1,0 +1,106 @@
+"""Building an environment with uv. Only a command of the staff's comes here."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+from uv import find_uv_bin
+
+from generator.errors import UserError
+from generator.versions import LIBRARIES, own_versions, series
+from grader.execution.environment import Environment
+
+_RUNNERS = ("ipython", "ipykernel", "jupyter-client", "nbclient", "nbformat", "psutil")
+"""Our own code runs on these, so every environment has them at the grader's versions."""
+_WHEELS_ONLY = tuple(f"--only-binary={name}" for name in LIBRARIES.values())
+"""A student may have named the version, and building it from source would run its code."""
+_OLDEST_PYTHON = Version("3.11")
+_LINES_OF_AN_ERROR = 25
+
+
+@dataclass(frozen=True)
+class Wanted:
+    file: Path | None = None
+    """A requirements file."""
+    lines: tuple[str, ...] = ()
+    """Further requirements."""
+    python: str | None = None
+    """A version or a path; by default the grader's own."""
+
+
+def build(name: str, wanted: Wanted) -> Environment:
+    """What is wanted, and the grader's libraries, at its own versions wherever they fit."""
+    is_own = wanted.python in (None, series(own_versions()["python"]))
+    interpreter = sys.executable if is_own else str(wanted.python)
+    with tempfile.TemporaryDirectory(prefix="fitgrade-") as scratch:
+        version = _version_of(interpreter, Path(scratch))
+        pins = _pins(wanted, Path(scratch))
+    environment = Environment(name, f"# python {version}\n{pins}")
+    if not environment.is_built:
+        shutil.rmtree(environment.folder, ignore_errors=True)
+        _uv("venv", "--no-project", "--python", interpreter, environment.folder)
+        # A confined notebook cannot write bytecode, and would compile each library anew.
+        options = ("--compile-bytecode", "--python", environment.python, *_WHEELS_ONLY)
+        _uv("pip", "install", "--no-deps", "-r", "-", *options, given=pins)
+        environment.seal.touch()
+    return environment
+
+
+def additions(environment: Environment) -> list[str]:
+    """Its packages that the grader lacks, each as a requirement for any version."""
+    lines = (line.partition("==")[0].strip() for line in environment.pins.splitlines())
+    return [each for each in lines if each[:1].isalnum() and each not in _installed()]
+
+
+@cache
+def _installed() -> dict[str, str]:
+    return {canonicalize_name(each.name): each.version for each in metadata.distributions()}
+
+
+def _version_of(interpreter: str, scratch: Path) -> str:
+    _uv("venv", "--no-project", "--python", interpreter, scratch / "probe")
+    version = _uv("python", "find", "--show-version", scratch / "probe").strip()
+    if Version(series(version)) < _OLDEST_PYTHON:
+        raise UserError(f"An environment needs Python {_OLDEST_PYTHON} or later, not {version}.")
+    return series(version)
+
+
+def _pins(wanted: Wanted, scratch: Path) -> str:
+    libraries = [name for name in own_versions() if name != "python"]
+    installed, files = _installed(), [wanted.file] if wanted.file else []
+    overrides, pins = scratch / "overrides.txt", scratch / "pins.txt"
+    overrides.write_text(_pinned((name, installed[name]) for name in _RUNNERS), "utf-8")
+    # uv keeps what its output file has, where it can.
+    pins.write_text(_pinned(installed.items()), "utf-8")
+    _uv(
+        *("pip", "compile", "-", *files, "--no-header", "--no-annotate", "--override", overrides),
+        *("--python", scratch / "probe", "--output-file", pins, *_WHEELS_ONLY),
+        given="\n".join([*wanted.lines, *libraries, *_RUNNERS, ""]),
+    )
+    return pins.read_text("utf-8")
+
+
+def _pinned(versions: Iterable[tuple[str, str]]) -> str:
+    return "".join(f"{name}=={version}\n" for name, version in versions)
+
+
+def _uv(*arguments: object, given: str = "") -> str:
+    finished = subprocess.run(
+        [find_uv_bin(), "--color", "never", *map(str, arguments)],
+        input=given,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if finished.returncode:
+        said = "\n".join(finished.stderr.strip().splitlines()[-_LINES_OF_AN_ERROR:])
+        raise UserError(f"The environment could not be built, and nothing was changed.\n{said}")
+    return finished.stdout

@@ -1,0 +1,64 @@
+"""Another Python installation in which notebooks can run."""
+
+import hashlib
+import os
+import re
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from generator.versions import Versions, installed_in
+
+_PYTHON = re.compile(r"^# python (\S+)", re.MULTILINE)
+
+
+def cache_folder() -> Path:
+    """For what takes long to make, and can be made again."""
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    return Path(cache, "fitgrade")
+
+
+@dataclass(frozen=True)
+class Environment:
+    name: str
+    pins: str
+    """A requirements file with a line ``# python 3.12``, and each package at one version."""
+
+    @property
+    def python_version(self) -> str | None:
+        named = _PYTHON.search(self.pins)
+        return named[1] if named else None
+
+    @property
+    def folder(self) -> Path:
+        """On this machine. Courses with the same pins share it."""
+        digest = hashlib.sha256(" ".join(self.pins.split()).encode()).hexdigest()[:16]
+        return cache_folder() / "environments" / digest
+
+    @property
+    def python(self) -> Path:
+        return self.folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+
+    @property
+    def seal(self) -> Path:
+        """The file that is written last, so that a build that was cut short is never used."""
+        return self.folder / "built"
+
+    @property
+    def is_built(self) -> bool:
+        return self.seal.exists() and self.python.exists()
+
+    @cached_property
+    def versions(self) -> Versions:
+        return installed_in(self._package_folders, self.python_version or "")
+
+    def has(self, module: str) -> bool:
+        """The name may be a student's, so it is looked for and never imported."""
+        return PathFinder.find_spec(module, self._package_folders) is not None
+
+    @property
+    def _package_folders(self) -> list[str]:
+        patterns = ("lib/python*/site-packages", "Lib/site-packages")
+        return [str(path) for pattern in patterns for path in self.folder.glob(pattern)]

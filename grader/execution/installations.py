@@ -1,0 +1,84 @@
+"""For each Python that notebooks run in: what starts them there, and how they are confined."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from generator.versions import Versions, own_versions
+from grader.execution.children import Spawner, WarmParent
+from grader.execution.environment import Environment
+from grader.execution.launching import calling_main
+from grader.execution.model import EngineError, EngineName, Isolation
+from grader.execution.sandbox import SandboxPlan
+
+
+def can_fork() -> bool:
+    return sys.platform == "linux"
+
+
+@dataclass(frozen=True)
+class Installation:
+    starter: WarmParent | Spawner
+    plan: SandboxPlan
+    versions: Versions
+
+
+class Installations:
+    """The grader's own starts at once, and an environment when a job first asks for it."""
+
+    def __init__(self, engine: EngineName, modules: Sequence[str]) -> None:
+        self._engine, self._modules = engine, modules
+        self._starters = contextlib.ExitStack()
+        self._own = self._start(sys.executable)
+        self._ready: dict[Environment | None, Installation] = {}
+        self._lock = threading.Lock()
+
+    def confine(self, isolation: Isolation, hidden: Sequence[Path]) -> None:
+        from grader.execution.sandbox.planning import plan_confinement
+
+        plan = plan_confinement(isolation, hidden)
+        self._ready[None] = Installation(self._own, plan, own_versions())
+
+    def get(self, environment: Environment | None) -> Installation:
+        if environment not in self._ready and environment:
+            with self._lock:
+                if environment not in self._ready:
+                    self._ready[environment] = self._open(environment)
+        return self._ready[environment]
+
+    def close(self) -> None:
+        self._starters.close()
+
+    def _open(self, environment: Environment) -> Installation:
+        if not environment.is_built:
+            raise EngineError(f"The environment {environment.name} is not built on this machine.")
+        plan = _plan_for(environment, self._ready[None].plan)
+        return Installation(self._start(str(environment.python)), plan, environment.versions)
+
+    def _start(self, python: str) -> WarmParent | Spawner:
+        modules = self._modules
+        starter = (
+            WarmParent(self._engine, modules, python) if can_fork() else Spawner(modules, python)
+        )
+        self._starters.callback(starter.close)
+        return starter
+
+
+def _plan_for(environment: Environment, own: SandboxPlan) -> SandboxPlan:
+    """Made by its own Python, so that the self-test proves the guarantees there too."""
+    code = calling_main("grader.execution.sandbox.planning", own.isolation, own.hidden)
+    finished = subprocess.run(
+        [environment.python, "-I", "-X", "utf8", "-c", code],
+        cwd=os.sep,
+        capture_output=True,
+        encoding="utf-8",
+    )
+    if finished.returncode:
+        cause = finished.stderr.strip().rpartition("\n")[2]
+        raise EngineError(f"The environment {environment.name} cannot be used. {cause}")
+    return SandboxPlan.from_json(finished.stdout)

@@ -1,0 +1,123 @@
+"""Running held work again, in the course's environments that are nearer to its author's."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from generator.versions import Versions, differing, numbers, own_versions
+from grader.course import Assignment
+from grader.course.environments import environments_of
+from grader.course.gradebook.submissions import Submission
+from grader.execution.environment import Environment
+from grader.execution.model import Engine, Execution, Job
+from grader.marking.model import Assessment, Hold, Mark
+from grader.pipeline.running import Outcome, run_and_mark
+
+_BATCH = 32
+"""Enough to keep the workers busy, and few enough that memory stays flat."""
+
+
+def run_in_environments(
+    assignment: Assignment, submissions: Iterable[Submission], engine: Engine, rerun: bool = False
+) -> Iterator[Outcome]:
+    """As `run_and_mark`, with a further try for held work wherever one could help."""
+    built = [each for each in environments_of(assignment.course) if each.is_built]
+    held: list[Outcome] = []
+    for outcome in run_and_mark(assignment, submissions, engine, rerun):
+        if not nearest(outcome.result.assessment.holds, built):
+            yield outcome
+            continue
+        held.append(outcome)
+        if len(held) == _BATCH:
+            yield from _tried(assignment, held, engine, built)
+            held = []
+    yield from _tried(assignment, held, engine, built)
+
+
+def nearest(holds: Sequence[Hold], environments: Sequence[Environment]) -> list[Environment]:
+    """Those that could end one of these holds, the likeliest first."""
+    if not any(hold.kind in ("versions", "package") for hold in holds):
+        return []
+    theirs = holds[0].versions
+    absent = [hold.detail for hold in holds if hold.kind == "package"]
+    differs = any(hold.kind == "versions" for hold in holds)
+    is_unknown = theirs.keys() <= {"python"}
+
+    def could_help(each: Environment) -> bool:
+        is_nearer = is_unknown or _shares_more(theirs, each.versions)
+        return any(map(each.has, absent)) or (differs and is_nearer)
+
+    return sorted(
+        filter(could_help, environments),
+        key=lambda each: (-sum(map(each.has, absent)), _distance(theirs, each.versions)),
+    )
+
+
+def _shares_more(theirs: Versions, there: Versions) -> bool:
+    """Whether any one version is nearer to theirs than the grader's own is."""
+    ours = own_versions()
+    return any(
+        _gap(theirs[name], there[name]) < _gap(theirs[name], ours[name])
+        for name in differing(theirs, ours)
+        if name in there
+    )
+
+
+def _distance(theirs: Versions, there: Versions) -> int:
+    return sum(_gap(theirs[name], there[name]) for name in differing(theirs, there))
+
+
+def _gap(one: str, other: str) -> int:
+    """Another major version counts as ten minor ones."""
+    (major, minor), (other_major, other_minor) = numbers(one), numbers(other)
+    return 10 * abs(major - other_major) or abs(minor - other_minor)
+
+
+@dataclass
+class _Within:
+    """An engine whose jobs all run in one environment."""
+
+    engine: Engine
+    environment: Environment
+    jobs: int
+    shortfalls: tuple[str, ...] = ()
+
+    def run(self, job: Job) -> Execution:
+        return self.engine.run(replace(job, environment=self.environment))
+
+
+def _tried(
+    assignment: Assignment, held: Sequence[Outcome], engine: Engine, built: Sequence[Environment]
+) -> Iterable[Outcome]:
+    best = {each.submission.id: each for each in held}
+    tried: set[tuple[int, Environment]] = set()
+    while True:
+        turns: dict[Environment, list[Submission]] = defaultdict(list)
+        for number, outcome in best.items():
+            likely = nearest(outcome.result.assessment.holds, built)
+            if untried := [each for each in likely if (number, each) not in tried]:
+                tried.add((number, untried[0]))
+                turns[untried[0]].append(outcome.submission)
+        if not turns:
+            return best.values()
+        for environment, submissions in turns.items():
+            within = _Within(engine, environment, engine.jobs)
+            for new in run_and_mark(assignment, submissions, within, rerun=True):
+                old = best[new.submission.id].result.assessment
+                if new.result.status == "graded" and _improves(new.result.assessment, old):
+                    best[new.submission.id] = new
+
+
+def _improves(new: Assessment, old: Assessment) -> bool:
+    """Never by whether a choice is right, or code that asks for its versions could guess twice."""
+    (merit, guesses), (old_merit, old_guesses) = _merit(new.marks), _merit(old.marks)
+    if merit != old_merit:
+        return merit > old_merit
+    return guesses == old_guesses and len(new.holds) < len(old.holds)
+
+
+def _merit(marks: Sequence[Mark]) -> tuple[float, list[object]]:
+    """The score with every guess taken as right, and the guesses."""
+    guesses = [m for m in marks if m.is_guessable and m.verdict not in ("missing", "malformed")]
+    points = (m.max_points if m in guesses or m.points is None else m.points for m in marks)
+    return round(sum(points), 6), [mark.submitted for mark in guesses]
