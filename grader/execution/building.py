@@ -15,6 +15,7 @@ from packaging.version import Version
 from uv import find_uv_bin
 
 from generator.errors import UserError
+from generator.unfinished import draft_folder
 from generator.versions import LIBRARIES, own_versions, series
 from grader.execution.environment import Environment
 
@@ -45,13 +46,22 @@ def build(name: str, wanted: Wanted) -> Environment:
         pins = _pins(wanted, Path(scratch))
     environment = Environment(name, f"# python {version}\n{pins}")
     if not environment.is_built:
-        shutil.rmtree(environment.folder, ignore_errors=True)
-        _uv("venv", "--no-project", "--python", interpreter, environment.folder)
-        # A confined notebook cannot write bytecode, and would compile each library anew.
-        options = ("--compile-bytecode", "--python", environment.python, *_WHEELS_ONLY)
-        _uv("pip", "install", "--no-deps", "-r", "-", *options, given=pins)
-        environment.seal.touch()
+        _install(environment, interpreter)
     return environment
+
+
+def _install(environment: Environment, interpreter: str) -> None:
+    """Whole or not at all, so that a build that was cut short is never used."""
+    environment.folder.parent.mkdir(parents=True, exist_ok=True)
+    with draft_folder(environment.folder.parent) as draft:
+        built = draft / "environment"
+        _uv("venv", "--no-project", "--relocatable", "--python", interpreter, built)
+        # A confined notebook cannot write bytecode, and would compile each library anew.
+        options = ("--compile-bytecode", "--python", built, *_WHEELS_ONLY)
+        _uv("pip", "install", "--no-deps", "-r", "-", *options, given=environment.pins)
+        if not environment.is_built:  # another command may have built it meanwhile
+            shutil.rmtree(environment.folder, ignore_errors=True)  # its Python is gone
+            built.rename(environment.folder)
 
 
 def additions(environment: Environment) -> list[str]:

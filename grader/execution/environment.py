@@ -42,13 +42,8 @@ class Environment:
         return self.folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 
     @property
-    def seal(self) -> Path:
-        """The file that is written last, so that a build that was cut short is never used."""
-        return self.folder / "built"
-
-    @property
     def is_built(self) -> bool:
-        return self.seal.exists() and self.python.exists()
+        return self.python.exists()
 
     @cached_property
     def versions(self) -> Versions:

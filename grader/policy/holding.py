@@ -11,7 +11,7 @@ _ADVICE = {
     "sandbox": "it ran otherwise for its author: {detail}. "
     "Mend it with `fitgrade correct`, or give points with `fitgrade mark`",
     "limits": "it ran for its author, but met our limit on {detail}. "
-    "Raise that under `[limits]`, and run `fitgrade regrade {name}`",
+    "Raise that in its settings, and run `fitgrade regrade {name}`",
     "handout": "its handout seems to lack {detail}. "
     "List that under `drop`, and run `fitgrade regrade {name}`",
 }

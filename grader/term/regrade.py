@@ -102,7 +102,7 @@ def _compared(
     faults: dict[str, list[str]] = {}
     for done, outcome in enumerate(outcomes, start=1):
         submission, old = outcome.submission, stored[outcome.submission.id]
-        if fault := _fault(old, outcome.result):
+        if fault := _fault(old, outcome.result, bool(outcome.run)):
             student = assignment.course.students_by_key.get(submission.student or "")
             faults.setdefault(fault, []).append(student.id if student else submission.source)
         elif (new := _with_kept_marks(old, outcome.result, keep_higher)) != old or outcome.run:
@@ -213,7 +213,7 @@ def _store(plan: Plan, decisions: Decisions) -> None:
         decisions.record(change.after.student.key, Regrade(way=summary.way, **change.as_plain()))
 
 
-def _fault(old: Result, new: Result) -> str | None:
+def _fault(old: Result, new: Result, is_run: bool) -> str | None:
     """Why the new result is no fit replacement. None of these is the student's doing."""
     if new.status == "failed":
         return new.problem
@@ -223,6 +223,8 @@ def _fault(old: Result, new: Result) -> str | None:
         return f"It was marked before, but cannot be read now. {new.problem}"
     if gone := missing_packages(new) - missing_packages(old):
         return f"It imports {', '.join(sorted(gone))}, which is no longer installed."
+    if is_run and new.assessment.holds and new.assessment.score < old.assessment.score:
+        return "It ran better before, with other versions or limits. See `fitgrade environments`."
     return None
 
 

@@ -1,0 +1,128 @@
+"""Environments, built for real. They need a package index."""
+
+import zipfile
+
+import pytest
+
+from grader.course.generation import generate
+from grader.execution.model import Job
+from grader.term.environments import like
+from tests.holding.saving import as_file, claiming, session
+from tests.support import filled, released_cells
+from tests.term.lab import READ, RIGHT
+
+LOUD = READ + "import numpy as np\narea = np.trapz([a, a], dx=a)\nrim = 4 * a"
+SILENT = READ + (
+    "import pandas as pd\ntable = pd.DataFrame({'side': [1.0]})\ntable['side'][0] = a\n"
+    "area = table.side[0] ** 2\nrim = 4 * a"
+)
+COLOUR = (
+    '@answer(points=3, choices=("red", "blue"))\ndef colour():\n    "Which?"\n    return "red"\n'
+)
+
+
+def saved(lab, student, work, environment):
+    cells = filled(released_cells(lab.hw1, student), {"square": work})
+    return session(lab.engine, cells, environment=environment)
+
+
+def test_one_command_gives_older_work_its_marks(lab, previous):
+    for student, work in {"001": LOUD, "002": SILENT}.items():
+        assert lab.hand_in(student, as_file(saved(lab, student, work, previous))).status == "held"
+    assert "held (0 / 10 so far) → 10 / 10" in lab.run("environments", "add", "previous")
+    assert lab.scores() == [10, 10, None]
+    assert "environment <code>previous</code>" in lab.page("001")
+    assert "previous: python 3" in lab.run("environments")
+
+    assert lab.hand_in("007", LOUD).score == 10  # later work, even with no outputs
+    assert "ran 0 again" in lab.run("regrade", "hw1")
+    assert "No mark would change" in lab.run("regrade", "hw1", "--rerun")
+
+    # As on another machine: the marks stay, and the course says what to do.
+    path = lab.root / "environments/previous.txt"
+    path.write_text(path.read_text("utf-8") + "absent==1\n", "utf-8")
+    assert "not built here" in lab.run("environments")
+    assert "their marks stay" in lab.run("regrade", "hw1", "--rerun", "--yes", code=1)
+    assert lab.scores() == [10, 10, 10]
+
+
+def test_an_environment_is_confined_too(warm_engine, previous, tmp_path):
+    secret = tmp_path / "secret"
+    secret.write_text("hidden")
+    cells = [
+        "import numpy; version = numpy.__version__[:3]",
+        f"open({str(secret)!r}).read()",
+        "open(numpy.__file__, 'a')",
+        "import socket; socket.socket()",
+    ]
+    job = Job(dict(enumerate(cells)), names=frozenset({"version"}), environment=previous)
+    first, *others = warm_engine.run(job).cells
+    assert first.values == {"version": "2.0"}
+    assert all(each.failure for each in others)
+
+
+def test_other_versions_give_no_second_guess(lab, previous):
+    lab.edit("@rim.mistake", f"{COLOUR}\n@rim.mistake")
+    lab.edit('"rim"', '"rim", "colour"', "exercises/square.md")
+    generate(lab.hw1)
+    lab.run("environments", "add", "previous")
+    work = RIGHT + "import numpy\ncolour = 'red' if hasattr(numpy, 'trapz') else 'blue'"
+    grade = lab.hand_in("001", as_file(saved(lab, "001", work, previous)))
+    assert (grade.status, grade.score_so_far, grade.max_score) == ("held", 10, 13)
+
+
+def test_a_forged_snapshot_earns_nothing_and_installs_nothing(lab, previous, _cache):
+    cells = saved(lab, "001", RIGHT, previous)
+    forged = {
+        "numpy": "2.0.2 --index-url x",
+        "pandas": "@ file:///x",
+        "evil": "1.0",
+        "seaborn": "0.13.2",
+    }
+    cells = claiming(cells, **forged)
+    next(c for c in cells if "area = a" in c["source"])["source"] = "import evil\narea = rim = 1"
+    built = set(_cache.glob("environments/[!.]*"))
+    grade = lab.hand_in("001", as_file(cells))
+    assert (grade.status, grade.score_so_far) == ("held", 0)
+    assert set(_cache.glob("environments/[!.]*")) == built
+
+    wanted = like(lab.hw1.course, grade.student).lines
+    assert "numpy==2.0.*" in wanted
+    assert not any(word in line for line in wanted for word in ("evil", "pandas", "seaborn", "url"))
+
+
+@pytest.mark.slow
+def test_a_course_gets_a_package_and_a_students_versions(lab, previous, tmp_path):
+    wheel = tmp_path / "squares-1.0-py3-none-any.whl"
+    with zipfile.ZipFile(wheel, "w") as archive:
+        archive.writestr("squares.py", "def of(a):\n    return a * a\n")
+        info = {"METADATA": "Metadata-Version: 2.1\nName: squares\nVersion: 1.0\n", "RECORD": ""}
+        for name, text in (info | {"WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n"}).items():
+            archive.writestr(f"squares-1.0.dist-info/{name}", text)
+    (tmp_path / "wanted.txt").write_text(f"# Ours\r\nsquares @ {wheel.as_uri()}\r\n", "utf-16")
+    lab.hand_in("001", READ + "import squares\narea = squares.of(a)\nrim = 4 * a")
+    cells = saved(lab, "002", LOUD, previous)
+    next(c for c in cells if "trapz" in c["source"])["source"] = "import squares\n" + LOUD.replace(
+        "dx=a", "dx=squares.of(a) / a"
+    )
+    lab.hand_in("002", as_file(cells))
+    lab.run("environments", "add", "extra", "-r", tmp_path / "wanted.txt")
+    assert lab.scores() == [10, None, None]
+    lab.run("environments", "add", "older", "--like", "002")
+    assert lab.scores() == [10, 10, None]
+    lab.run("new-term", tmp_path / "next")
+    assert (tmp_path / "next/environments/older.txt").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["../x"], "cannot name an environment"),
+        (["extra"], "Ready ones need neither: previous"),
+        (["extra", "--like", "001"], "no held work that names its versions"),
+        (["extra", "-r", "roster.csv"], "could not be built, and nothing was changed"),
+    ],
+)
+def test_a_bad_request_is_explained(lab, arguments, message):
+    assert message in lab.run("environments", "add", *arguments, code=1)
+    assert not (lab.root / "environments").exists()
