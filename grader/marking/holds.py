@@ -78,9 +78,11 @@ class _TwoRuns:
 
     def has_changed(self, mark: Mark) -> bool:
         """Whether other versions gave its author another value."""
-        if not self.versions_text or self._agree(mark.name) is not False:
-            return False
         notebook, topics = self.paper.notebook, self.paper.sections.topics
+        had_one = notebook.snapshot and mark.name in notebook.snapshot.values
+        is_unset = had_one and mark.verdict == "missing" and not self.capture.failures
+        if not self.versions_text or not (is_unset or self._agree(mark.name) is False):
+            return False
         taken = notebook.snapshot_count
         return taken is None or not any(
             (cell.execution_count or 0) > taken

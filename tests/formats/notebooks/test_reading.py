@@ -23,7 +23,7 @@ TEXT = json.dumps({"cells": [CODE, CODE]}, indent=1, ensure_ascii=False)
     ids=["plain", "bom", "utf-16", "crlf"],
 )
 def test_duplicate_ids_and_no_metadata_however_saved(content):
-    assert read_notebook(content).cells == (Cell("code", "ç = 1\ny = 2", 3),) * 2
+    assert read_notebook(content).cells == (Cell("code", "ç = 1\ny = 2", 3, was_run=True),) * 2
 
 
 @pytest.mark.parametrize("lines", [["x = 1", "", "y = 2"], ["x = 1\n", "\n", "y = 2"]])
