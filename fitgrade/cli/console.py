@@ -25,6 +25,15 @@ def open_assignment(name: str) -> "Assignment":
     return open_course().assignment(name)
 
 
+def say_environments_stay(assignment: "Assignment", where: str, remedy: str) -> None:
+    """Warn, if the course has environments, that grading ``where`` goes on without them."""
+    from grader.course.environments import environments_of
+
+    if names := [each.name for each in environments_of(assignment.course)]:
+        lacking = f"{where} cannot use the course's environments ({', '.join(names)})"
+        say(f"{lacking}, so work that needs one is held. {remedy}", err=True)
+
+
 def near(path: Path) -> str:
     """A path as it is shortest to type from here."""
     return os.path.relpath(path) if path.is_relative_to(Path.cwd().resolve()) else str(path)

@@ -13,8 +13,13 @@ from grader.marking.capture import Capture
 from grader.marking.model import Hold, Mark
 from grader.marking.paper import Paper
 
-_LIMITS = {"timeout": "time", "not_run": "time", "memory": "memory"}
-_LIMITS |= {"processes": "processes", "disk": "disk"}
+_LIMITS = {"timeout": "cell_timeout", "not_run": "cell_timeout", "memory": "memory_mb"}
+"""The setting that lifts each."""
+_FIXED = {
+    "crash": "Python crashed",
+    "processes": "it needs more processes than are allowed",
+    "disk": "it writes more than is allowed",
+}
 _REFUSED = re.compile(
     r"PermissionError|URLError|ConnectionError|gaierror|Operation not permitted|Read-only file"
     r"|Permission denied|Network is unreachable|name resolution"
@@ -110,8 +115,8 @@ class _TwoRuns:
         if failure.stop in _LIMITS:
             is_first = failure.stop != "not_run" or not self._has_own_timeout
             return Hold("limits", _LIMITS[failure.stop]) if ran_well and is_first else None
-        if failure.stop == "crash":
-            return Hold("sandbox", "Python crashed") if ran_well else None
+        if failure.stop in _FIXED:
+            return Hold("sandbox", _FIXED[failure.stop]) if ran_well else None
         is_known = _OF_OTHER_VERSIONS.search(error) and not _OF_OTHER_VERSIONS.search(
             cell.saved_error
         )

@@ -10,8 +10,8 @@ _ADVICE = {
     "If you trust that package, add it with `fitgrade environments add`",
     "sandbox": "it ran otherwise for its author: {detail}. "
     "Mend it with `fitgrade correct`, or give points with `fitgrade mark`",
-    "limits": "it ran for its author, but met our limit on {detail}. "
-    "Raise that in its settings, and run `fitgrade regrade {name}`",
+    "limits": "it ran for its author, but met a limit here. "
+    "Raise `{detail}` in assignments/{name}.toml, and run `fitgrade regrade {name}`",
     "handout": "its handout seems to lack {detail}. "
     "List that under `drop`, and run `fitgrade regrade {name}`",
 }

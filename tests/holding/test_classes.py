@@ -89,7 +89,9 @@ def test_right_work_of_the_older_stack_is_held_and_then_has_full_marks(
         path.write_bytes(as_file(cells))
         paths.append(path)
     variables = {"PATH": f"{previous.python.parent}{os.pathsep}{os.defpath}", "HOME": str(tmp_path)}
-    subprocess.run([previous.python, "-c", IN_JUPYTER, *paths], env=variables, check=True, capture_output=True)
+    subprocess.run(
+        [previous.python, "-c", IN_JUPYTER, *paths], env=variables, check=True, capture_output=True
+    )
 
     before = graded(root, exercises)
     print(Counter(each.status for each in before))

@@ -35,6 +35,8 @@ def test_one_command_gives_older_work_its_marks(lab, previous):
     assert "previous: python 3" in lab.run("environments")
 
     assert lab.hand_in("007", LOUD).score == 10  # later work, even with no outputs
+    assert "CI cannot use the course's environments" in lab.run("bundle", "hw1")
+    assert "Gradescope cannot use" in lab.run("gradescope", "hw1")
     assert "ran 0 again" in lab.run("regrade", "hw1")
     assert "No mark would change" in lab.run("regrade", "hw1", "--rerun")
 

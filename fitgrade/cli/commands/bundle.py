@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fitgrade.cli.console import assignment_argument, near, open_assignment, progress_bar
+from fitgrade.cli.console import (
+    assignment_argument,
+    near,
+    open_assignment,
+    progress_bar,
+    say_environments_stay,
+)
 from fitgrade.cli.engine_options import Command, engine_options
 from fitgrade.cli.group import cli
 from fitgrade.terminal import counted, say
@@ -53,6 +59,7 @@ def bundle(name: str, output: Path | None) -> None:
     write_whole(output, bundle_bytes(assignment))
     students = counted(len(assignment.students), "student")
     say(f"Wrote {near(output)}, for {students}. Commit it only where no student can read it.")
+    say_environments_stay(assignment, "CI", "It gets its marks when you grade it here.")
     if edit := waiting_edit(assignment):
         say(edit, err=True)
 

@@ -3,7 +3,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fitgrade.cli.console import assignment_argument, near, open_assignment, progress_bar
+from fitgrade.cli.console import (
+    assignment_argument,
+    near,
+    open_assignment,
+    progress_bar,
+    say_environments_stay,
+)
 from fitgrade.cli.engine_options import cluster_options, engine_options
 from fitgrade.cli.group import cli
 from fitgrade.terminal import counted, say
@@ -50,6 +56,9 @@ def grade(
     with progress_bar("Grading") as progress:
         done = pipeline.grade(assignment, paths, assigned=assigned, using=using, progress=progress)
     say(f"Took in {counted(done.received, 'new submission')} and graded {done.processed}.")
+    if using.cluster:
+        remedy = "`fitgrade environments add NAME` runs it here."
+        say_environments_stay(assignment, "A worker on another machine", remedy)
     print_summary(assignment)
 
 

@@ -3,7 +3,13 @@ from typing import Any
 
 import click
 
-from fitgrade.cli.console import assignment_argument, near, open_assignment, progress_bar
+from fitgrade.cli.console import (
+    assignment_argument,
+    near,
+    open_assignment,
+    progress_bar,
+    say_environments_stay,
+)
 from fitgrade.cli.engine_options import engine_options
 from fitgrade.cli.group import cli
 from fitgrade.terminal import counted, say, some
@@ -52,6 +58,7 @@ def gradescope(name: str, output: Path | None, minutes: int, memory: float) -> N
     say(f"  4. Later, export the submissions: fitgrade gradescope-import {assignment.name} FILE")
     if lacking := [student.id for student in assignment.students if not student.email]:
         say(f"With no e-mail in the roster, these need their id on Gradescope: {some(lacking)}.")
+    say_environments_stay(assignment, "Gradescope", "`fitgrade gradescope-import` grades it here.")
     if edit := waiting_edit(assignment):
         say(edit, err=True)
 
