@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
+from typing import Any
 
 from generator.cells import NotebookCell, code_cell, markdown_cell, markdown_to_cells
 from generator.data_cell import data_cell_source, is_only_data
@@ -13,12 +13,14 @@ from generator.exercise import Exercise
 from generator.kinds import kind_of
 from generator.language import translate
 from generator.nodes import Answer
+from generator.self_check import OPENING, check_code
 from generator.snapshot import snapshot_code
 from generator.stamp import Stamp
 
 CLOSING_MARKER = "<!-- fitgrade: hand in -->"
-_SELF_CHECK = (Path(__file__).parent / "templates" / "self_check.py.txt").read_text("utf-8")
 _FOLDED = {"jupyter": {"source_hidden": True}}
+_Asked = tuple[str, tuple[Any, ...], str]
+"""An answer's name, its `Kind.form`, and its rule in words."""
 
 
 def section_marker(exercise_id: str) -> str:
@@ -35,7 +37,7 @@ def answer_marker(exercise_id: str) -> str:
 
 def is_folded(source: str) -> bool:
     """Whether this is one of our own long cells, which nobody needs to read."""
-    return is_only_data(source) or source.partition("\n")[2].startswith(_SELF_CHECK)
+    return is_only_data(source) or source.partition("\n")[2].startswith(OPENING)
 
 
 def own_part(source: str) -> str:
@@ -61,7 +63,7 @@ def handout_cells(
         code_cell(data_cell_source(stamp, tasks, language), **_FOLDED),
         markdown_cell(f"# {literal(title)}\n\n**{literal(addressee)}**\n\n{introduction}{note}"),
     ]
-    forms: list[tuple[str, object, str]] = []
+    forms: list[_Asked] = []
     for task in tasks:
         questions = _Questions(task, language)
         cells += questions.cells()
@@ -85,7 +87,7 @@ class _Questions:
 
     def __init__(self, task: Task, language: str) -> None:
         self.task, self.language = task, language
-        self.forms: list[tuple[str, object, str]] = []
+        self.forms: list[_Asked] = []
         self._asked: set[str] = set()
         self._truth: Evaluation = task.solve()
 
@@ -111,7 +113,7 @@ class _Questions:
         kinds = [kind_of(answers[n], self._truth) for n in names if n not in exercise.dropped]
         ruled = [(kind, kind.rule(self.language)) for kind in kinds]
         variables = [(kind, rule) for kind, rule in ruled if kind.name != "plot"]
-        self.forms += [(k.answer.name, k.answer.choices or k.name, rule) for k, rule in variables]
+        self.forms += [(k.answer.name, k.form, rule) for k, rule in variables]
         if not kinds:
             return ""
         lines = [_listed(exercise, kind.answer, rule, self.language) for kind, rule in ruled]
@@ -131,7 +133,7 @@ def points_text(points: float, language: str) -> str:
     return translate("%(n)s points", language, n=format(points, "g"))
 
 
-def _closing_cells(forms: Sequence[tuple[str, object, str]], language: str) -> list[NotebookCell]:
+def _closing_cells(forms: Sequence[_Asked], language: str) -> list[NotebookCell]:
     heading = translate("Before you hand in", language)
     return [
         markdown_cell(f"{CLOSING_MARKER}\n\n# {heading}\n\n{_handing_in(language)}"),
@@ -148,7 +150,7 @@ def _handing_in(language: str) -> str:
 
 
 @lru_cache(maxsize=16)
-def _self_check(forms: tuple[tuple[str, object, str], ...], language: str) -> str:
+def _self_check(forms: tuple[_Asked, ...], language: str) -> str:
     note = translate("This checks the form of your answers, not whether they are right.", language)
     texts = (
         translate("not answered yet", language),
@@ -159,7 +161,8 @@ def _self_check(forms: tuple[tuple[str, object, str], ...], language: str) -> st
     )
     arguments = "".join(f"    {argument!r},\n" for argument in (list(forms), *texts))
     snapshot = snapshot_code([name for name, _, _ in forms], language)
-    return f"# {note}\n{_SELF_CHECK}\n\n{snapshot}\n_check(\n{arguments})"
+    check = check_code(form[0] for _, form, _ in forms)
+    return f"# {note}\n{check}\n\n{snapshot}\n_check(\n{arguments})"
 
 
 def _check_file_names(tasks: Sequence[Task]) -> None:

@@ -14,8 +14,11 @@ anything else, or too large                   ``{"other": "the type's name"}``
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
+
+from generator.forms import FormError, from_text
 
 Plain = Any
 
@@ -51,9 +54,12 @@ class DrawnAxes:
 
 
 def numbers_in(plain: Plain) -> Iterator[float]:
-    """Every number in it, at any depth."""
+    """Every number in it, at any depth, also where it is written as text."""
     if type(plain) in (int, float):
         yield plain
+    elif isinstance(plain, str):
+        with suppress(FormError):
+            yield from numbers_in(from_text(plain))
     elif isinstance(plain, list | dict):
         for item in plain.values() if isinstance(plain, dict) else plain:
             yield from numbers_in(item)

@@ -1,12 +1,31 @@
 """What every kind of answer can do."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from generator import forms
 from generator.language import translatable, translate
 from generator.nodes import Answer
 from generator.plain import Plain
+
+_FAULTS = {
+    "text": translatable("This text does not hold one plain number. Give the number itself."),
+    "comma": translatable("The comma could mark decimals or thousands. Give the number itself."),
+    "percent": translatable("Give the number itself, with no percent sign."),
+    "not_finite": translatable("This is not a finite number (NaN or infinity)."),
+    "type": translatable("This is of type `%(type)s`, not a number."),
+    "unit": translatable("The unit of this value cannot be converted to %(unit)s."),
+    "ragged": translatable("The rows of this array differ in length."),
+    "several": translatable("This holds %(n)s values, but one number is wanted."),
+    "array": translatable("An array or list of numbers is wanted here."),
+    "pair": translatable("A pair `(value, uncertainty)` with a positive uncertainty is wanted."),
+    "table": translatable("A dict or DataFrame with the columns %(columns)s is wanted here."),
+    "yes_no": translatable("`True` or `False` is wanted here."),
+    "choice": translatable("One of %(choices)s is wanted."),
+}
+"""What a student reads for each `forms.FormError`."""
 
 
 class MalformedError(Exception):
@@ -43,9 +62,23 @@ class Kind(ABC):
     def plain(self, expected: Any) -> Plain:
         """What would be captured from a student who gave exactly this."""
 
-    @abstractmethod
+    @property
+    def form(self) -> tuple[Any, ...]:
+        """The name of its reader in `forms`, then what that reader is told of the answer.
+
+        The handout holds this, so it must say no more than the statement does.
+        """
+        return (self.name,)
+
     def read(self, plain: Plain) -> Any:
         """A captured value, ready to compare. Raises `MalformedError`."""
+        reader, *details = self.form
+        try:
+            return getattr(forms, reader)(plain, *details)
+        except forms.FormError as error:
+            fault, *values = error.args
+            names = re.findall(r"%\((\w+)\)", _FAULTS[fault])
+            raise MalformedError(_FAULTS[fault], **dict(zip(names, values, strict=True))) from None
 
     @abstractmethod
     def gap(self, value: Any, expected: Any) -> float:
@@ -79,14 +112,3 @@ class Kind(ABC):
     def hint(self, value: Any, expected: Any) -> str:
         """Catalogue text for a wrong value that no named mistake explains."""
         return translatable("This does not match your data, nor any mistake that we know.")
-
-
-def sole(plain: Plain) -> Plain:
-    """The item inside a one-element list, matrix or table; anything else as it is."""
-    while True:
-        if isinstance(plain, dict) and "table" in plain and len(plain["table"]) == 1:
-            plain = next(iter(plain["table"].values()))
-        elif isinstance(plain, list) and len(plain) == 1:
-            plain = plain[0]
-        else:
-            return plain

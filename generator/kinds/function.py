@@ -6,10 +6,25 @@ from typing import Any
 
 import numpy as np
 
+from generator.forms import FormError, magnitudes
 from generator.kinds.base import MalformedError
-from generator.kinds.numeric import Numeric, magnitudes
+from generator.kinds.numeric import Numeric
 from generator.language import translatable, translate
 from generator.plain import Plain
+
+_COMMON_ERRORS = frozenset(
+    {
+        "AttributeError",
+        "IndexError",
+        "KeyError",
+        "NameError",
+        "TypeError",
+        "UnboundLocalError",
+        "ValueError",
+        "ZeroDivisionError",
+    }
+)
+"""Only these are named: a class of the student's own could spell out the inputs in its name."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +41,16 @@ class Function(Numeric):
         if not (isinstance(plain, dict) and "returns" in plain):
             raise MalformedError(translatable("A function is wanted here. Write it with `def`."))
         # Nothing that came back is quoted: it could spell out the hidden inputs.
-        if any(isinstance(result, dict) and "raised" in result for result in plain["returns"]):
+        raised = [r["raised"] for r in plain["returns"] if isinstance(r, dict) and "raised" in r]
+        if raised and raised[0] in _COMMON_ERRORS:
+            raise MalformedError(
+                translatable(
+                    "Your function raised `%(error)s` when we called it. "
+                    "It must work from its arguments alone, for data of any length."
+                ),
+                error=raised[0],
+            )
+        if raised:
             raise MalformedError(
                 translatable(
                     "Your function raised an error or did not finish when we called it. "
@@ -35,7 +59,7 @@ class Function(Numeric):
             )
         try:
             return [np.array(magnitudes(each, None), dtype=float) for each in plain["returns"]]
-        except (MalformedError, ValueError):
+        except (FormError, ValueError):
             raise MalformedError(
                 translatable("Your function must `return` finite numbers, not only print them.")
             ) from None

@@ -7,54 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from generator.kinds.base import Flaw, Kind, MalformedError, sole
+from generator.kinds.base import Flaw, Kind
 from generator.language import translatable, translate
 from generator.plain import Plain
 from generator.tolerance import EXACT, Tolerance, relative
 
 UNCERTAINTY = relative(0.05)
 """Admits an uncertainty quoted to two figures."""
-_NOT_FINITE = translatable("This is not a finite number (NaN or infinity).")
 _LEFT_OUT = "the student gave no uncertainty"
-
-
-def magnitudes(plain: Plain, unit: str | None) -> Any:
-    """The finite numbers in ``plain``, in ``unit``, nested as they were."""
-    if type(plain) in (float, int):
-        if not abs(plain) < 1e308:
-            raise MalformedError(_NOT_FINITE)
-        return float(plain)
-    if isinstance(plain, list):
-        return [magnitudes(item, unit) for item in plain]
-    if isinstance(plain, dict) and "table" in plain:
-        return _array([magnitudes(item, unit) for item in plain["table"].values()]).T.tolist()
-    if isinstance(plain, dict) and "value" in plain:
-        numbers = magnitudes(plain["value"], unit)
-        return _converted(numbers, plain["unit"], unit) if unit and "unit" in plain else numbers
-    if isinstance(plain, str):
-        raise MalformedError(
-            translatable("This is text. Give the number itself, with no quotes or formatting.")
-        )
-    found = plain.get("other", "dict") if isinstance(plain, dict) else type(plain).__name__
-    raise MalformedError(translatable("This is of type `%(type)s`, not a number."), type=found)
-
-
-def _converted(numbers: Any, source: str, target: str) -> Any:
-    from astropy.units import Unit
-
-    try:
-        return np.asarray(Unit(source).to(target, numbers)).tolist()
-    except (ValueError, TypeError, ArithmeticError):
-        raise MalformedError(
-            translatable("The unit of this value cannot be converted to %(unit)s."), unit=target
-        ) from None
-
-
-def _array(numbers: Any) -> Any:
-    try:
-        return np.array(numbers, dtype=float)
-    except ValueError:
-        raise MalformedError(translatable("The rows of this array differ in length.")) from None
 
 
 @dataclass(frozen=True)
@@ -62,6 +22,11 @@ class Numeric(Kind):
     tolerance: Tolerance
     error: Any = 0
     """The standard error, where the tolerance is a fraction of it."""
+
+    @property
+    def form(self) -> tuple[Any, ...]:
+        # A p-value is a plain fraction, so "4.5 %" can mean only one thing.
+        return self.name, self.answer.unit or ("1" if self.tolerance.is_p_value else None)
 
     def _rule(self, form: str, language: str) -> str:
         parts = [form, self.tolerance.describe(language)]
@@ -98,11 +63,7 @@ class Number(Numeric):
         return int(expected) if isinstance(expected, int | np.integer) else float(expected)
 
     def read(self, plain: Plain) -> Any:
-        number = sole(magnitudes(plain, self.answer.unit))
-        if isinstance(number, list):
-            raise MalformedError(
-                translatable("This holds %(n)s values, but one number is wanted."), n=len(number)
-            )
+        number = super().read(plain)
         # A count is passed on as an int, since a solution may index or slice with it.
         return int(number) if number.is_integer() and self.tolerance == EXACT else number
 
@@ -130,8 +91,9 @@ class Number(Numeric):
             decades = round(math.log10(abs(value)) - math.log10(abs(expected)))
             if 0 < abs(decades) < 100 and self.gap(value / 10.0**decades, expected) <= 1:
                 return translatable("This is off by a power of ten. Check units and percentages.")
-        roundings = (float(f"{expected:.{figures}g}") for figures in range(1, 8))
-        if value in roundings:
+        roundings = (float(f"{expected:.{figures}g}") for figures in range(2, 8))
+        # A single figure, as in 300, is as likely a guess.
+        if value in roundings and value != float(f"{value:.1g}"):
             return translatable("This is rounded too much. Give the value as it was computed.")
         return super().hint(value, expected)
 
@@ -145,18 +107,11 @@ class Array(Numeric):
         return np.asarray(expected).tolist()
 
     def read(self, plain: Plain) -> Any:
-        array = _array(magnitudes(plain, self.answer.unit))
+        # Only a bare number needs the brackets. The self-check asks for them, not to tell the size.
+        array = np.array(super().read([plain] if math.prod(self.shape) == 1 else plain))
         fits = np.squeeze(array).shape == tuple(length for length in self.shape if length != 1)
-        return array.reshape(self.shape) if fits else self._misshapen(array)
-
-    def _misshapen(self, array: Any) -> Any:
-        """An array of the wrong shape, kept since it may be a named mistake.
-
-        A single number raises `MalformedError`.
-        """
-        if array.size < 2:
-            raise MalformedError(translatable("An array or list of numbers is wanted here."))
-        return np.squeeze(array)
+        # Another shape is kept, since it may be a named mistake.
+        return array.reshape(self.shape) if fits else np.squeeze(array)
 
     def gap(self, value: Any, expected: Any) -> float:
         return self._widest_gap(value, expected)
@@ -183,32 +138,23 @@ class NumericTable(Numeric):
     def plain(self, expected: Any) -> Plain:
         return {"table": {name: np.asarray(expected[name]).tolist() for name in self.columns}}
 
+    @property
+    def form(self) -> tuple[Any, ...]:
+        return *super().form, self.columns
+
     def read(self, plain: Plain) -> Mapping[str, Any]:
-        table = plain.get("table", {}) if isinstance(plain, dict) else {}
-        found = {name.strip().casefold(): column for name, column in table.items()}
-        if not all(name.casefold() in found for name in self.columns):
-            raise MalformedError(
-                translatable("A dict or DataFrame with the columns %(columns)s is wanted here."),
-                columns=self._listed,
-            )
-        return {
-            name: _array(magnitudes(found[name.casefold()], self.answer.unit))
-            for name in self.columns
-        }
+        return dict(zip(self.columns, map(np.array, super().read(plain)), strict=True))
 
     def gap(self, value: Any, expected: Any) -> float:
         return max(self._widest_gap(value[name], expected[name]) for name in self.columns)
 
     def rule(self, language: str) -> str:
-        form = translate("a dict or DataFrame of %(columns)s", language, columns=self._listed)
+        listed = ", ".join(f"`{name}`" for name in self.columns)
+        form = translate("a dict or DataFrame of %(columns)s", language, columns=listed)
         return self._rule(form, language)
 
     def carries(self, value: Any) -> bool:
         return all(column.any() for column in value.values())
-
-    @property
-    def _listed(self) -> str:
-        return ", ".join(f"`{name}`" for name in self.columns)
 
 
 class Measurement(Numeric):
@@ -220,20 +166,9 @@ class Measurement(Numeric):
     def read(self, plain: Plain) -> Any:
         from uncertainties import ufloat
 
-        plain = sole(plain)
-        if isinstance(plain, dict) and plain.get("error") is not None:
-            plain = [plain["value"], plain["error"]]
-        pair = _array(magnitudes(plain, self.answer.unit)).ravel()
-        if len(pair) == 1 and self.error:
-            # Later answers are then worked out with the right uncertainty.
-            return ufloat(pair[0], self.error, tag=_LEFT_OUT)
-        if len(pair) != 2 or pair[1] <= 0:
-            raise MalformedError(
-                translatable("A pair `(value, uncertainty)` with a positive uncertainty is wanted.")
-            )
-        if pair[1] > 1e150:  # its square would overflow
-            raise MalformedError(_NOT_FINITE)
-        return ufloat(*pair)
+        pair = super().read(plain)
+        # Without an uncertainty, later answers are worked out with the right one.
+        return ufloat(*pair) if pair[1:] else ufloat(pair[0], self.error, tag=_LEFT_OUT)
 
     def gap(self, value: Any, expected: Any) -> float:
         if getattr(value, "tag", None) == _LEFT_OUT:

@@ -1,7 +1,7 @@
 """A plot, judged on the data drawn, their error bars, the scales and the labels."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -13,8 +13,13 @@ from generator.language import translatable, translate
 from generator.plain import DrawnAxes, DrawnSeries, Plain
 
 Scale = Literal["linear", "log"]
+Key = tuple[tuple[float, ...], ...]
 NEAR = 0.005
 """How far a drawn value may be off, as a share of the range of the values: about two pixels."""
+TRIES = 5
+"""Of many attempts at one series, this many count from the start and as many from the end."""
+RIVAL = 0.5
+"""A series that stays this near to a wanted one, on the scale of `NEAR`, is an attempt at it."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,10 @@ SERIES_MISSING = Flaw(
 ERROR_BARS = Flaw(
     "wrong_error_bars", 0.5, translatable("The error bars are missing or of the wrong length.")
 )
+TOO_MANY = translatable(
+    "Your plots offer too many versions of this, so only the first and last few count. "
+    "Draw the one that you mean, last."
+)
 SCALE = Flaw("wrong_scale", 0.5, translatable("An axis does not have the scale asked for."))
 LABELS = Flaw("labels_missing", 0.75, translatable("Label both axes."))
 
@@ -85,14 +94,17 @@ class Drawing(Kind):
         return [DrawnAxes.from_plain(axes) for axes in plain["axes"]]
 
     def gap(self, value: Any, expected: Any) -> float:
-        return 0.0 if any(_flaws(axes, expected) == [] for axes in value) else math.inf
+        excess = _excess(value, expected)
+        return 0.0 if any(_flaws(axes, expected, excess) == [] for axes in value) else math.inf
 
     def flaw(self, value: Any, expected: Any) -> Flaw | None:
-        found = [flaws for axes in value if (flaws := _flaws(axes, expected))]
+        excess = _excess(value, expected)
+        found = [flaws for axes in value if (flaws := _flaws(axes, expected, excess))]
         if not found:
             return None
         best = max(found, key=_credit)
-        return Flaw(best[0].name, _credit(best), best[0].text)
+        is_crowded = excess and best[0] in (SERIES_MISSING, ERROR_BARS)
+        return Flaw(best[0].name, _credit(best), TOO_MANY if is_crowded else best[0].text)
 
     def resemblance(self, value: Sequence[DrawnAxes], expected: Plot) -> float:
         """From 0, for plots of something else, to 1."""
@@ -106,6 +118,8 @@ class Drawing(Kind):
         return None
 
     def hint(self, value: Any, expected: Any) -> str:
+        if _excess(value, expected):
+            return TOO_MANY
         return translatable("None of your plots shows the values asked for.")
 
 
@@ -113,19 +127,45 @@ def _credit(flaws: Sequence[Flaw]) -> float:
     return math.prod(flaw.credit for flaw in flaws)
 
 
-def _flaws(axes: DrawnAxes, plot: Plot) -> list[Flaw] | None:
+def _excess(offered: Sequence[DrawnAxes], plot: Plot) -> set[Key]:
+    """The attempts at the wanted series that do not count. One that is drawn again is one."""
+    excess: set[Key] = set()
+    if sum(len(axes.series) for axes in offered) <= 2 * TRIES:
+        return excess
+    for wanted in plot.series:
+        tries = [_key(s) for axes in offered for s in _offers(axes, wanted, plot, RIVAL)]
+        first, last = (list(dict.fromkeys(each))[:TRIES] for each in (tries, tries[::-1]))
+        if len(set(tries)) > 2 * TRIES:
+            excess |= set(tries) - {*first, *last}
+    return excess
+
+
+def _key(series: DrawnSeries) -> Key:
+    return tuple(series.x), tuple(series.y), tuple(series.y_error or ())
+
+
+def _offers(axes: DrawnAxes, wanted: Points | Curve, plot: Plot, near: float) -> list[DrawnSeries]:
+    """The series that lie this near to the wanted one."""
+    if isinstance(wanted, Points):
+        drawn = wanted.drawn()
+        return [s for s in _candidates(axes, drawn) if _same(s, drawn, near)]
+    data = [each.drawn() for each in plot.series if isinstance(each, Points)]
+    return [s for s in axes.series if _is_model(s, data) and _follows(s, wanted, axes, near)]
+
+
+def _flaws(axes: DrawnAxes, plot: Plot, excess: Set[Key] = frozenset()) -> list[Flaw] | None:
     """What is amiss with these axes, gravest first; ``None`` if they show something else."""
-    points = [each.drawn() for each in plot.series if isinstance(each, Points)]
-    matches = [[s for s in _candidates(axes, wanted) if _same(s, wanted)] for wanted in points]
-    # Data joined by a line lie near the model, but are not the model.
-    lines = [s for s in axes.series if s.style == "line" and not _is_data(s, points)]
-    curves = [each for each in plot.series if isinstance(each, Curve)]
-    shown = [*map(bool, matches), *(any(_follows(s, c, axes) for s in lines) for c in curves)]
+    matches = [
+        [s for s in _offers(axes, wanted, plot, NEAR) if not (excess and _key(s) in excess)]
+        for wanted in plot.series
+    ]
+    shown = list(map(bool, matches))
     if not any(shown):
         return None
     bars = (
-        wanted.y_error is None or not found or any(_same(s, wanted, bars=True) for s in found)
-        for wanted, found in zip(points, matches, strict=True)
+        any(_same(s, wanted.drawn(), NEAR, bars=True) for s in found)
+        for wanted, found in zip(plot.series, matches, strict=True)
+        if isinstance(wanted, Points) and found
     )
     met = {
         SERIES_MISSING: all(shown),
@@ -147,10 +187,10 @@ def _candidates(axes: DrawnAxes, wanted: DrawnSeries) -> list[DrawnSeries]:
     return found
 
 
-def _same(series: DrawnSeries, wanted: DrawnSeries, bars: bool = False) -> bool:
+def _same(series: DrawnSeries, wanted: DrawnSeries, near: float, bars: bool = False) -> bool:
     if len(series.x) != len(wanted.x) or len(series.y) != len(wanted.y):
         return False
-    pairs = _near(series.x, wanted.x) & _near(series.y, wanted.y)
+    pairs = _near(series.x, wanted.x, near) & _near(series.y, wanted.y, near)
     if bars and wanted.y_error:
         if len(series.y_error or ()) != len(wanted.y_error):
             return False
@@ -158,20 +198,25 @@ def _same(series: DrawnSeries, wanted: DrawnSeries, bars: bool = False) -> bool:
     return bool(pairs.any(axis=0).all() and pairs.any(axis=1).all())
 
 
-def _is_data(series: DrawnSeries, points: Sequence[DrawnSeries]) -> bool:
-    return any(
-        len(series.y) == len(each.y) and np.allclose(np.sort(series.y), np.sort(each.y), 1e-9, 0)
-        for each in points
-    )
+def _is_model(series: DrawnSeries, data: Sequence[DrawnSeries]) -> bool:
+    """Whether it could be a model. The data may lie near one, but are not it, joined or not."""
+    if series.style == "line":
+        return not any(
+            len(series.y) == len(d.y) and np.allclose(np.sort(series.y), np.sort(d.y), 1e-9, 0)
+            for d in data
+        )
+    # A line with markers on it is captured as points.
+    is_other = bool(data) and not any(_same(series, each, NEAR) for each in data)
+    return series.style == "points" and is_other and len(series.x) >= max(len(d.x) for d in data)
 
 
-def _near(drawn: Sequence[float], wanted: Sequence[float]) -> Any:
+def _near(drawn: Sequence[float], wanted: Sequence[float], near: float) -> Any:
     """Which drawn values (rows) lie near which wanted ones (columns)."""
-    room = NEAR * (np.ptp(wanted) or abs(wanted[0]))
+    room = near * (np.ptp(wanted) or abs(wanted[0]))
     return np.abs(np.array(drawn)[:, None] - np.array(wanted)) <= room
 
 
-def _follows(series: DrawnSeries, curve: Curve, axes: DrawnAxes) -> bool:
+def _follows(series: DrawnSeries, curve: Curve, axes: DrawnAxes, near: float) -> bool:
     if len(series.x) != len(series.y) or len(series.x) < 2:
         return False
     model = curve.drawn()
@@ -182,11 +227,11 @@ def _follows(series: DrawnSeries, curve: Curve, axes: DrawnAxes) -> bool:
         return False
     inside = (low <= x) & (x <= high)
     with np.errstate(all="ignore"):
-        if inside.sum() >= 4:
+        if inside.sum() >= 4 and np.ptp(x[inside]) >= 0.5 * (high - low):
             x, y = x[inside], y[inside]
         else:
             x, y = _along(x, y, np.linspace(max(x[0], low), min(x[-1], high), 9), axes)
-        room = NEAR * (np.ptp(model.y) or abs(model.y[0]))
+        room = near * (np.ptp(model.y) or abs(model.y[0]))
         return bool(np.all(np.abs(y - curve.function(x)) <= room))
 
 

@@ -3,18 +3,9 @@
 import math
 from typing import Any
 
-from generator.kinds.base import Kind, MalformedError, sole
+from generator.kinds.base import Kind
 from generator.language import translatable, translate
 from generator.plain import Plain
-
-_SPELLINGS = dict.fromkeys(("true", "yes", "evet", "1"), True) | dict.fromkeys(
-    ("false", "no", "hayır", "hayir", "0"), False
-)
-
-
-def _word(plain: Plain) -> str:
-    text = str(sole(plain)).replace("_", " ").replace("-", " ")
-    return " ".join(text.strip(" .!()").casefold().split())
 
 
 class Decision(Kind):
@@ -40,12 +31,6 @@ class YesNo(Decision):
     def plain(self, expected: Any) -> Plain:
         return bool(expected)
 
-    def read(self, plain: Plain) -> bool:
-        spelling = str(sole(plain)).strip().rstrip(".!").casefold()
-        if spelling not in _SPELLINGS:
-            raise MalformedError(translatable("`True` or `False` is wanted here."))
-        return _SPELLINGS[spelling]
-
     def rule(self, language: str) -> str:
         return translate("`True` or `False`", language)
 
@@ -58,23 +43,13 @@ class Choice(Decision):
             raise TypeError(f"{expected!r} is not one of the choices")
         return str(expected)
 
-    def read(self, plain: Plain) -> str:
-        choices = self.answer.choices
-        same = [choice for choice in choices if choice == sole(plain)] or [
-            choice for choice in choices if _word(choice) == _word(plain)
-        ]
-        if len(same) != 1:
-            raise MalformedError(
-                translatable("One of %(choices)s is wanted."), choices=self._listed
-            )
-        return same[0]
+    @property
+    def form(self) -> tuple[Any, ...]:
+        return self.name, self.answer.choices, self.answer.name
 
     def rule(self, language: str) -> str:
-        return translate("one of %(choices)s", language, choices=self._listed)
-
-    @property
-    def _listed(self) -> str:
-        return ", ".join(f'`"{choice}"`' for choice in self.answer.choices)
+        listed = ", ".join(f'`"{choice}"`' for choice in self.answer.choices)
+        return translate("one of %(choices)s", language, choices=listed)
 
 
 class Text(Kind):

@@ -5,8 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from generator.kinds.base import MalformedError
-from generator.kinds.numeric import magnitudes
+from generator.forms import FormError, magnitudes
 from generator.plain import Plain
 
 NUMERIC_KINDS = frozenset({"number", "measurement", "array", "table"})
@@ -20,7 +19,7 @@ def numbers_in(plain: Plain) -> list[float]:
         return [plain] if math.isfinite(plain) else []
     try:
         return list(np.ravel(magnitudes(plain, None)).tolist())
-    except (MalformedError, ValueError):
+    except (FormError, ValueError):
         return []
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from generator.data_cell import is_data_cell
+from generator.handout import own_part
 from grader.formats.notebooks.model import Notebook
 
 RUN = 12
@@ -33,11 +34,11 @@ _WEIGHTS = np.array([pow(0x9E3779B97F4A7C15, n + 1, 2**64) for n in range(RUN)],
 
 
 def own_code(notebook: Notebook) -> list[str]:
-    """The code cells, without the data cell."""
+    """The code cells, without the data cell and the self-check."""
     cells, room = [], MOST_CHARACTERS
     for cell in notebook.cells:
         if cell.kind == "code" and room > 0 and not is_data_cell(cell.source):
-            cells.append(cell.source[:room])
+            cells.append(own_part(cell.source)[:room])
             room -= len(cell.source)
     return cells
 

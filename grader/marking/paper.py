@@ -1,5 +1,6 @@
 """A student's notebook together with the tasks set for them: what to run, and what was given."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -8,9 +9,10 @@ import numpy as np
 
 from generator.data_cell import CarriedData, carried_data
 from generator.evaluation import Evaluation, Task
+from generator.forms import is_blank
 from generator.handout import answer_marker, statement_cells
 from generator.kinds import kind_of
-from generator.kinds.base import Kind
+from generator.kinds.base import Kind, MalformedError
 from generator.kinds.function import Function
 from generator.kinds.plot import Drawing, Plot
 from generator.nodes import Answer
@@ -18,6 +20,7 @@ from generator.plain import Plain
 from grader.execution.model import Call, Job, Limits
 from grader.formats.notebooks.model import Notebook
 from grader.marking.capture import Capture, call_key
+from grader.marking.helpers import last_intact
 from grader.marking.merged import unmerged
 from grader.marking.sections import Sections, find_sections
 
@@ -69,7 +72,12 @@ class Paper:
             self._call(kind_of(answer, truth), after)
             for truth, answer in answers
             if answer.called_with and self.code
-            for after in (self.sections.end(truth.exercise.id), self.sections.last_cell)
+            for after in (
+                self.sections.end(truth.exercise.id),
+                self.sections.last_cell,
+                self._intact[answer.name],
+            )
+            if after is not None
         )
         return Job(
             cells=self.code,
@@ -156,15 +164,41 @@ class Paper:
             if position not in cells:
                 continue
             plain, other = capture.values[position][name], cells[position]
-            if _is_blank(plain) or (other and name in self._asked[other]):
+            if is_blank(plain) or (other and name in self._asked[other]):
                 continue
             if isinstance(kind, Function):
-                returns = capture.returns.get(call_key(self._call(kind, moment)))
-                plain = plain if returns is None else {"returns": list(returns)}
+                plain = self._returned(exercise_id, kind, capture, position, moment) or plain
             topic = self.sections.topics[position] or exercise_id
             is_claimed = topic != exercise_id and name in self._asked[topic]
             return Given(plain, position, is_stray=bool(other) or is_claimed)
         return None
+
+    def _returned(
+        self, exercise_id: str, kind: Function, capture: Capture, position: int, moment: int
+    ) -> Plain:
+        """What the function from the cell at ``position`` returned.
+
+        If a helper of it was rebound by ``moment``, the better of then and before counts.
+        """
+        intact = self._intact[kind.answer.name]
+        moments = (
+            [moment, intact] if intact is not None and position <= intact < moment else [moment]
+        )
+        returns = (capture.returns.get(call_key(self._call(kind, at))) for at in moments)
+
+        def distance(plain: Plain) -> tuple[bool, float]:
+            try:
+                return False, kind.gap(kind.read(plain), self.truths[exercise_id][kind.answer.name])
+            except MalformedError:
+                return True, math.inf
+
+        found = [{"returns": list(each)} for each in returns if each is not None]
+        return min(found, key=distance) if found[1:] else next(iter(found), None)
+
+    @cached_property
+    def _intact(self) -> Mapping[str, int | None]:
+        names = (a.name for task in self.tasks for a in task.exercise.answers if a.called_with)
+        return {name: last_intact(self.code, name) for name in names}
 
     def _drawn(self, exercise_id: str, kind: Drawing, capture: Capture) -> Given | None:
         """Every figure in the notebook is on offer: the data say which exercise it is for."""
@@ -194,9 +228,3 @@ class Paper:
         calls = kind.arguments if isinstance(kind, Function) else ()
         arguments = tuple(tuple(np.asarray(each).tolist() for each in call) for call in calls)
         return Call(kind.answer.name, after, arguments)
-
-
-def _is_blank(plain: Plain) -> bool:
-    if isinstance(plain, str):
-        return plain.strip() in ("", "...")
-    return plain is None or plain == {"other": "ellipsis"}

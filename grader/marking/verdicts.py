@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -17,13 +17,13 @@ from generator.kinds.words import Decision
 from generator.language import translatable, translate
 from generator.nodes import Answer, Method, Mistake, Part, Step
 from generator.plain import Plain
+from generator.tolerance import relative
 from grader.marking.fillers import fillers
 from grader.marking.model import Verdict
+from grader.marking.rounding import MOST_SLACK, RoundedAnswers
 
 MOST_WAYS = 128
 """How many combinations of methods and of a student's own values are tried for one answer."""
-MOST_SLACK = 0.05
-"""The share of an answer that the rounding of earlier ones may explain."""
 SUPPORTING = ("correct", "carried", "mistake")
 _FILLER = translatable("You gave this same number for several different answers.")
 
@@ -61,7 +61,8 @@ def judge(
     carry: bool = True,
 ) -> dict[str, Judgement]:
     """By answer. Without ``carry``, nothing is worked out from the student's own values."""
-    examiner = _Examiner(truth, language, carry, fillers(truth, kinds, submitted))
+    rounded = RoundedAnswers(truth, kinds, submitted if carry else {})
+    examiner = _Examiner(truth, language, carry, fillers(truth, kinds, submitted), rounded)
     for step in truth.exercise.steps:
         if isinstance(step, Answer):
             examiner.examine(kinds[step], submitted.get(step.name))
@@ -71,7 +72,15 @@ def judge(
 class _Examiner:
     """Judges answers in the order of their dependence, remembering the student's values."""
 
-    def __init__(self, truth: Evaluation, language: str, carry: bool, filled: set[str]) -> None:
+    def __init__(
+        self,
+        truth: Evaluation,
+        language: str,
+        carry: bool,
+        filled: set[str],
+        rounded: RoundedAnswers,
+    ) -> None:
+        self.rounded = rounded
         self.truth, self.exercise = truth, truth.exercise
         self.language, self.carry, self.filled = language, carry, filled
         self.judgements: dict[str, Judgement] = {}
@@ -120,6 +129,26 @@ class _Examiner:
             for way in self._ways(answer):
                 if self._guarded(way, partial(self._follows_unrounded, kind, value)):
                     return self._credited(way, answer)
+        for way in self._ways(answer):
+            if self._gap(kind.gap, value, way, partial(self._with_own_shares, kind, way)) <= 1:
+                return self._credited(way, answer)
+        if isinstance(kind, Number) and self.rounded.explain(kind, value):
+            # What is a named mistake to the last digits is not put down to rounding.
+            exact = replace(kind, tolerance=relative(1e-6))
+            is_mistake = any(self._nearest_mistake(exact, value, w) for w in self._ways(answer))
+            return None if is_mistake else PLAINLY_RIGHT
+        return None
+
+    def _with_own_shares(self, kind: Kind, way: Way) -> Any:
+        """The answer from rounded shares used as they are, though they no longer add up to 1."""
+        for name, own in way.own.items():
+            is_array = isinstance(own, np.ndarray) and self.judgements[name].verdict == "correct"
+            if (
+                is_array
+                and kind.name in ("number", "measurement")
+                and abs(np.sum(self.truth[name]) - 1) < 1e-9
+            ):
+                return way.values[kind.answer.name] * own.sum()
         return None
 
     def _follows_unrounded(self, kind: Number, value: float, way: Way) -> bool:

@@ -54,6 +54,13 @@ def test_any_call_gives_the_same_points(fork, call, style, errors):
     assert not later.axes
 
 
+@pytest.mark.parametrize("points", ["plt.scatter(x, y)", "plt.plot(x, y, 'o')", "pass"])
+def test_error_bars_are_not_given_to_a_line_that_passes_through_them(fork, points):
+    source = f"plt.plot(x, y + 0.1); {points}; plt.errorbar(x, y, e, fmt='none')"
+    (axes,) = drawn(fork, source)[0].axes
+    assert {s.style: s.y_error for s in axes.series} == {"line": None, "points": ERRORS}
+
+
 def test_an_endless_line_is_read_where_it_crosses_the_axes(fork):
     (axes,) = drawn(fork, "plt.plot([0, 9], [0, 30], 'o'); plt.axline((1, 5), slope=2)")[0].axes
     line = axes.series[1]

@@ -71,7 +71,9 @@ def test_a_reformatted_data_cell_is_still_read(tasks, reformat):
 def test_the_last_cell_checks_forms_only(tasks, tmp_path):
     check = handout(tasks[3:])[-1]["source"]
     shadowed = "list = len = float = abs = str = print = 3"
-    report = run_bare(tmp_path, shadowed, "expected_heads = [1]; sigma_heads = '2'; z = ...", check)
+    report = run_bare(
+        tmp_path, shadowed, "expected_heads = [1]; sigma_heads = '2 or 3'; z = ...", check
+    )
     malformed, unanswered, *_ = report.splitlines()
     assert malformed.startswith("sigma_heads: not in the form asked for (a number")
     assert unanswered == "z: not answered yet"

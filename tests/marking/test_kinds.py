@@ -67,6 +67,7 @@ x, y, e = np.loadtxt("points.csv", delimiter=",", skiprows=1, unpack=True)
 """
 DATA, CURVE = "plt.errorbar(x, y, e, fmt='o');", "t = np.linspace(0, 9); plt.plot(t, t**2 + 9);"
 LOG, LABELS = "plt.yscale('log');", "plt.xlabel('x'); plt.ylabel('y');"
+FAMILY = "\nfor k in range(-(n := %s), n + 1): plt.plot(x, x**2 + 9 + k / 2)\n"
 FUNCTION = "def scaled_sum(values, factor):\n    "
 
 
@@ -89,6 +90,11 @@ def task(tmp_path_factory):
         ("summary", "summary = pd.DataFrame({'Ratio': y / x, 'x': x, 'y': y})", "correct", 1),
         ("summary", "summary = {'x': x, 'ratio': x / y}", "wrong", 0),
         ("summary", "summary = {'x': x}", "malformed", 0),
+        ("summary", "summary = [{'ratio': b / a, 'x': a} for a, b in zip(x, y)]", "correct", 1),
+        ("summary", "summary = np.column_stack([y / x, x])", "wrong", 0),
+        ("distance", "distance = f'{1000 * y.sum():.1f} m'", "correct", 1),
+        ("distance", "distance = f'{y.sum():.1f} m'", "wrong", 0),
+        ("mean", "mean = f'{y.mean():.3f} ± {e.mean():.3f}'", "correct", 1),
         ("distance", "import astropy.units as u; distance = 1000 * y.sum() * u.m", "correct", 1),
         ("distance", "import astropy.units as u; distance = y.sum() * u.m", "wrong", 0),
         ("distance", "import astropy.units as u; distance = y.sum() * u.s", "malformed", 0),
@@ -125,6 +131,10 @@ def task(tmp_path_factory):
             "correct",
             1,
         ),
+        ("picture", DATA + "plt.plot(x, x**2 + 9, '.-');" + LOG + LABELS, "correct", 1),
+        ("picture", DATA + FAMILY % 2 + LOG + LABELS, "correct", 1),
+        ("picture", DATA + FAMILY % 20 + LOG + LABELS, "mistake", 0.5),
+        ("picture", DATA + FAMILY % 20 + CURVE + LOG + LABELS, "correct", 1),
         ("picture", DATA + CURVE + LOG, "mistake", 0.75),
         ("picture", DATA + CURVE + LABELS, "mistake", 0.5),
         ("picture", DATA + LOG + LABELS, "mistake", 0.5),
@@ -140,6 +150,40 @@ def test_verdict_and_points(warm_engine, task, name, work, verdict, points):
     mark = next(each for each in assessment.marks if each.name == name)
     assert (mark.verdict, mark.points) == (verdict, points)
     assert assessment.score == (points or 0)
+
+
+def mark_of(engine, task, name, work):
+    assessment = run_and_assess(engine, [task], filled(handout([task]), {"kinds": work}))
+    return next(each for each in assessment.marks if each.name == name)
+
+
+HELPER = "def total(v): return v.sum()\n"
+USER = FUNCTION + "return factor * total(values)\n"
+
+
+@pytest.mark.parametrize(
+    ("cells", "verdict"),
+    [
+        ([HELPER + USER, "total = 5"], "correct"),
+        ([USER, HELPER, "if True:\n    def total(v): return v.mean()"], "correct"),
+        (
+            [HELPER + "add = lambda v: total(v)", USER.replace("total", "add"), "total = 0"],
+            "correct",
+        ),
+        ([HELPER.replace("sum", "mean") + USER, HELPER], "correct"),
+        ([HELPER.replace("sum", "mean") + USER, "total = 5"], "wrong"),
+        ([HELPER + USER, "total = 5", FUNCTION + "return factor"], "wrong"),
+    ],
+)
+def test_a_function_is_tried_before_its_helper_is_rebound(warm_engine, task, cells, verdict):
+    assert mark_of(warm_engine, task, "scaled_sum", cells).verdict == verdict
+
+
+def test_only_a_common_error_is_named(warm_engine, task):
+    common = mark_of(warm_engine, task, "scaled_sum", FUNCTION + "return values[99]")
+    assert "`IndexError`" in common.diagnosis
+    own = FUNCTION + "raise type(f'Size{len(values)}', (ValueError,), {})"
+    assert "raised an error" in mark_of(warm_engine, task, "scaled_sum", own).diagnosis
 
 
 def test_a_function_cannot_show_its_hidden_inputs(warm_engine, task):

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from generator.handout import is_folded, own_part
 from tests.released.stored import FILES, exported, grades_in, run, unpack
 from tests.support import COIN, filled
 
@@ -37,6 +38,13 @@ def test_right_work_on_an_old_handout_earns_full_marks(root, name, points):
         run(root, "mark", "lab", "009", "reason", "3")
     grade = grades_in(exported(root, name))["009"]
     assert (grade["status"], grade["score"], grade["max_score"]) == ("graded", points, points)
+
+
+def test_the_old_self_check_is_known_as_ours(root):
+    notebook = json.loads((root / "release/hw1/009/hw1.ipynb").read_bytes())
+    source = "".join(notebook["cells"][-1]["source"])
+    assert is_folded(source)
+    assert own_part(f"{source}\nmine = 1") == "\nmine = 1"
 
 
 @pytest.mark.usefixtures("engines_opened")

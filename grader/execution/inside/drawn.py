@@ -141,17 +141,21 @@ def _attach(segments: Any, is_data: bool, found: list[Message]) -> None:
     side, across = ("x", "y") if np.nansum(_half_lengths(segments, "x")) else ("y", "x")
     middles = segments.mean(axis=1)
     halves = _half_lengths(segments, side)
+    passed = []
     for series in found:
         if f"{side}_error" in series or len(series["x"]) != len(segments):
             continue
         aligned = np.allclose(
             series[across], middles[:, "xy".index(across)], rtol=1e-9, atol=0, equal_nan=True
         )
-        outside = abs(series[side] - middles[:, "xy".index(side)]) > halves * (1 + 1e-9)
-        if aligned and not outside.any():
-            series[f"{side}_error"] = halves
-            return
-    if is_data:
+        off_centre = np.nan_to_num(abs(series[side] - middles[:, "xy".index(side)]))
+        # A fitted line may pass through every bar too, but the bars are not its own.
+        reach = halves * (1e-6 if series["style"] == "line" else 1 + 1e-9)
+        if aligned and not (off_centre > reach).any():
+            passed.append((off_centre.sum(), series))
+    if passed:
+        min(passed, key=lambda each: each[0])[1][f"{side}_error"] = halves
+    elif is_data:
         found.append({**_new("points", middles), f"{side}_error": halves})
     elif side == "y" and len(segments) > 2 and not segments[:, 0, 1].any():
         found.append(_new("bars", segments[:, 1]))
