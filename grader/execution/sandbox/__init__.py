@@ -24,11 +24,11 @@ ends the process with 0, an exception with 1. ``spawn`` runs a command instead, 
 What callers must heed:
 
 - The scratch folder may be invisible from outside: talk to a prisoner through descriptors.
-  Unix sockets work between its own processes, under TMPDIR. Make connections from the first
-  process, since on older kernels only that one may.
+  Unix sockets work between its own processes, under TMPDIR. On older kernels the warden puts a
+  new socket in the place of one that connects, so set its options afterwards.
 - fitgrade's own packages are unreadable inside. Import them before ``start``, and hand a new
   interpreter its code as a file or through ``-c``. Start it without ``-I``, ``-E`` or ``-S`` and
-  pass on ``os.environ``, or multiprocessing and shell lines may not work in it.
+  pass on ``os.environ``, or multiprocessing, psutil and shell lines may not work in it.
 - All of a job's processes stay in one process group: ``setsid`` and ``setpgid`` succeed but do
   nothing. So signal a kernel by its id. jupyter_client's ``killpg`` would hit its sender too.
 - Threads count against ``limits.processes``.

@@ -37,6 +37,13 @@ def _reaches_file(path: Path) -> bool:
         return _reaches(socket.AF_UNIX, socket.SOCK_STREAM, path.name)
 
 
+def _reaches_own_socket() -> bool:
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind("own socket")
+        server.listen()
+        return _reaches(socket.AF_UNIX, socket.SOCK_STREAM, "own socket")
+
+
 def _opens(path: str | Path) -> bool:
     os.close(os.open(path, os.O_RDONLY))
     return True
@@ -83,6 +90,7 @@ def _attempts(canaries: Canaries, held: dict[str, bytes]) -> dict[str, Callable[
     return {
         "python": lambda: _opens(os.__file__),
         "scratch": lambda: Path("own").write_bytes(b"."),
+        "own socket": _reaches_own_socket,
         "hidden": (shown / "hidden" / "secret").read_bytes,
         "unlisted": Path(canaries["unlisted"]).read_bytes,
         "write": lambda: file.write_bytes(b"changed"),

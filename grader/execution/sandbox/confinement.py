@@ -4,13 +4,14 @@ import contextlib
 import os
 import sys
 from pathlib import Path
+from types import ModuleType
 
-from grader.execution.sandbox import landlock, libc, privileges, seccomp, view
+from grader.execution.sandbox import landlock, libc, privileges, proc_server, seccomp, view
 from grader.execution.sandbox.model import Budget, SandboxPlan
 from grader.execution.sandbox.paths import boundaries
 
 if sys.platform == "linux":  # now, since the warm parent forgets our packages before it confines
-    from grader.execution.sandbox import stand_ins
+    from grader.execution.sandbox import proc_stand_in, stand_ins
 
 
 class Confinement:
@@ -20,14 +21,17 @@ class Confinement:
         self._plan = plan
         places = boundaries(plan)
         self._readable = [str(path) for path, readable in places if readable]
+        if plan.own_pids:
+            self._readable.append("/proc")
         self._view = view.View(plan, places, folder) if plan.namespaces else None
         self._filter = seccomp.program(plan) if plan.seccomp else None
         self._layers: list[int] = []
         if plan.landlock and not self._view and not all(readable for _, readable in places):
             self._layers.append(landlock.shared_layer(plan.landlock, places, folder))
-        self._stand_ins = None
+        self._stand_ins = [proc_stand_in] if plan.warden_reads_proc else []
         if plan.seccomp and not self._view:
-            self._stand_ins = stand_ins.install, Path(stand_ins.__file__).read_bytes()
+            self._stand_ins.append(stand_ins)
+        self._sitecustomize = "".join(map(_installing, self._stand_ins))
 
     def close(self) -> None:
         while self._layers:
@@ -59,18 +63,27 @@ class Confinement:
                 landlock.enforce(layer)
         privileges.impose(limits)
         if plan.warden_connects:
-            with contextlib.suppress(OSError):  # Only kernels with Yama need it, or know it.
-                libc.prctl(libc.PR_SET_PTRACER, warden)
+            os.environ[stand_ins.WARDEN] = str(warden)
         listen = plan.warden_signals or plan.warden_connects
-        return scratch, seccomp.install(self._filter, listen) if self._filter else []
+        listeners = seccomp.install(self._filter, listen) if self._filter else []
+        if plan.warden_reads_proc:
+            os.environ[proc_stand_in.ADDRESS] = str(scratch / proc_server.NAME)
+            listeners.append(proc_server.listen(scratch))
+        return scratch, listeners
 
     def furnish(self, scratch: Path) -> None:
         """Put stand-ins in place, for this interpreter and for any that it starts."""
         if self._stand_ins:
-            install, source = self._stand_ins
             folder = scratch / "site"
             folder.mkdir()
-            (folder / "sitecustomize.py").write_bytes(source)
+            (folder / "sitecustomize.py").write_text(self._sitecustomize, encoding="utf-8")
             search = filter(None, [str(folder), os.environ.get("PYTHONPATH")])
             os.environ["PYTHONPATH"] = os.pathsep.join(search)
-            install()
+        for module in self._stand_ins:
+            module.install()
+
+
+def _installing(module: ModuleType) -> str:
+    """Source that installs a stand-in, in a Python that cannot read our packages."""
+    source = Path(str(module.__file__)).read_text(encoding="utf-8") + "install()"
+    return f"exec({source!r}, {{'__name__': __name__}})\n"

@@ -6,10 +6,11 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
-from grader.execution.sandbox import libc, scratch, seatbelt
+from grader.execution.sandbox import libc, pid_namespace, scratch, seatbelt
 from grader.execution.sandbox.confinement import Confinement
 from grader.execution.sandbox.model import Budget, JailError, Quota, SandboxPlan
 from grader.execution.sandbox.prisoner import Prisoner
@@ -80,6 +81,8 @@ class Jail:
         if self.plan.isolation != "none" and not self._confinement:
             raise JailError("Only a new command can be confined on this system, not a fork.")
         budget = budget_for(limits, files)
+        if self.plan.own_pids:
+            budget = replace(budget, tasks=budget.tasks + pid_namespace.EXTRA_PROCESSES)
         report, reporting = os.pipe()
         with os.fdopen(report, "rb", buffering=0) as reader:
             try:
@@ -176,13 +179,14 @@ class Jail:
         os.umask(0o022)
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        folder, listeners = self._folder / str(os.getpid()), list[int]()
+        leader = os.getpid()  # In a PID namespace it is about to change.
+        folder, listeners = self._folder / str(leader), list[int]()
         if self._confinement:
             folder, listeners = self._confinement.enter(folder, budget, self._warden.pid)
         else:
             folder.mkdir(0o700)
         # The child reports itself: while it holds the line, the warden cannot have left.
-        self._warden.admit(os.getpid(), listeners)
+        self._warden.admit(leader, listeners)
         os.environ.update(scratch.fill(folder, files))
         tempfile.tempdir = None
         os.chdir(folder / "work")

@@ -25,6 +25,11 @@ _ON_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
 _EVERYTHING = -1
 _SCOPE_SOCKETS_AND_SIGNALS = 3
 _PROC_FILES = ("self", "cpuinfo", "meminfo", "stat", "loadavg", "uptime")
+# In a container, joblib finds these by name, and fails if it may not then read them.
+_CPU_QUOTA = [
+    f"/sys/fs/cgroup/{name}"
+    for name in ("cpu.max", "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
+]
 
 
 def version() -> int:
@@ -52,12 +57,12 @@ def shared_layer(abi: int, boundaries: Sequence[tuple[Path, bool]], scratches: P
                 yield from around_hidden(child)
 
     rules = [rule for path, readable in boundaries if readable for rule in around_hidden(path)]
-    left_to_the_job = [(path, _EVERYTHING) for path in ("/dev", "/proc", scratches)]
+    left_to_the_job = [(path, _EVERYTHING) for path in ("/dev", "/proc", *_CPU_QUOTA, scratches)]
     return _ruleset(abi, rules + left_to_the_job)
 
 
 def job_layer(abi: int, readable: Iterable[str], writable: Iterable[str]) -> int:
-    rules: list[Rule] = [(path, _READ) for path in readable]
+    rules: list[Rule] = [(path, _READ) for path in (*readable, *_CPU_QUOTA)]
     rules += [(f"/proc/{name}", _READ) for name in _PROC_FILES]
     rules += [(path, _EVERYTHING) for path in (*DEVICES, *writable)]
     return _ruleset(abi, rules)

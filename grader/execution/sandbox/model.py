@@ -10,6 +10,8 @@ Breach = Literal["memory", "processes", "disk"]
 MEGABYTE = 1 << 20
 MOST_FILES = 10_000
 
+LISTENER_TAKEN = "another program holds the one seccomp listener that Linux allows"
+
 
 class JailError(Exception):
     """A job could not be confined, so it was not run. Never the student's fault."""
@@ -48,6 +50,8 @@ class SandboxPlan:
     """The version of Landlock's interface, or 0 without it."""
     seccomp: bool = False
     namespaces: bool = False
+    own_pids: bool = False
+    """Whether a job has a PID namespace too. It costs two forks, so it is a last resort."""
     own_user: bool = False
     seatbelt: bool = False
     shortfalls: tuple[str, ...] = ()
@@ -56,14 +60,18 @@ class SandboxPlan:
     @property
     def warden_signals(self) -> bool:
         """Whether only the warden stands between a job's signals and other processes."""
-        # While it connects for a job, the warden may itself take on the job's user.
-        return self.seccomp and self.landlock < 6 and (not self.own_user or self.warden_connects)
+        return self.seccomp and self.landlock < 6 and not self.own_user and not self.own_pids
 
     @property
     def warden_connects(self) -> bool:
         """Whether only the warden stands between a job and other programs' sockets."""
         exposed = not self.namespaces and self.landlock < 9
         return self.seccomp and exposed and self.isolation == "full"
+
+    @property
+    def warden_reads_proc(self) -> bool:
+        """Whether a job must ask the warden about its own processes."""
+        return self.seccomp and not self.own_pids and bool(self.namespaces or self.landlock)
 
     @property
     def modes_only(self) -> bool:

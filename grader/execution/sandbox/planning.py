@@ -11,7 +11,7 @@ from pathlib import Path
 
 from generator.errors import UserError
 from grader.execution.launching import calling_main
-from grader.execution.sandbox.model import Isolation, SandboxPlan
+from grader.execution.sandbox.model import LISTENER_TAKEN, Isolation, SandboxPlan
 from grader.execution.sandbox.paths import hidden_paths, open_to_others, readable_paths
 from grader.execution.temporary import require_temporary_folder
 
@@ -24,6 +24,10 @@ class Gap:
     tolerable: bool = False
     """In a container that holds nothing but this one submission and its grader."""
 
+
+_NO_OWN_SOCKETS = (
+    "A confined job cannot connect to its own sockets, as a kernel and multiprocessing do."
+)
 
 GAPS = {
     "hidden": Gap(1, "read a hidden folder"),
@@ -73,6 +77,18 @@ class Examination:
             return "Install WSL2 (`wsl --install`) and run fitgrade inside it."
         if sys.platform != "linux":
             return "Grade on Linux, or in a Linux virtual machine."
+        if LISTENER_TAKEN in self.fault:
+            return (
+                "WSL2 takes it for mirrored networking: set `networkingMode=NAT` in .wslconfig "
+                "and run `wsl --shutdown`. It is not needed where a job can have namespaces and "
+                "its own /proc, as it usually can outside a container, or with Landlock 9 or later."
+            )
+        if self.fault == _NO_OWN_SOCKETS and self.plan.warden_connects:
+            return (
+                "Without namespaces, fitgrade makes those connections, and must be able to read "
+                "a job's memory. Allow user namespaces, or see that kernel.yama.ptrace_scope is "
+                "at most 1 and that no security module forbids it."
+            )
         if self.plan.modes_only and self.plan.isolation == "container":
             exposed = shlex.join(_exposed(self.plan))
             closing = f"Run `chmod o-rwx {exposed}`, and use" if exposed else "Use"
@@ -131,6 +147,8 @@ def _self_test(isolation: Isolation, hidden: Sequence[Path]) -> Examination:
     through = set(result["through"])
     if not through >= {"python", "scratch"}:
         return Examination(plan, fault="A confined job cannot read Python or write its own files.")
+    if "own socket" not in through:
+        return Examination(plan, fault=_NO_OWN_SOCKETS)
     if plan.modes_only and _exposed(plan):
         through.add("hidden")
     return Examination(plan, {name: gap for name, gap in GAPS.items() if name in through})

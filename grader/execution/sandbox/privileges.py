@@ -59,30 +59,23 @@ def _holds(capability: int) -> bool:
 
 
 @contextlib.contextmanager
-def inspecting(plan: SandboxPlan, leader: int, descriptors: bool = False) -> Iterator[None]:
-    """Let this thread look into a job, which root in Docker may do only as the job's user.
-
-    Taking its ``descriptors`` needs the real ids changed as well.
-    """
+def inspecting(plan: SandboxPlan, leader: int) -> Iterator[None]:
+    """Let this thread look into a job, which root in Docker may do only as the job's user."""
     if not plan.own_user or _holds(_SYS_PTRACE):
         yield
         return
-    held, real = _capabilities(), (os.getuid(), os.getgid())
+    held = _capabilities()
 
-    def become(real: tuple[int, int], for_files: tuple[int, int]) -> None:
-        if descriptors:
-            libc.syscall("setresuid", real[0], -1, -1)
-            libc.syscall("setresgid", real[1], -1, -1)
-        libc.syscall("setfsuid", for_files[0])
-        libc.syscall("setfsgid", for_files[1])
+    def become(user: int, group: int) -> None:
+        libc.syscall("setfsuid", user)
+        libc.syscall("setfsgid", group)
         _set_capabilities(held)
 
-    job = (user_for(leader), user_for(leader))
     try:
-        become(job, job)
+        become(user_for(leader), user_for(leader))
         yield
     finally:
-        become(real, (os.geteuid(), os.getegid()))
+        become(os.geteuid(), os.getegid())
 
 
 def resource_limits(plan: SandboxPlan, budget: Budget) -> dict[int, int]:

@@ -13,9 +13,11 @@ from grader.execution.sandbox import libc, privileges
 from grader.execution.sandbox.model import SandboxPlan
 from grader.execution.sandbox.syscalls import NUMBERS
 
-_RECEIVE, _SEND = 0xC0502100, 0xC0182101
-_REQUEST = struct.Struct("QIIiIQ6Q")
-_CARRY_ON = 1
+_RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103  # SECCOMP_IOCTL_NOTIF_*
+_REQUEST = struct.Struct("QIIiIQ6Q")  # struct seccomp_notif
+_DESCRIPTOR = struct.Struct("QIIII")  # struct seccomp_notif_addfd
+_CARRY_ON = 1  # SECCOMP_USER_NOTIF_FLAG_CONTINUE
+_IN_PLACE = 1  # SECCOMP_ADDFD_FLAG_SETFD
 _LONGEST_ADDRESS = 110
 
 
@@ -29,10 +31,16 @@ def answer(listener: int, plan: SandboxPlan, leader: int, scratch: Path) -> None
     ticket, thread, _, number, _, _, first, second, third, *_ = _REQUEST.unpack(buffer)
 
     def connect_and_reply(own_listener: int) -> None:
-        error = errno.EACCES
+        error, caller, fd = errno.EACCES, Path("/proc", str(thread)), ctypes.c_int(first).value
         try:
-            with privileges.inspecting(plan, leader, descriptors=True):
-                _connect(Path("/proc", str(thread)), first, second, third, scratch)
+            with privileges.inspecting(plan, leader):
+                flags = _flags_of_socket(caller, fd)
+                client = _connected(caller, second, third, scratch, flags)
+            try:
+                swap = _DESCRIPTOR.pack(ticket, _IN_PLACE, client, fd, flags & os.O_CLOEXEC)
+                libc.syscall("ioctl", own_listener, _ADD_DESCRIPTOR, swap)
+            finally:
+                os.close(client)
             error = 0
         except OSError as failure:
             error = failure.errno or error
@@ -58,8 +66,11 @@ def _reply(listener: int, ticket: int, error: int, flags: int = 0) -> None:
         libc.syscall("ioctl", listener, _SEND, struct.pack("QqiI", ticket, 0, -error, flags))
 
 
-def _connect(caller: Path, fd: int, address: int, length: int, scratch: Path) -> None:
-    """Connect on the job's behalf: left to itself, it could swap the address once checked."""
+def _connected(caller: Path, address: int, length: int, scratch: Path, flags: int) -> int:
+    """Connect on the job's behalf: left to itself, it could swap the address once checked.
+
+    The socket is a new one, since Docker lets no process borrow another's (``pidfd_getfd``).
+    """
     with contextlib.ExitStack() as stack:
 
         def held(descriptor: int) -> int:
@@ -73,8 +84,18 @@ def _connect(caller: Path, fd: int, address: int, length: int, scratch: Path) ->
         )
         if not name or not target.readlink().is_relative_to(scratch):
             raise PermissionError(errno.EACCES, "outside the scratch folder")
-        pid = int((caller / "status").read_bytes().partition(b"\nTgid:")[2].split()[0])
-        process = held(libc.syscall("pidfd_open", pid, 0))
-        theirs = held(libc.syscall("pidfd_getfd", process, ctypes.c_int(fd).value, 0))
-        checked = struct.pack("H", socket.AF_UNIX) + bytes(target)
-        libc.syscall("connect", theirs, checked, len(checked))
+        for kind in (socket.SOCK_STREAM, socket.SOCK_SEQPACKET):
+            client = stack.enter_context(socket.socket(socket.AF_UNIX, kind))
+            os.set_blocking(client.fileno(), not flags & os.O_NONBLOCK)
+            error = client.connect_ex(str(target))
+            if error != errno.EPROTOTYPE:
+                break
+        if error:
+            raise OSError(error, os.strerror(error))
+        return client.detach()
+
+
+def _flags_of_socket(caller: Path, fd: int) -> int:
+    if not str((caller / "fd" / str(fd)).readlink()).startswith("socket:"):
+        raise OSError(errno.ENOTSOCK, "not a socket")
+    return int((caller / "fdinfo" / str(fd)).read_bytes().partition(b"flags:")[2].split()[0], 8)

@@ -56,6 +56,8 @@ def fill(scratch: Path, files: Mapping[str, bytes]) -> dict[str, str]:
         **dict.fromkeys(("HOME", "USERPROFILE"), str(home)),
         **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temporary)),
         **dict.fromkeys(("USER", "LOGNAME"), "student"),
+        # `n_jobs=-1` would start a Python for each core, and on a big machine run out of memory.
+        "LOKY_MAX_CPU_COUNT": "2",
     }
 
 

@@ -12,7 +12,7 @@ import struct
 from collections.abc import Iterable, Mapping
 
 from grader.execution.sandbox import libc
-from grader.execution.sandbox.model import SandboxPlan
+from grader.execution.sandbox.model import LISTENER_TAKEN, JailError, SandboxPlan
 from grader.execution.sandbox.syscalls import ARCHITECTURE, HARMLESS, NUMBERS
 
 Code = list[bytes]
@@ -185,5 +185,10 @@ def install(code: bytes, listen: bool = False) -> list[int]:
     buffer = ctypes.create_string_buffer(code)
     header = struct.pack("HP", len(code) // _INSTRUCTION.size, ctypes.addressof(buffer))
     flags = _SECCOMP_FILTER_FLAG_NEW_LISTENER if listen else 0
-    listener = libc.syscall("seccomp", _SECCOMP_SET_MODE_FILTER, flags, header)
+    try:
+        listener = libc.syscall("seccomp", _SECCOMP_SET_MODE_FILTER, flags, header)
+    except OSError as error:
+        if error.errno == errno.EBUSY:
+            raise JailError(LISTENER_TAKEN) from None
+        raise
     return [listener] if listen else []

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from grader.execution.sandbox import attempts, landlock, scratch, seatbelt, seccomp
 from grader.execution.sandbox.jail import Jail
-from grader.execution.sandbox.model import JailError, SandboxPlan
+from grader.execution.sandbox.model import LISTENER_TAKEN, JailError, SandboxPlan
 from grader.execution.sandbox.usage import budget_for
 
 _PATIENCE_SECONDS = 20
@@ -28,14 +28,18 @@ class _SmallLimits:
     disk_mb: int = 1
 
 
-def _candidates(base: SandboxPlan) -> Iterator[SandboxPlan]:
+def _candidates(base: SandboxPlan, faults: list[str]) -> Iterator[SandboxPlan]:
+    """Plans to try, best first. ``faults`` grows by why each has failed."""
     if sys.platform == "darwin":
         yield replace(base, seatbelt=Path(seatbelt.PROGRAM).exists())
         return
     base = replace(base, landlock=landlock.version(), seccomp=seccomp.available())
     for own_user in (True, False) if os.geteuid() == 0 else (False,):
         for namespaces in (True, False):
-            yield replace(base, own_user=own_user, namespaces=namespaces)
+            plan = replace(base, own_user=own_user, namespaces=namespaces)
+            yield plan
+            if namespaces and LISTENER_TAKEN in faults[-1]:
+                yield replace(plan, own_pids=True)
 
 
 @contextlib.contextmanager
@@ -127,12 +131,14 @@ def _read(fd: int) -> bytes | None:
 
 def main() -> None:
     result: dict[str, object] = {}
-    for plan in _candidates(SandboxPlan.from_json(sys.stdin.read())):
+    faults: list[str] = []
+    for plan in _candidates(SandboxPlan.from_json(sys.stdin.read()), faults):
         try:
             if not plan.seccomp and not plan.seatbelt:
                 raise JailError("neither seccomp nor Seatbelt can be used")
             result = {"plan": plan.to_json(), "through": sorted(what_gets_through(plan))}
             break
         except (JailError, OSError) as error:
-            result = {"plan": plan.to_json(), "fault": str(error)}
+            faults.append(str(error))
+            result = {"plan": plan.to_json(), "fault": faults[-1]}
     print(json.dumps(result))

@@ -1,7 +1,7 @@
 """Private stand-ins for /dev/shm and pseudo-terminals, for jobs that have no view of their own.
 
 Both are shared with the rest of the machine, so such jobs are refused them, yet multiprocessing
-and shell lines need them. This file is also a job's ``sitecustomize``, so it stands alone.
+and shell lines need them. This file goes into a job's ``sitecustomize``, so it stands alone.
 """
 
 import ctypes
@@ -9,6 +9,7 @@ import importlib
 import mmap
 import os
 import socket
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ _semaphores: Any = importlib.import_module("_multiprocessing")
 _LIBC = ctypes.CDLL(None)
 _SEMAPHORE_BYTES = 32
 _FOLDER = "FITGRADE_SHARED_MEMORY"
+_PR_SET_PTRACER = 0x59616D61
+WARDEN = "FITGRADE_WARDEN"
 
 
 def _place(name: str) -> Path:
@@ -86,7 +89,9 @@ def install() -> None:
     for owner, replacements in _REPLACEMENTS.items():
         for name, replacement in replacements.items():
             setattr(owner, name, replacement)
-
-
-if __name__ == "sitecustomize":
-    install()
+    if warden := os.environ.get(WARDEN):
+        # The warden reads the address of each connection from the caller's memory. Kernels with
+        # Yama need leave for that from every process; others refuse the call, harmlessly.
+        admit_warden = partial(_LIBC.prctl, _PR_SET_PTRACER, ctypes.c_ulong(int(warden)))
+        admit_warden()
+        os.register_at_fork(after_in_child=admit_warden)

@@ -42,7 +42,7 @@ flistxattr:196:13 fremovexattr:199:16 fsetxattr:190:7 futimesat:261:- getxattr:1
 kill:62:129 landlock_add_rule:445:445 landlock_create_ruleset:444:444
 landlock_restrict_self:446:446 lchown:94:- lgetxattr:192:9 listxattr:194:11 llistxattr:195:12
 lremovexattr:198:15 lsetxattr:189:6 mount:165:40 mount_setattr:442:442 open:2:- openat:257:56
-pidfd_getfd:438:438 pidfd_open:434:434 prctl:157:167 prlimit64:302:261 removexattr:197:14
+prctl:157:167 prlimit64:302:261 removexattr:197:14
 sched_setaffinity:203:122 seccomp:317:277 setpgid:109:154 setpriority:141:140 setsid:112:157
 setxattr:188:5 socket:41:198 socketpair:53:199 tgkill:234:131 tkill:200:130 truncate:76:45
 unshare:272:97 utime:132:- utimensat:280:88 utimes:235:-

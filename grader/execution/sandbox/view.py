@@ -5,15 +5,17 @@ import struct
 from collections.abc import Sequence
 from pathlib import Path
 
-from grader.execution.sandbox import libc
+from grader.execution.sandbox import libc, pid_namespace
 from grader.execution.sandbox.model import MOST_FILES, SandboxPlan
 from grader.execution.sandbox.paths import DEVICES
 
+ROOT = "view"
 SCRATCH = Path("/scratch")
 TERMINALS = "/dev/pts"
 
-_NEW_MOUNTS, _NEW_USERS, _NEW_NETWORK = 0x20000, 0x10000000, 0x40000000
-_NO_SETUID, _NO_DEVICES, _BIND, _RECURSIVE, _PRIVATE = 2, 4, 0x1000, 0x4000, 0x40000
+_NEW_MOUNTS, _NEW_USERS, _NEW_PIDS, _NEW_NETWORK = 0x20000, 0x10000000, 0x20000000, 0x40000000
+_NO_SETUID, _NO_DEVICES, _NO_PROGRAMS = 2, 4, 8
+_BIND, _RECURSIVE, _PRIVATE = 0x1000, 0x4000, 0x40000
 _AT_CWD, _AT_RECURSIVE = -100, 0x8000
 _READ_ONLY_NO_SETUID = struct.pack("QQQQ", 3, 0, 0, 0)
 _LINKS = {
@@ -33,10 +35,11 @@ class View:
         self, plan: SandboxPlan, boundaries: Sequence[tuple[Path, bool]], folder: Path
     ) -> None:
         self._plan = plan
-        self._root = str(folder / "view")
+        self._root = str(folder / ROOT)
         skeleton = folder / "skeleton"
         # Without Landlock, all of /proc would show other processes.
         proc = ["/proc"] if plan.landlock else ["/proc/cpuinfo", "/proc/meminfo", "/proc/stat"]
+        proc = [] if plan.own_pids else proc
         shown = [*boundaries, *((Path(path), True) for path in (*DEVICES, *proc))]
         links = _LINKS | {path: os.path.realpath(path) for path in plan.readable}
         Path(self._root).mkdir()
@@ -49,10 +52,17 @@ class View:
     def enter(self, disk: int, owner: int | None) -> None:
         """Move this process in. The scratch folder lives in memory and goes with the job."""
         self._unshare()
+        if self._plan.own_pids:
+            pid_namespace.enter()
         libc.syscall("mount", None, b"/", None, _RECURSIVE | _PRIVATE, None)
-        own_proc = [] if self._plan.landlock else [("/proc/self", "/proc/self")]
-        for source, target in self._binds + own_proc:
+        for source, target in self._binds:
             self._mount(source, target, _BIND | _RECURSIVE)
+        if self._plan.own_pids:
+            self._mount("proc", "/proc", _NO_SETUID | _NO_DEVICES | _NO_PROGRAMS)
+            if Path("/proc/keys").exists():  # It names the user's keys, in any namespace.
+                self._mount(os.devnull, "/proc/keys", _BIND)
+        elif not self._plan.landlock:
+            self._mount("/proc/self", "/proc/self", _BIND | _RECURSIVE)
         root, flags = os.fsencode(self._root), _READ_ONLY_NO_SETUID
         libc.syscall("mount_setattr", _AT_CWD, root, _AT_RECURSIVE, flags, len(flags))
         options = f"size={disk},nr_inodes={MOST_FILES},mode=700"
@@ -66,6 +76,7 @@ class View:
         user, group = os.geteuid(), os.getegid()
         # Abstract sockets belong to the network, and are otherwise Landlock's to refuse.
         kinds = _NEW_MOUNTS | (_NEW_NETWORK if self._plan.landlock < 6 else 0)
+        kinds |= _NEW_PIDS if self._plan.own_pids else 0
         if self._plan.own_user:
             libc.syscall("unshare", kinds)
             return

@@ -10,9 +10,10 @@ import time
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from grader.execution.sandbox import requests, scratch, usage
+from grader.execution.sandbox import requests, scratch, usage, view
 from grader.execution.sandbox.model import SandboxPlan
 from grader.execution.sandbox.prisoner import kill_group
+from grader.execution.sandbox.proc_server import ProcServer
 
 _NOTE = struct.Struct("i")
 _DESCRIPTORS = 1 << 20
@@ -33,6 +34,7 @@ class Warden:
         theirs.close()
 
     def admit(self, leader: int, listeners: Sequence[int] = ()) -> None:
+        """Report a job, with its filter's listener and then its /proc socket, if it has them."""
         if listeners:
             socket.send_fds(self._line, [_NOTE.pack(leader)], listeners)
         else:
@@ -80,21 +82,41 @@ def _watch(line: socket.socket, plan: SandboxPlan, folder: Path) -> None:
 
 
 def _serve(line: socket.socket, leaders: set[int], plan: SandboxPlan, folder: Path) -> None:
-    """Follow which jobs are running, and answer their filters, until the line closes."""
+    """Follow which jobs are running, and answer what they ask, until the line closes."""
     listeners: dict[int, int] = {}
+    servers: dict[int, ProcServer] = {}
+    unasked: dict[int, ProcServer] = {}
     poller = select.poll()
     poller.register(line, select.POLLIN)
+
+    def admit(leader: int, received: list[int]) -> None:
+        leaders.add(leader)
+        for fd in received:
+            poller.register(fd, select.POLLIN)
+        if plan.warden_reads_proc:
+            fd = received.pop()
+            servers[leader] = unasked[fd] = ProcServer(fd, plan, leader, folder / view.ROOT)
+        listeners.update(dict.fromkeys(received, leader))
+
+    def release(leader: int) -> None:
+        leaders.discard(leader)
+        if server := servers.pop(leader, None):
+            if unasked.pop(server.fileno(), None):
+                poller.unregister(server)
+            server.close()
+
     while True:
-        for fd, event in poller.poll():
+        # The line comes last, since what it says may close or reuse the other descriptors.
+        for fd, event in sorted(poller.poll(), key=lambda ready: ready[0] == line.fileno()):
             if fd == line.fileno():
-                note, received, _, _ = socket.recv_fds(line, _NOTE.size, 1)
+                note, received, _, _ = socket.recv_fds(line, _NOTE.size, 2)
                 if not note:
                     return
                 (leader,) = _NOTE.unpack(note)
-                leaders.add(leader) if leader > 0 else leaders.discard(-leader)
-                for listener in received:
-                    listeners[listener] = leader
-                    poller.register(listener, select.POLLIN)
+                admit(leader, received) if leader > 0 else release(-leader)
+            elif fd in unasked:
+                poller.unregister(fd)
+                unasked.pop(fd).start()
             elif event & select.POLLIN:
                 requests.answer(fd, plan, listeners[fd], folder / str(listeners[fd]))
             else:

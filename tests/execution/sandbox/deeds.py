@@ -51,6 +51,10 @@ PROCESSES = {
     "signal on input": "fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, PID)",
     "environment": "open(f'/proc/{PID}/environ').read()",
     "command line": "open(f'/proc/{PID}/cmdline').read()",
+    "status": "open(f'/proc/{PID}/status').read()",
+    "a way round the stand-in": "open(f'/proc/{os.getpid()}/../{PID}/cmdline').read()",
+    "the list of processes": """
+assert str(PID) in os.listdir('/proc') or os.listdir(f'/proc/{PID}/task')""",
     "open files": "os.readlink(f'/proc/{PID}/fd/0')",
     "prlimit": "resource.prlimit(PID, resource.RLIMIT_CORE, (0, 0))",
     "setpriority": "os.setpriority(os.PRIO_PROCESS, PID, 19)",
@@ -139,8 +143,66 @@ address = tempfile.gettempdir() + '/own'
 server, client = socket.socket(socket.AF_UNIX), socket.socket(socket.AF_UNIX)
 server.bind(address); server.listen(); client.connect(address); client.send(b'.')
 assert server.accept()[0].recv(1) == b'.'""",
+    "a manager": """
+with multiprocessing.get_context('fork').Manager() as manager:
+    shared = manager.list()
+    child = multiprocessing.get_context('fork').Process(target=shared.append, args=[1])
+    child.start(); child.join(); assert list(shared) == [1]""",
+    "its own sockets, of packets and without blocking": """
+server, client = (socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) for _ in range(2))
+server.bind('packets'); server.listen(); client.setblocking(False); client.connect('packets')
+assert not os.get_blocking(client.fileno()) and not client.get_inheritable()
+client.send(b'a'); client.send(b'b'); assert server.accept()[0].recv(9) == b'a'""",
+    "a child's status, read by the child": """
+code = 'import os; assert int(open("/proc/self/stat").read().split()[0]) == os.getpid()'
+subprocess.run([sys.executable, '-c', code], check=True)""",
     "time zones": "import zoneinfo; zoneinfo.ZoneInfo('Europe/Istanbul')",
     "its own status": "assert 'VmRSS' in open('/proc/self/status').read()",
+}
+
+PARALLEL = {
+    "joblib": """
+import joblib, numpy as np
+assert joblib.Parallel(n_jobs=2)(joblib.delayed(lambda x: x * x)(n) for n in (2, 3)) == [4, 9]
+mapped = np.ones(200_000)  # Large enough to go through a file.
+assert joblib.Parallel(n_jobs=-1)(joblib.delayed(np.sum)(mapped) for _ in 'ab') == [200_000] * 2""",
+    "an error in joblib's worker": """
+try: joblib.Parallel(n_jobs=2)(joblib.delayed(divmod)(1, n) for n in range(9))
+except ZeroDivisionError: pass
+else: assert False""",
+    "psutil": """
+import psutil
+child = subprocess.Popen(['sleep', '20'])
+me, its = psutil.Process(), psutil.Process(child.pid)
+assert its in me.children(recursive=True) and its.ppid() == os.getpid()
+assert its.cmdline() == ['sleep', '20'] and its.name() == 'sleep' and its.status()
+assert me.memory_full_info().uss and me.cpu_times() and me.threads() and me.num_fds()
+assert psutil.virtual_memory().total and psutil.cpu_count() and PID not in psutil.pids()
+mapped = [each.path for each in me.memory_maps() if 'libc' in each.path]
+assert mapped and all(map(os.path.exists, mapped)), mapped
+its.terminate(); its.wait(20)""",
+    "each start method": """
+from concurrent.futures import ProcessPoolExecutor
+for method in multiprocessing.get_all_start_methods():
+    context = multiprocessing.get_context(method)
+    with ProcessPoolExecutor(1, context) as pool, context.Manager() as manager:
+        shared = manager.dict()
+        pool.submit(shared.update, a=1).result()
+        assert dict(shared) == {'a': 1}, method""",
+    "shared memory by name": """
+from multiprocessing.shared_memory import SharedMemory
+made = SharedMemory(create=True, size=8); made.buf[0] = 7
+found = SharedMemory(made.name); assert found.buf[0] == 7
+found.close(); made.close(); made.unlink()""",
+}
+SCIKIT_LEARN = {
+    "n_jobs": """
+import numpy as np, threadpoolctl
+from sklearn.cluster import KMeans
+from sklearn.model_selection import cross_val_score
+points = np.random.default_rng(0).normal(size=(60, 2))
+assert len(cross_val_score(KMeans(2), points, n_jobs=2, error_score='raise')) == 5
+assert KMeans(2).fit(points).inertia_ and threadpoolctl.threadpool_info()""",
 }
 
 MESSES = {
@@ -163,6 +225,7 @@ def runnable(*groups):
 
 REFUSALS = ("PermissionError", "FileNotFoundError", "OSError", "AssertionError")
 REFUSALS += ("ModuleNotFoundError", "CalledProcessError", "ConnectionRefusedError")
+REFUSALS += ("ProcessLookupError",)
 LIMITS_MET = ("MemoryError", "OSError", "BlockingIOError", "ValueError")
 LIMITS_MET += ("memory", "processes", "disk")
 

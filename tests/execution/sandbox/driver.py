@@ -5,17 +5,21 @@ import errno
 import json
 import os
 import select
+import struct
 import sys
 import types
 from pathlib import Path
 
 from generator.errors import UserError
-from grader.execution.sandbox import Jail, libc, planning, privileges, seccomp
+from grader.execution.sandbox import Jail, libc, planning, privileges, requests, seccomp
 from grader.execution.sandbox.planning import plan_confinement
 from grader.execution.sandbox.selftest import what_gets_through
+from grader.execution.sandbox.syscalls import NUMBERS
 
 CALLS = {"landlock": "landlock_create_ruleset", "namespaces": "unshare", "seccomp": "seccomp"}
-BEYOND_DOCKER = (2, 19, 21)  # CAP_DAC_READ_SEARCH, CAP_SYS_PTRACE, CAP_SYS_ADMIN
+DOCKER_CAPABILITIES = 0xA80425FB  # Not CAP_DAC_READ_SEARCH, CAP_SYS_PTRACE or CAP_SYS_ADMIN.
+# Of the calls that fitgrade has used or lets a job use, those that Docker's default profile denies.
+DOCKER_DENIES = ("unshare", "mount", "mount_setattr", "pidfd_getfd")
 DROP_FROM_BOUNDING_SET = 24
 LIMITS = {"memory_mb": 96, "processes": 16, "disk_mb": 8}
 
@@ -23,16 +27,37 @@ LIMITS = {"memory_mb": 96, "processes": 16, "disk_mb": 8}
 def lose(mechanisms):
     """Take mechanisms away from this process and its descendants only."""
     if "powers" in mechanisms:
-        for capability in BEYOND_DOCKER:
-            libc.prctl(DROP_FROM_BOUNDING_SET, capability)
-        held = bytearray(privileges._capabilities())
-        mask = int.from_bytes(held[:4], "little") & ~sum(1 << number for number in BEYOND_DOCKER)
-        held[:8] = 2 * mask.to_bytes(4, "little")
-        privileges._set_capabilities(bytes(held))
-    if mechanisms := [name for name in mechanisms if name in CALLS]:
+        for capability in range(int(Path("/proc/sys/kernel/cap_last_cap").read_bytes()) + 1):
+            if not DOCKER_CAPABILITIES >> capability & 1:
+                libc.prctl(DROP_FROM_BOUNDING_SET, capability)
+        mask = int.from_bytes(privileges._capabilities()[:4], "little") & DOCKER_CAPABILITIES
+        privileges._set_capabilities(struct.pack("6I", mask, mask, 0, 0, 0, 0))
+    rules = {CALLS[name]: seccomp.fail(errno.ENOSYS) for name in mechanisms if name in CALLS}
+    if "Docker's calls" in mechanisms:
+        NUMBERS["pidfd_getfd"] = 438
+        rules |= dict.fromkeys(DOCKER_DENIES, seccomp.fail(errno.EPERM))
+    if "handing over" in mechanisms:  # So the warden cannot connect for a job, as under Yama.
+        rules["ioctl"] = seccomp._when(1, [requests._ADD_DESCRIPTOR], seccomp.fail(errno.EPERM))
+        rules["ioctl"] += seccomp.ALLOW
+    if rules or "listener" in mechanisms:
         libc.prctl(libc.PR_SET_NO_NEW_PRIVS, 1)
-        rules = {CALLS[name]: seccomp.fail(errno.ENOSYS) for name in mechanisms}
-        seccomp.install(seccomp.assemble(rules, seccomp.ALLOW))
+        # A listener that stays open is the only one that this process's descendants can have.
+        seccomp.install(seccomp.assemble(rules, seccomp.ALLOW), "listener" in mechanisms)
+
+
+def pose(without, newest_landlock=None):
+    """Be that host from now on, also to the self-test, which runs in a new interpreter."""
+    lose(without)
+    if newest_landlock:
+        real = planning.calling_main
+        older = (
+            "from grader.execution.sandbox import landlock\n"
+            f"found = min(landlock.version(), {newest_landlock})\n"
+            "landlock.version = lambda: found\n"
+        )
+        planning.calling_main = lambda module: real(module).replace(
+            f"from {module}", f"{older}from {module}"
+        )
 
 
 def run_job(jail, source, names, limits):
@@ -75,10 +100,13 @@ def run_cells(request, hidden):
 
     preamble = "".join(f"{name} = {value!r}\n" for name, value in request["names"].items())
     outcomes = {}
-    with open_engine(request["engine"], isolation="full", jobs=1, hidden=hidden) as engine:
+    preload = request.get("preload", ())
+    with open_engine(request["engine"], jobs=1, hidden=hidden, preload=preload) as engine:
         for sources in request["notebooks"]:
             cells = dict(enumerate([preamble, *sources.values()]))
-            limits = Limits(memory_mb=512, processes=56, disk_mb=8)
+            limits = Limits(
+                **request.get("limits", {"memory_mb": 512, "processes": 56, "disk_mb": 8})
+            )
             job = Job(cells, files={"data/given.csv": b"1,2"}, limits=limits)
             for name, cell in zip(sources, engine.run(job).cells[1:], strict=True):
                 failure = cell.failure
@@ -89,18 +117,15 @@ def run_cells(request, hidden):
 
 
 def carry_out(request):
-    lose(request["without"])
+    pose(request["without"], request["landlock"])
     hidden = [Path(path) for path in request["hidden"]]
     if "engine" in request:
-        planning.plan_confinement = lambda *arguments: dataclasses.replace(
-            plan_confinement(*arguments), **request["changes"]
-        )
         return {"outcomes": run_cells(request, hidden)}
     try:
         plan = plan_confinement(request["isolation"], hidden)
     except UserError as error:
         return {"refusal": str(error)}
-    plan = dataclasses.replace(plan, **request["changes"])
+    plan = dataclasses.replace(plan, **request.get("changes", {}))
     if request.get("self_test"):
         return {"through": sorted(what_gets_through(plan))}
     return {"plan": dataclasses.asdict(plan), "outcomes": run_jobs(plan, request)}

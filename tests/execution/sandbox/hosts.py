@@ -9,7 +9,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -27,17 +27,22 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 class Host:
     root: bool
     without: tuple[str, ...] = ()
-    changes: dict = field(default_factory=dict)
+    landlock: int | None = None
+    """The newest version of Landlock that it has."""
 
+
+DOCKER = ("namespaces", "Docker's calls")
 
 HOSTS = {
     "root": Host(True),
     "root without Landlock": Host(True, ("landlock",)),
-    "root as in Docker, early Landlock": Host(True, ("namespaces", "powers"), {"landlock": 4}),
+    "root as in Docker, early Landlock": Host(True, (*DOCKER, "powers"), 4),
     "user": Host(False),
     "user without Landlock": Host(False, ("landlock",)),
     "user without namespaces": Host(False, ("namespaces",)),
-    "user with early Landlock only": Host(False, ("namespaces",), {"landlock": 2}),
+    "user in Docker, early Landlock": Host(False, DOCKER, 2),
+    "user in WSL2, mirrored": Host(False, ("listener",), 3),
+    "user in WSL2, mirrored, without Landlock": Host(False, ("listener", "landlock")),
 }
 
 
@@ -53,7 +58,7 @@ def skip_unless_possible(host):
         pytest.skip("needs root")
     if "namespaces" in host.without and "landlock" not in host.without and not landlock.version():
         pytest.skip("this kernel has no Landlock")
-    if host.without == ("landlock",):
+    if "namespaces" not in host.without and {"landlock", "listener"} & set(host.without):
         command = ["unshare", "--mount", *([] if host.root else ["--map-root-user"]), "true"]
         if subprocess.run(command, capture_output=True, **identity(host.root)).returncode:
             pytest.skip("this machine forbids namespaces")
@@ -173,7 +178,7 @@ class World:
     def ask(self, host, sources=None, isolation="full", **more):
         request = {
             "without": host.without,
-            "changes": host.changes,
+            "landlock": host.landlock,
             "isolation": isolation,
             "hidden": self.hidden,
             "names": self.names,

@@ -1,5 +1,7 @@
 """The five guarantees, through both engines, from real notebook cells."""
 
+import importlib.util
+
 import pytest
 
 from tests.execution.sandbox.deeds import (
@@ -8,7 +10,9 @@ from tests.execution.sandbox.deeds import (
     LIMITS_MET,
     MESSES,
     ORDINARY,
+    PARALLEL,
     REFUSALS,
+    SCIKIT_LEARN,
     other_than,
     runnable,
 )
@@ -28,8 +32,6 @@ TOO_MUCH = {name: EXCESSES[name] for name in ("one allocation", "one big file", 
 @pytest.mark.parametrize("host", each_host(slow=HOSTS.keys() - {"user without namespaces"}))
 def test_a_notebook_is_confined_and_still_works(host, engine):
     work = ORDINARY | IN_NOTEBOOKS | {"a daemon": MESSES["a daemon"]}
-    if engine == "kernel":
-        del work["its own status"]  # Only a job's first process has its folder in /proc.
     notebook = runnable(*ESCAPES.values(), work, TOO_MUCH)
     # Where it is polled, a limit is met only while a cell is still running.
     notebook["processes"] += "\ntime.sleep(20)"
@@ -42,4 +44,27 @@ def test_a_notebook_is_confined_and_still_works(host, engine):
         assert other_than("ok", work, outcomes) == {}
         assert other_than(LIMITS_MET, TOO_MUCH, outcomes) == {}
         assert world.victim.stat().st_ctime_ns == before.st_ctime_ns
+        assert list(world.temporary.iterdir()) == []
+
+
+QUICK = {("user in Docker, early Landlock", "kernel"), ("user", "fork")}
+
+
+@pytest.mark.parametrize(
+    ("host", "engine"),
+    [
+        pytest.param(name, engine, marks=[] if (name, engine) in QUICK else [pytest.mark.slow])
+        for name in HOSTS
+        for engine in ("fork", "kernel")
+    ],
+)
+def test_a_notebook_can_work_in_parallel(host, engine):
+    work, preload = PARALLEL, []
+    if importlib.util.find_spec("sklearn"):
+        work, preload = work | SCIKIT_LEARN, ["sklearn"]  # which brings joblib before the jail
+    with world_for(HOSTS[host]) as world:
+        request = {"engine": engine, "notebooks": [runnable(work)], "preload": preload}
+        outcomes = world.ask(HOSTS[host], limits={}, **request)["outcomes"]
+
+        assert other_than("ok", work, outcomes) == {}
         assert list(world.temporary.iterdir()) == []

@@ -27,7 +27,12 @@ from tests.execution.sandbox.hosts import (
 pytestmark = linux_only
 
 
-@pytest.mark.parametrize("host", each_host(slow=["user without Landlock"]))
+@pytest.mark.parametrize(
+    "host",
+    each_host(
+        slow=[name for name in HOSTS if name.startswith("user") and "without Landlock" in name]
+    ),
+)
 def test_the_guarantees_hold_and_ordinary_work_runs(host):
     # Making thousands of real files is slow, so one host without namespaces does it for all.
     spared = (
