@@ -14,7 +14,7 @@ from functools import partial
 
 from generator.plain import Plain
 from grader.execution.channel import Channel
-from grader.execution.children import START_SECONDS, Child
+from grader.execution.children import Child
 from grader.execution.inside.watchdog import IMPORT_SECONDS
 from grader.execution.inside.wire import MAX_DATA_BYTES, Message
 from grader.execution.model import CellRun, EngineError, Execution, Failure, Job, Repair
@@ -22,6 +22,8 @@ from grader.execution.reports import CallReport, CellReport, read_call, read_cel
 
 _GRACE_SECONDS = 2
 """For a child to stop an overdue cell by itself, and report."""
+_READY_SECONDS = 15
+"""For a child to start its kernel. One that only waits is given up after twice this."""
 _RESTART_SECONDS = 1
 _CALL_SECONDS = 5
 _SLACK_BYTES = 100_000
@@ -70,7 +72,7 @@ class _Session:
             last = max(call.after for call in self._job.calls)
             positions = [position for position in positions if position <= last]
         channel.send(self._request(positions))
-        ready = channel.receive(lambda message: message, START_SECONDS / 2)
+        ready = channel.receive(lambda message: message, _READY_SECONDS)
         if isinstance(ready, Failure) or not ready.get("ready"):
             cause = ready if isinstance(ready, Failure) else ready.get("error")
             raise EngineError(f"The notebook's process did not start: {cause}")

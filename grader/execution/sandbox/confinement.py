@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
-from grader.execution.sandbox import landlock, libc, privileges, proc_server, seccomp, view
+from grader.execution.sandbox import landlock, privileges, proc_server, seccomp, view
 from grader.execution.sandbox.model import Budget, SandboxPlan
 from grader.execution.sandbox.paths import boundaries
 

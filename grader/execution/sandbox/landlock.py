@@ -57,8 +57,8 @@ def shared_layer(abi: int, boundaries: Sequence[tuple[Path, bool]], scratches: P
                 yield from around_hidden(child)
 
     rules = [rule for path, readable in boundaries if readable for rule in around_hidden(path)]
-    left_to_the_job = [(path, _EVERYTHING) for path in ("/dev", "/proc", *_CPU_QUOTA, scratches)]
-    return _ruleset(abi, rules + left_to_the_job)
+    left_to_the_job = ("/dev", "/proc", *_CPU_QUOTA, str(scratches))
+    return _ruleset(abi, [*rules, *((path, _EVERYTHING) for path in left_to_the_job)])
 
 
 def job_layer(abi: int, readable: Iterable[str], writable: Iterable[str]) -> int:

@@ -68,8 +68,8 @@ class ProcServer:
     def _answer(self, request: bytes) -> Iterator[bytes]:
         """``_GRANTED``, then a file's lines or a folder's names. Nothing if it is refused."""
         if request == b".":
-            yield _GRANTED
-            yield b" ".join(filter(self._is_member, os.listdir(b"/proc")))  # noqa: PTH208
+            members = [name for name in os.listdir(b"/proc") if self._is_member(name)]  # noqa: PTH208
+            yield _GRANTED + b" ".join(members)
         elif found := _FOLDER.fullmatch(request):
             with self._opened(*found.groups()) as folder:
                 yield _GRANTED + " ".join(os.listdir(folder)).encode()  # noqa: PTH208
