@@ -14,17 +14,42 @@ from fitgrade.cli.group import cli
     help="The standard to judge by. `container` is for a machine that holds one submission only.",
 )
 def doctor(isolation: str) -> None:
-    """Check that submissions can be run safely on this machine.
+    """Check that submissions can be run safely and correctly on this machine.
 
     Shows the sandbox's mechanisms and runs its self-test, which uses only files, sockets and
-    processes of its own making. Exits with 1 if `fitgrade grade` would refuse to run.
+    processes of its own making. Then runs a notebook of ordinary tasks on each engine. Exits
+    with 1 if `fitgrade grade` would refuse to run, or if a task fails on the default engine.
     """
     from generator.errors import UserError
+    from grader.execution.checkup import STACK, check_engine
+    from grader.execution.engine import can_fork, open_engine
+    from grader.execution.model import EngineName, Isolation
     from grader.execution.sandbox.planning import examine
-    from grader.execution.sandbox.report import describe
+    from grader.execution.sandbox.report import describe, describe_findings
 
-    examination = examine("container" if isolation == "container" else "full")
+    standard: Isolation = "container" if isolation == "container" else "full"
+    examination = examine(standard)
     click.echo(describe(examination))
     if refusal := examination.refusal():
         raise UserError(refusal)
-    click.echo("Submissions can be graded here.")
+    engines: list[EngineName] = ["fork", "kernel"] if can_fork() else ["kernel"]
+    failing = []
+    for name in engines:
+        with open_engine(name, isolation=standard, jobs=1, preload=STACK) as engine:
+            findings = check_engine(engine)
+        note = " (the default)" if name == engines[0] else ""
+        click.echo(describe_findings(f"A notebook on the {name} engine{note}", findings))
+        if any(finding.problem for finding in findings):
+            failing.append(name)
+    if engines[0] in failing:
+        raise UserError(
+            "Do not grade here yet: right work could fail. Put right what FAILS above, and run "
+            "`fitgrade doctor` again."
+        )
+    if failing:
+        click.echo(
+            "Submissions can be graded here, but not with --engine kernel. That engine also runs "
+            "any notebook that comes with a file named like a package, such as lmfit.py."
+        )
+    else:
+        click.echo("Submissions can be graded here.")

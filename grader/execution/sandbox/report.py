@@ -1,8 +1,10 @@
-"""The self-test's result, for a person to read."""
+"""What `fitgrade doctor` finds, for a person to read."""
 
 import platform
 import sys
+from collections.abc import Iterable
 
+from grader.execution.checkup import Finding
 from grader.execution.sandbox.model import SandboxPlan
 from grader.execution.sandbox.planning import Examination
 
@@ -28,12 +30,22 @@ def describe(examination: Examination) -> str:
     return "\n".join(lines) + "\n"
 
 
+def describe_findings(heading: str, findings: Iterable[Finding]) -> str:
+    lines = [heading]
+    for finding in findings:
+        verdict = "FAILS" if finding.problem else "skipped" if finding.skipped else "works"
+        lines.append(f"  {verdict:<10}{finding.task}")
+        details = filter(None, (finding.problem, finding.remedy, finding.skipped))
+        lines += [f"{'':15}{detail}" for detail in details]
+    return "\n".join(lines) + "\n"
+
+
 def _mechanisms(plan: SandboxPlan) -> list[tuple[str, str | int]]:
     if sys.platform != "linux":
         return [("Seatbelt", plan.seatbelt and "yes")]
     return [
         ("seccomp", plan.seccomp and "yes"),
         ("Landlock", plan.landlock and f"version {plan.landlock}"),
-        ("Namespaces", plan.namespaces and "yes"),
+        ("Namespaces", plan.namespaces and ("yes, with process ids" if plan.own_pids else "yes")),
         ("A user for each job", plan.own_user and "yes"),
     ]
