@@ -1,7 +1,10 @@
+import contextlib
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from fitgrade.cli.completion import exercise_ids
 from fitgrade.cli.engine_options import engine_options
@@ -11,6 +14,7 @@ from generator.language import LANGUAGES, translate
 
 if TYPE_CHECKING:
     from generator.bank import Bank
+    from grader.authoring.practice import Practice
     from grader.feedback import Feedback
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -30,6 +34,7 @@ def practice(ids: tuple[str, ...], seed: str | None, lang: str, output: Path | N
     """
     from generator.errors import UserError
     from generator.files import new_file
+    from grader.authoring.own_practice import remember
     from grader.authoring.practice import Practice, practice_notebook
 
     chosen = Practice(ids, seed, lang) if seed else Practice(ids, language=lang)
@@ -40,6 +45,8 @@ def practice(ids: tuple[str, ...], seed: str | None, lang: str, output: Path | N
         raise UserError(f"{output}: {advice}")
     with new_file(output, "usual") as file:
         file.write(text.encode())
+    if _has_no_sandbox():
+        remember(output, chosen)
     say(translate("Wrote %(file)s. Work in it, save it, then run:", lang, file=output))
     say(f"    fitgrade check {output}")
 
@@ -52,11 +59,13 @@ def practice(ids: tuple[str, ...], seed: str | None, lang: str, output: Path | N
 def check(notebook: Path, solution: bool, junit: Path | None, **engine: Any) -> None:
     """Mark a practice notebook, and write its feedback page beside it.
 
-    Exits with 0 for full marks, 1 for less, and 2 if the notebook cannot be marked.
+    Exits with 0 for full marks, 1 for less, and 2 if the notebook cannot be marked. Windows has
+    no sandbox: there it asks first, unless `fitgrade practice` wrote that very file.
     """
     from generator.errors import UserError
     from generator.files import write_whole
     from grader.authoring.practice import check_paper, practice_paper
+    from grader.execution.model import EngineError
     from grader.feedback import feedback_page
     from grader.pipeline import EngineChoice
 
@@ -64,9 +73,13 @@ def check(notebook: Path, solution: bool, junit: Path | None, **engine: Any) -> 
     modules = {path.name: path.read_bytes() for path in notebook.parent.glob("*.py")}
     try:
         chosen, paper = practice_paper(bank, notebook.read_bytes(), str(notebook))
+        source = click.get_current_context().get_parameter_source("isolation")
+        if _has_no_sandbox() and source is ParameterSource.DEFAULT:
+            _require_own(notebook, chosen)
+            engine["isolation"] = "none"
         with EngineChoice(**engine).open([bank.course] if bank.course else []) as running:
             checked = check_paper(chosen, paper, running, modules)
-    except UserError as error:
+    except (UserError, EngineError) as error:
         say(f"Error: {error}", err=True)
         raise SystemExit(2) from None
     feedback = checked.feedback(shows_expected=solution)
@@ -80,6 +93,37 @@ def check(notebook: Path, solution: bool, junit: Path | None, **engine: Any) -> 
     if junit:
         write_whole(junit, checked.junit())
     raise SystemExit(0 if checked.is_all_right else 1)
+
+
+def _has_no_sandbox() -> bool:
+    return sys.platform == "win32"
+
+
+def _require_own(notebook: Path, chosen: "Practice") -> None:
+    """Raise UserError unless the notebook is the user's own, and so may run unconfined."""
+    from generator.errors import UserError
+    from grader.authoring.own_practice import was_drawn_here
+
+    if was_drawn_here(notebook, chosen):
+        return
+    language = chosen.language
+    warning = translate(
+        "%(file)s was downloaded, moved or drawn elsewhere. Windows has no sandbox, so its code "
+        "could read and change all of your files.",
+        language,
+        file=notebook,
+    )
+    say(warning, err=True)
+    question = translate("Is it your own work? Type y to run it", language)
+    with contextlib.suppress(click.Abort):
+        if sys.stdin.isatty() and click.confirm(question, err=True):
+            return
+    advice = translate(
+        "It was not run. If it is your own work, add --isolation none. To check someone else's, "
+        "run fitgrade inside WSL2.",
+        language,
+    )
+    raise UserError(advice)
 
 
 def _bank() -> "Bank":
