@@ -4,6 +4,7 @@ import errno
 import os
 from dataclasses import dataclass
 
+from grader.execution.environment import Environment
 from grader.execution.model import CellRun, Engine, EngineError, Job, Limits
 
 STACK = ("astropy.units", "lmfit", "matplotlib.pyplot", "pandas", "statsmodels.api")
@@ -142,10 +143,11 @@ assert Parallel(n_jobs=2)(delayed(abs)(each) for each in (-1, -2)) == [1, 2]""",
 )
 
 
-def check_engine(engine: Engine) -> list[Finding]:
+def check_engine(engine: Engine, environment: Environment | None = None) -> list[Finding]:
     """Run a notebook of ordinary tasks, each under a time limit, and say how each went."""
     cells = {position: trial.cell for position, trial in enumerate(_TRIALS)}
-    job = Job(cells, {"given.csv": b"1,2"}, frozenset({_OUTCOME}), plots=True, limits=_LIMITS)
+    files, names = {"given.csv": b"1,2"}, frozenset({_OUTCOME})
+    job = Job(cells, files, names, plots=True, limits=_LIMITS, environment=environment)
     try:
         runs = engine.run(job).cells
     except EngineError as error:
@@ -156,11 +158,11 @@ def check_engine(engine: Engine) -> list[Finding]:
 def _finding(trial: _Trial, run: CellRun) -> Finding:
     if run.failure and run.failure.stop == "not_run":
         return Finding(trial.task, "The tasks before it used up the time.", "Put those right.")
+    if not run.failure and run.values.get(_OUTCOME) == _NOT_INSTALLED:
+        return Finding(trial.task, skipped=f"{trial.optional_package} is not installed.")
     if problem := _problem(trial, run):
         # An error in a child process shows only in what it printed.
         return Finding(trial.task, problem, _remedy(f"{problem} {run.outputs}"))
-    if run.values[_OUTCOME] == _NOT_INSTALLED:
-        return Finding(trial.task, skipped=f"{trial.optional_package} is not installed")
     return Finding(trial.task)
 
 
@@ -172,7 +174,7 @@ def _problem(trial: _Trial, run: CellRun) -> str:
             return "It did not finish in time."
         first_line = failure.message.strip().partition("\n")[0]
         return ": ".join(filter(None, (failure.name or failure.stop, first_line)))
-    if _OUTCOME not in run.values:
+    if run.values.get(_OUTCOME) != _WORKED:
         return "Its result did not come back."
     shown = any("image/png" in output.get("data", ()) for output in run.outputs)
     return "The figure did not come back." if trial.draws and not (shown and run.axes) else ""

@@ -22,7 +22,8 @@ def doctor(isolation: str) -> None:
     """
     from generator.errors import UserError
     from grader.execution.checkup import STACK, check_engine
-    from grader.execution.engine import can_fork, open_engine
+    from grader.execution.engine import open_engine
+    from grader.execution.installations import can_fork
     from grader.execution.model import EngineName, Isolation
     from grader.execution.sandbox.planning import examine
     from grader.execution.sandbox.report import describe, describe_findings

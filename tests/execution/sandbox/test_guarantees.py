@@ -16,6 +16,7 @@ from tests.execution.sandbox.deeds import (
     runnable,
 )
 from tests.execution.sandbox.hosts import (
+    DOCKER,
     HOSTS,
     Host,
     each_host,
@@ -95,6 +96,37 @@ def test_a_host_that_cannot_confine_is_refused(without):
         assert ("seccomp:" if "seccomp" in without else "read a hidden folder") in refusal
 
 
+@pytest.mark.parametrize(
+    ("lacking", "advice"), [("listener", "networkingMode=NAT"), ("handing over", "ptrace_scope")]
+)
+def test_a_host_whose_warden_cannot_connect_is_refused_with_the_cause(lacking, advice):
+    host = Host(False, (*DOCKER, lacking), 3)
+    with world_for(host) as world:
+        refusal = world.ask(host)["refusal"]
+        assert advice in refusal
+        assert "5.13" not in refusal
+
+
+def test_the_warden_tells_a_job_of_its_own_processes_only():
+    ask = """
+def asked(request):
+    line = socket.socket(socket.AF_UNIX); line.connect(os.environ['FITGRADE_PROC'])
+    line.send(request.encode()); return line.recv(9)
+"""
+    requests = {
+        "its own": "{os.getpid()}/cmdline",
+        "its environment": "{os.getpid()}/environ",
+        "its root": "{os.getpid()}/root{SOLUTION}",
+        "another's": "{PID}/cmdline",
+        "another's as a thread": "{os.getpid()}/task/{PID}/cmdline",
+        "the warden's": "self/cmdline",
+    }
+    deeds = {name: f"{ask}assert asked(f'{request}')" for name, request in requests.items()}
+    with world_for(HOSTS["user"]) as world:
+        outcomes = world.ask(HOSTS["user"], runnable(deeds))["outcomes"]
+        assert other_than("AssertionError", deeds, outcomes) == {"its own": "ok"}
+
+
 def test_a_bare_container_needs_closed_folders_and_reports_the_rest():
     host = Host(True, ("landlock", "namespaces", "powers"))
     with world_for(host, public_python()) as world:
@@ -111,7 +143,8 @@ def test_a_bare_container_needs_closed_folders_and_reports_the_rest():
         closed += [world.packages / name for name in ("grader", "generator", "handed in")]
         for name in closed:
             (world.course / name).chmod(0o700)
-        spared = ("shared memory", "another terminal", "command line")
+        spared = ("shared memory", "another terminal", "command line", "status")
+        spared += ("a way round the stand-in", "the list of processes")
         escapes = {
             name: code
             for name, code in (ESCAPES[1] | ESCAPES[2] | ESCAPES[4]).items()

@@ -128,13 +128,40 @@ def test_jobs_cannot_reach_each_other(changes):
         assert prison.spawn({}, Limits(), ["sh", "-c", script]).stdout.read() == b"refused\n"
 
 
+ENDINGS = """
+import os, signal, time, driver
+from grader.execution.model import Limits
+from grader.execution.sandbox import Jail
+driver.pose(["listener"], 3)
+plan = driver.plan_confinement("full")
+assert plan.own_pids
+with Jail(plan) as jail:
+    def ended(main, interrupt=False):
+        prisoner = jail.start({}, Limits(), main)
+        for _ in range(6000):
+            if prisoner.status() is not None:
+                return prisoner.status()
+            time.sleep(0.01)
+            if interrupt:
+                prisoner.interrupt()
+    print(ended(lambda: os._exit(7)), ended(lambda: time.sleep(90), interrupt=True))
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        print(ended(lambda: os.kill(os.getpid(), number)))
+"""
+
+
+def test_a_job_with_its_own_process_ids_ends_like_any_other():
+    with world_for(HOSTS["user in WSL2, mirrored"]) as world, world.popen("-c", ENDINGS) as process:
+        assert process.communicate()[0].split() == ["7", "1", "-15", "-9"]
+
+
 HOLDER = """
 import sys
 from grader.execution.model import Limits
 from grader.execution.sandbox import Jail
 from grader.execution.sandbox.planning import plan_confinement
-from driver import lose
-lose(sys.argv[1:])
+from driver import pose
+pose(sys.argv[2:], int(sys.argv[1]))
 jail = Jail(plan_confinement("full"))
 job = jail.spawn({"a": b""}, Limits(), ["sh", "-c", "setsid sleep 90 & echo; sleep 90"])
 print(job.stdout.readline(), flush=True)
@@ -163,12 +190,14 @@ with open_engine("fork", jobs=1) as engine:
     [
         pytest.param("user", HOLDER, id="jail"),
         pytest.param("user without namespaces", HOLDER, id="jail without namespaces"),
+        pytest.param("user in WSL2, mirrored", HOLDER, id="jail with its own process ids"),
         pytest.param("user", GRADER, id="grader"),
     ],
 )
 def test_a_kill_leaves_nothing(host, code):
     with world_for(HOSTS[host]) as world:
-        with world.popen("-c", code, *HOSTS[host].without, start_new_session=True) as holder:
+        posing = str(HOSTS[host].landlock or 0), *HOSTS[host].without
+        with world.popen("-c", code, *posing, start_new_session=True) as holder:
             holder.stdout.readline()
             family = psutil.Process(holder.pid).children(recursive=True)
             watched = [os.pidfd_open(process.pid) for process in family]
@@ -211,10 +240,12 @@ def test_seatbelt_rules_run_from_outer_to_inner_with_paths_quoted(tmp_path):
     ]
 
 
-def test_doctor_shows_each_guarantee():
+def test_doctor_shows_each_guarantee_and_what_works():
     result = CliRunner().invoke(doctor)
     assert result.exit_code == 0
     assert result.output.count("holds") == 5
+    assert result.output.count("works     Work in parallel with joblib") == 2
+    assert "FAILS" not in result.output
 
 
 def test_doctor_names_what_fails():
