@@ -117,7 +117,8 @@ for method in multiprocessing.get_all_start_methods():
     _Trial(
         "Share a list through a Manager",
         """
-import multiprocessing
+import multiprocessing.connection
+multiprocessing.connection.Listener().close()  # Failing in the manager, it gives only EOFError.
 with multiprocessing.Manager() as manager:
     shared = manager.list()
     child = multiprocessing.Process(target=shared.append, args=[1])

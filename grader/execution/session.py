@@ -74,7 +74,7 @@ class _Session:
         channel.send(self._request(positions))
         ready = channel.receive(lambda message: message, _READY_SECONDS)
         if isinstance(ready, Failure) or not ready.get("ready"):
-            cause = ready if isinstance(ready, Failure) else ready.get("error")
+            cause = (ready.name or ready.stop) if isinstance(ready, Failure) else ready.get("error")
             raise EngineError(f"The notebook's process did not start: {cause}")
         channel.seconds = 0
         if all(self._follow_cell(channel, position) for position in positions):

@@ -48,7 +48,7 @@ def practice(ids: tuple[str, ...], seed: str | None, lang: str, output: Path | N
     if _has_no_sandbox():
         remember(output, chosen)
     say(translate("Wrote %(file)s. Work in it, save it, then run:", lang, file=output))
-    say(f"    fitgrade check {output}")
+    say(f'    fitgrade check "{output}"' if " " in str(output) else f"    fitgrade check {output}")
 
 
 @cli.command()

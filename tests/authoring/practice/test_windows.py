@@ -92,3 +92,15 @@ def test_what_must_be_confined_is_still_refused(machine, command):
     result = fitgrade(machine, *command.format(NOTEBOOK).split(), **variables(machine))
     assert "Install WSL2" in result.stderr
     assert not (machine / "ran").exists()
+
+
+def test_a_letter_that_the_code_page_lacks_stops_nothing(machine):
+    command = "practice", "coin-counts", "--lang", "tr", "-o", "my work.ipynb"
+    result = subprocess.run(
+        [sys.executable, "-m", "fitgrade", *command],
+        cwd=machine,
+        env=os.environ | variables(machine) | {"PYTHONIOENCODING": "cp1252"},
+        capture_output=True,
+        encoding="cp1252",
+    )
+    assert 'fitgrade check "my work.ipynb"' in result.stdout, result.stderr
