@@ -13,8 +13,13 @@ from grader.marking.capture import Capture
 from grader.marking.model import Hold, Mark
 from grader.marking.paper import Paper
 
-_LIMITS = {"timeout": "time", "not_run": "time", "memory": "memory"}
-_LIMITS |= {"processes": "processes", "disk": "disk"}
+_LIMITS = {"timeout": "cell_timeout", "not_run": "cell_timeout", "memory": "memory_mb"}
+"""The setting that lifts each."""
+_FIXED = {
+    "crash": "Python crashed",
+    "processes": "it needs more processes than are allowed",
+    "disk": "it writes more than is allowed",
+}
 _REFUSED = re.compile(
     r"PermissionError|URLError|ConnectionError|gaierror|Operation not permitted|Read-only file"
     r"|Permission denied|Network is unreachable|name resolution"
@@ -78,9 +83,11 @@ class _TwoRuns:
 
     def has_changed(self, mark: Mark) -> bool:
         """Whether other versions gave its author another value."""
-        if not self.versions_text or self._agree(mark.name) is not False:
-            return False
         notebook, topics = self.paper.notebook, self.paper.sections.topics
+        had_one = notebook.snapshot and mark.name in notebook.snapshot.values
+        is_unset = had_one and mark.verdict == "missing" and not self.capture.failures
+        if not self.versions_text or not (is_unset or self._agree(mark.name) is False):
+            return False
         taken = notebook.snapshot_count
         return taken is None or not any(
             (cell.execution_count or 0) > taken
@@ -108,8 +115,8 @@ class _TwoRuns:
         if failure.stop in _LIMITS:
             is_first = failure.stop != "not_run" or not self._has_own_timeout
             return Hold("limits", _LIMITS[failure.stop]) if ran_well and is_first else None
-        if failure.stop == "crash":
-            return Hold("sandbox", "Python crashed") if ran_well else None
+        if failure.stop in _FIXED:
+            return Hold("sandbox", _FIXED[failure.stop]) if ran_well else None
         is_known = _OF_OTHER_VERSIONS.search(error) and not _OF_OTHER_VERSIONS.search(
             cell.saved_error
         )
