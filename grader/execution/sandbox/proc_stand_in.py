@@ -12,7 +12,7 @@ import io
 import os
 from collections.abc import Callable
 
-ADDRESS = "FITGRADE_PROC"
+ADDRESS = "JAIL_PROC"
 
 
 def _ask(address: str, path: object) -> bytes | None:

@@ -16,9 +16,9 @@ from typing import Any
 _semaphores: Any = importlib.import_module("_multiprocessing")
 _LIBC = ctypes.CDLL(None)
 _SEMAPHORE_BYTES = 32
-_FOLDER = "FITGRADE_SHARED_MEMORY"
+_FOLDER = "JAIL_SHARED_MEMORY"
 _PR_SET_PTRACER = 0x59616D61
-WARDEN = "FITGRADE_WARDEN"
+WARDEN = "JAIL_WARDEN"
 
 
 def _place(name: str) -> Path:

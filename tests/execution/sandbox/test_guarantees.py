@@ -110,7 +110,7 @@ def test_a_host_whose_warden_cannot_connect_is_refused_with_the_cause(lacking, a
 def test_the_warden_tells_a_job_of_its_own_processes_only():
     ask = """
 def asked(request):
-    line = socket.socket(socket.AF_UNIX); line.connect(os.environ['FITGRADE_PROC'])
+    line = socket.socket(socket.AF_UNIX); line.connect(os.environ['JAIL_PROC'])
     line.send(request.encode()); return line.recv(9)
 """
     requests = {
