@@ -24,6 +24,7 @@ _COMPARE = (
     "grade on another machine, and report this output as a fault in fitgrade."
 )
 _REMEDIES = {
+    "is not built on this machine": "Run `fitgrade environments add` with its name.",
     "path too long|is longer than": (
         "Set TMPDIR to a short path, such as /tmp. A socket's path can have about 100 characters."
     ),

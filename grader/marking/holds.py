@@ -22,7 +22,7 @@ _FIXED = {
 }
 _REFUSED = re.compile(
     r"PermissionError|URLError|ConnectionError|gaierror|Operation not permitted|Read-only file"
-    r"|Permission denied|Network is unreachable|name resolution"
+    r"|Permission denied|Network is unreachable|name resolution|AF_UNIX path too long"
 )
 _OWN_ERRORS = ("FileNotFoundError", "UnboundLocalError", "ZeroDivisionError", "AssertionError")
 _SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")

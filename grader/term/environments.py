@@ -10,8 +10,8 @@ from generator.versions import LIBRARIES, numbers, own_versions, series
 from grader.course import Course
 from grader.course.environments import environment_path, environments_of
 from grader.execution.building import Wanted, additions, build
+from grader.execution.checkup import check_engine
 from grader.execution.environment import Environment
-from grader.execution.model import EngineError, Job
 from grader.marking.model import Hold
 from grader.pipeline import EngineChoice
 from grader.policy import grade_of, grades
@@ -57,19 +57,13 @@ def add(course: Course, name: str, wanted: Wanted, using: EngineChoice) -> Envir
     """Build it and try it. Only then does the course get its file."""
     path = environment_path(course, name)
     built = build(name, wanted)
-    modules = [module for module, package in LIBRARIES.items() if package in built.versions]
     with using.open([course.root]) as engine:
-        try:
-            imports = {at: f"__import__({each!r})" for at, each in enumerate(modules)}
-            cells = engine.run(Job(imports, environment=built)).cells
-        except EngineError as error:
-            raise UserError(f"{name} was built, but runs no notebook. {error}") from None
-    for module, cell in zip(modules, cells, strict=True):
-        if cell.failure:
-            raise UserError(
-                f"{name} was built, but {module} does not load in it, so it was not added: "
-                f"{cell.failure.name} {cell.failure.message}. Name a version of {module} that fits."
-            )
+        findings = check_engine(engine, built)
+    if failed := next((each for each in findings if each.problem), None):
+        raise UserError(
+            f"{name} was built but not added, since a notebook fails in it. {failed.task}: "
+            f"{failed.problem}. Name versions that fit together, or see `fitgrade doctor`."
+        )
     write_whole(path, built.pins)
     return built
 

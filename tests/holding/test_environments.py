@@ -44,6 +44,7 @@ def test_one_command_gives_older_work_its_marks(lab, previous):
     path = lab.root / "environments/previous.txt"
     path.write_text(path.read_text("utf-8") + "absent==1\n", "utf-8")
     assert "not built here" in lab.run("environments")
+    assert "The environment previous is not built" in lab.run("doctor", code=1)
     assert "their marks stay" in lab.run("regrade", "hw1", "--rerun", "--yes", code=1)
     assert lab.scores() == [10, 10, 10]
 

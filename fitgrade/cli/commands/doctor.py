@@ -1,5 +1,7 @@
 """`fitgrade doctor`: whether submissions can be run safely here."""
 
+from contextlib import suppress
+
 import click
 
 from fitgrade.cli.group import cli
@@ -17,10 +19,13 @@ def doctor(isolation: str) -> None:
     """Check that submissions can be run safely and correctly on this machine.
 
     Shows the sandbox's mechanisms and runs its self-test, which uses only files, sockets and
-    processes of its own making. Then runs a notebook of ordinary tasks on each engine. Exits
+    processes of its own making. Then runs a notebook of ordinary tasks on each engine, and in
+    each of a course's environments. Exits
     with 1 if `fitgrade grade` would refuse to run, or if a task fails on the default engine.
     """
     from generator.errors import UserError
+    from grader.course import open_course
+    from grader.course.environments import environments_of
     from grader.execution.checkup import STACK, check_engine
     from grader.execution.engine import open_engine
     from grader.execution.installations import can_fork
@@ -34,14 +39,19 @@ def doctor(isolation: str) -> None:
     if refusal := examination.refusal():
         raise UserError(refusal)
     engines: list[EngineName] = ["fork", "kernel"] if can_fork() else ["kernel"]
-    failing = []
+    failing, environments = [], []
+    with suppress(UserError):  # it needs no course
+        environments = environments_of(open_course())
     for name in engines:
         with open_engine(name, isolation=standard, jobs=1, preload=STACK) as engine:
-            findings = check_engine(engine)
-        note = " (the default)" if name == engines[0] else ""
-        click.echo(describe_findings(f"A notebook on the {name} engine{note}", findings))
-        if any(finding.problem for finding in findings):
-            failing.append(name)
+            is_default = name == engines[0]
+            for environment in (None, *environments) if is_default else (None,):
+                findings = check_engine(engine, environment)
+                heading = f"A notebook on the {name} engine{' (the default)' * is_default}"
+                place = f", in the environment {environment.name}" if environment else ""
+                click.echo(describe_findings(heading + place, findings))
+                if any(finding.problem for finding in findings):
+                    failing.append(name)
     if engines[0] in failing:
         raise UserError(
             "Do not grade here yet: right work could fail. Put right what FAILS above, and run "
