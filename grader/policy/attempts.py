@@ -32,7 +32,7 @@ def attempts_of(record: Record, proposed: Mapping[int, Result]) -> list[Attempt]
                 edition=result.edition if result else 1,
                 submitted_at=moment,
                 days_late=days,
-                penalty=penalty(record, days or 0),
+                penalty=penalty(record, moment),
             )
         )
     decided = {e.fact.answer for e in record.entries if isinstance(e.fact, Marked | Comment)}

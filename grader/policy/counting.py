@@ -24,22 +24,15 @@ def count(assignment: Assignment, attempts: Sequence[Attempt]) -> Count:
     readable = [each for each in eligible if each.work != Work.UNREADABLE]
     if not readable:
         return Count("unreadable", eligible[-1]) if eligible else Count("missing")
-    contenders = [a for a in readable if not any(_replaces(assignment, b, a) for b in readable)]
+    replacing = [each for each in readable if may_lower(assignment, each)]
+    contenders = [a for a in readable if not any(_is_newer(b, a) for b in replacing)]
     if unmarked := [each for each in contenders if each.status != "graded"]:
         return Count("failed", unmarked[-1])
     best = max(contenders, key=lambda a: (a.share, not _handicap(assignment, a), a.number))
-    undecided = [each for each in contenders if _is_undecided(assignment, each)]
-    could_win = [each for each in undecided if _ceiling(each) > best.share]
-    awaited = best if any(each is best for each in undecided) else next(reversed(could_win), None)
-    rivals = (
-        each
-        for each in contenders
-        if each.share < best.share
-        and may_lower(assignment, each)
-        and not _is_newer(best, each)
-        and seems_older(best.original, each.original)
-    )
-    rival = next(rivals, None)
+    could_win = [a for a in contenders if _is_undecided(assignment, a) and _ceiling(a) > best.share]
+    awaited = best if _is_undecided(assignment, best) else next(reversed(could_win), None)
+    lower = (a for a in contenders if a.share < best.share and may_lower(assignment, a))
+    rival = next((each for each in lower if _may_be_newer(each, best)), None)
     if awaited and awaited.holds:
         return Count("held", best, awaited, rival)
     return Count("pending" if awaited or rival else "graded", best, awaited, rival)
@@ -69,12 +62,12 @@ def _handicap(assignment: Assignment, attempt: Attempt) -> SetAside | None:
     return "other_data" if attempt.assessment.has("other_data") else None
 
 
-def _replaces(assignment: Assignment, later: Attempt, earlier: Attempt) -> bool:
-    return _is_newer(later, earlier) and may_lower(assignment, later)
-
-
 def _is_newer(one: Attempt, other: Attempt) -> bool:
     return one.number > other.number and is_surely_newer(one.original, other.original)
+
+
+def _may_be_newer(one: Attempt, other: Attempt) -> bool:
+    return not _is_newer(other, one) and seems_older(other.original, one.original)
 
 
 def _is_late_by_unknown(assignment: Assignment, attempt: Attempt) -> bool:

@@ -171,9 +171,8 @@ class Decisions:
 
     def deadline(self, moment: datetime) -> datetime:
         """As `time`, but with the kinder reading of an hour that the clocks repeat."""
-        return max(
-            self.time(moment), latest_reading(self.assignment, moment), key=datetime.timestamp
-        )
+        self.time(moment)  # checks it
+        return latest_reading(self.assignment, moment)
 
     def record(self, student: str, fact: facts.Fact) -> None:
         journal = self.assignment.course.gradebook.journal

@@ -1,12 +1,13 @@
 """What has been released. `Standing.disclosed` says how much of it has reached one student."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
 from generator.errors import UserError
 from grader.course import Assignment, Course
 from grader.course.gradebook.facts import Release
-from grader.course.gradebook.journal import EVERYONE, Entries
+from grader.course.gradebook.journal import EVERYONE, Entry
 from grader.policy.record import Record
 
 
@@ -21,7 +22,7 @@ class Disclosure:
 def released(assignment: Assignment) -> Disclosure:
     """For the class as a whole. Nothing for a student may be decided by this alone."""
     entries = assignment.course.gradebook.journal.entries(assignment.name, EVERYONE)
-    return _released_by(assignment, entries, None)
+    return _after(assignment, entries.of(Release))
 
 
 def were_solutions_released(course: Course, name: str) -> bool:
@@ -32,18 +33,15 @@ def were_solutions_released(course: Course, name: str) -> bool:
 
 def disclosed_to(record: Record, moment: datetime) -> Disclosure:
     """A release reaches a student once their own sitting has opened and their time is up."""
-    is_early = record.opens is not None and moment < record.opens
-    if is_early or record.has_time(moment):
-        return _before_any_release(record.assignment)
-    return _released_by(record.assignment, record.entries, None)
+    has_reached = record.has_opened(moment) and not record.has_time(moment)
+    return _after(record.assignment, record.entries.of(Release) if has_reached else [])
 
 
 def results_were_out(record: Record, moment: datetime) -> bool:
     """Whether a release had reached the student at that moment, even if it is withdrawn now."""
-    if record.has_time(moment):
-        return False
-    assignment = record.assignment
-    return _released_by(assignment, record.entries, moment) != _before_any_release(assignment)
+    made = [entry for entry in record.entries.of(Release) if entry.at < moment]
+    was_more_shown = _after(record.assignment, made) != _after(record.assignment, [])
+    return was_more_shown and not record.has_time(moment)
 
 
 def require_feedback_released(assignment: Assignment, otherwise: str = "") -> None:
@@ -54,15 +52,9 @@ def require_feedback_released(assignment: Assignment, otherwise: str = "") -> No
         )
 
 
-def _before_any_release(assignment: Assignment) -> Disclosure:
-    return Disclosure(feedback=not assignment.settings.exam)
-
-
-def _released_by(assignment: Assignment, entries: Entries, moment: datetime | None) -> Disclosure:
-    """At that moment, or with none, after the last entry."""
-    made = (entry.fact for entry in entries.of(Release) if moment is None or entry.at < moment)
-    is_out = {fact.what: bool(fact.is_out) for fact in made}
+def _after(assignment: Assignment, releases: Iterable[Entry[Release]]) -> Disclosure:
+    """What is out after these releases and withdrawals."""
+    is_out = {entry.fact.what: bool(entry.fact.is_out) for entry in releases}
     solutions = is_out.get("solutions", False)
-    return Disclosure(
-        solutions or is_out.get("feedback") or not assignment.settings.exam, solutions
-    )
+    feedback = solutions or is_out.get("feedback") or not assignment.settings.exam
+    return Disclosure(feedback, solutions)

@@ -4,28 +4,25 @@ from collections.abc import Iterator, Sequence
 
 from grader.course.gradebook.facts import LmsTime, Total
 from grader.marking.model import Flag
-from grader.policy.counting import Count
 from grader.policy.holding import advice_on
-from grader.policy.model import Attempt, Status
+from grader.policy.model import Attempt, Grade
 from grader.policy.record import Record
 from grader.policy.setting_aside import REASONS
-from grader.policy.timing import days_late, penalty
+from grader.policy.timing import penalty
 
 
-def flags_on(
-    record: Record, attempts: Sequence[Attempt], found: Count, max_score: float, status: Status
-) -> Iterator[Flag]:
-    for hold in found.awaited.holds if found.awaited and status == "held" else ():
+def flags_on(record: Record, grade: Grade, rival: Attempt | None) -> Iterator[Flag]:
+    for hold in grade.holds:
         yield Flag("held", advice_on(hold, record.assignment.name))
-    for attempt in attempts:
-        yield from _on_attempt(record, attempt, found.counted)
-    if found.counted:
-        yield from found.counted.assessment.flags
-        yield from _on_order(record, attempts, found.counted, found.rival)
-        yield from _on_edition(record, found.counted)
-        yield from _on_time(record, found.awaited or found.counted)
-        yield from _on_unseen_work(record, attempts)
-    yield from _on_total(record, attempts, max_score)
+    for attempt in grade.attempts:
+        yield from _on_attempt(record, attempt, grade.counted)
+    if grade.counted:
+        yield from grade.counted.assessment.flags
+        yield from _on_order(record, grade.attempts, grade.counted, rival)
+        yield from _on_edition(record, grade.counted)
+        yield from _on_time(record, grade.awaited or grade.counted)
+        yield from _on_unseen_work(record, grade.attempts)
+    yield from _on_total(record, grade.attempts, grade.max_score)
 
 
 def _on_attempt(record: Record, attempt: Attempt, counted: Attempt | None) -> Iterator[Flag]:
@@ -88,7 +85,7 @@ def _on_time(record: Record, attempt: Attempt) -> Iterator[Flag]:
         yield Flag("late", "the LMS says late, but not how late: see `fitgrade handed-in`")
     # Canvas numbers its uploads, and names those that are late.
     is_untimed = attempt.submitted_at is None and work.serial <= 0 and attempt.is_own_work
-    if is_untimed and penalty(record, days_late(record, work.received_at)):
+    if is_untimed and penalty(record, work.received_at):
         advice = "`fitgrade handed-in` gives one, and so does Moodle's worksheet"
         yield Flag("no_time", f"graded after the deadline, and taken as on time. {advice}")
     if attempt.after_release:
@@ -98,8 +95,7 @@ def _on_time(record: Record, attempt: Attempt) -> Iterator[Flag]:
 
 def _on_unseen_work(record: Record, attempts: Sequence[Attempt]) -> Iterator[Flag]:
     told = max((entry.fact.moment for entry in record.own.of(LmsTime)), default=None)
-    is_new = told and all(each.came_at < told for each in attempts)
-    if told and is_new and penalty(record, days_late(record, told)):
+    if told and all(each.came_at < told for each in attempts) and penalty(record, told):
         advice = "Grade a new download; if it holds the same file, see `fitgrade handed-in`"
         yield Flag("no_time", f"Moodle has a later, late hand-in, with no file here. {advice}")
 

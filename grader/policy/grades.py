@@ -43,15 +43,13 @@ def grade_from(record: Record, proposed: Mapping[int, Result] = {}) -> Grade:
         status, score = "excused", None
     elif by_hand is not None:
         status, score = "graded", by_hand
-    is_marked = counted and counted.status == "graded"
-    most = (
-        counted.assessment.max_score
-        if counted and is_marked
-        else assignment.editions.max_score(record.edition)
-    )
+    if counted and counted.graded:
+        most = counted.assessment.max_score
+    else:
+        most = assignment.editions.max_score(record.edition)
     if total and by_hand is not None and total.fact.out_of:
         most = min(most, total.fact.out_of)  # points added since must not shrink its share
-    return Grade(
+    grade = Grade(
         student=record.student,
         status=status,
         score=score,
@@ -59,11 +57,11 @@ def grade_from(record: Record, proposed: Mapping[int, Result] = {}) -> Grade:
         counted=counted,
         attempts=tuple(attempts),
         due=record.due,
-        flags=tuple(dict.fromkeys(flags_on(record, attempts, found, most, status))),
         comment=(comment and comment.fact.text) or "",
         overridden=by_hand is not None,
         awaited=found.awaited,
     )
+    return replace(grade, flags=tuple(dict.fromkeys(flags_on(record, grade, found.rival))))
 
 
 def is_stale(assignment: Assignment, grade: Grade) -> bool:

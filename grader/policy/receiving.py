@@ -41,11 +41,8 @@ def store(
     """Store one attempt, even if the same files came before."""
     if arrival.submitted_at:
         arrival = replace(arrival, submitted_at=assignment.course.zoned(arrival.submitted_at))
-    submissions, owner = (
-        assignment.course.gradebook.submissions,
-        _owner(assignment, arrival.student),
-    )
-    return submissions.add(assignment.name, arrival, owner, received_at, upload=upload)
+    gradebook, owner = assignment.course.gradebook, _owner(assignment, arrival.student)
+    return gradebook.submissions.add(assignment.name, arrival, owner, received_at, upload=upload)
 
 
 def assign(assignment: Assignment, submission: Submission, student: str) -> Submission:
@@ -125,19 +122,16 @@ class _Ledger:
         if twin.student is None:
             is_renamed = bool(twin.files) and arrival.submitted_at is None and not arrival.late
             return "claims it" if same_place or is_renamed else "is apart"
-        entries = self.assignment.course.gradebook.journal.entries(
-            self.assignment.name, twin.student
-        )
-        former_ids = (e.fact.former_id for e in entries.of(Renamed) if e.at > twin.received_at)
-        if arrival.student in map(id_key, former_ids) and arrival.student not in self.by_hand:
-            return "is stored"  # under that id, by the student who had it then
-        if not same_place:
-            return "is apart"
         if arrival.student in self.by_hand:
-            return "claims it"
+            return "claims it" if same_place else "is apart"
+        journal = self.assignment.course.gradebook.journal
+        entries = journal.entries(self.assignment.name, twin.student)
+        former_ids = (e.fact.former_id for e in entries.of(Renamed) if e.at > twin.received_at)
+        if arrival.student in map(id_key, former_ids):
+            return "is stored"  # under that id, by the student who had it then
         is_team = twin.owner is not None and twin.owner == _owner(self.assignment, arrival.student)
-        by_hand = entries.of(Assigned, submission=twin.id)
-        return "is stored" if is_team or by_hand else "is apart"
+        was_assigned = entries.of(Assigned, submission=twin.id)
+        return "is stored" if same_place and (is_team or was_assigned) else "is apart"
 
     def _note(self, submission: Submission) -> Submission:
         self._by_content[submission.content][submission.id] = submission

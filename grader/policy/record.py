@@ -61,6 +61,9 @@ class Record:
         """Their own opening time, which a make-up moves."""
         return (self.make_up and self.make_up.fact.opens) or self.assignment.opens
 
+    def has_opened(self, moment: datetime) -> bool:
+        return self.opens is None or self.opens <= moment
+
     @cached_property
     def deadline(self) -> datetime | None:
         """The latest of the class's, and of any that staff or an LMS gave one of their team."""

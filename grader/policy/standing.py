@@ -61,7 +61,7 @@ class Standing:
 
     @property
     def has_opened(self) -> bool:
-        return self.record.opens is None or self.record.opens <= self.moment
+        return self.record.has_opened(self.moment)
 
     def why_no_notebook(self, *, early: bool = False) -> str | None:
         """Why they cannot be sent their notebook now. ``early`` waives the opening time."""
@@ -130,7 +130,7 @@ class Standing:
     def lacks_late_time(self, handed_in: datetime) -> bool:
         """Whether an LMS's time for their work would cost them, and has not been taken on."""
         is_known = self.record.own.of(LmsTime, moment=handed_in.astimezone(UTC))
-        return not is_known and penalty(self.record, days_late(self.record, handed_in)) > 0
+        return not is_known and penalty(self.record, handed_in) > 0
 
     # Whether they may hand in, and what that would cost
 
@@ -148,12 +148,9 @@ class Standing:
     @property
     def attempts_used(self) -> int:
         """On the site, by anyone in their team. One that waits counts until it proves no work."""
-        return sum(
-            uses_an_attempt(each)
-            for each in self.grade.attempts
-            if each.original.upload
-            and each.original.received_at >= (self.sitting_began or each.original.received_at)
-        )
+        began, uploads = self.sitting_began, (a for a in self.grade.attempts if a.original.upload)
+        this_sitting = (a for a in uploads if began is None or a.original.received_at >= began)
+        return sum(map(uses_an_attempt, this_sitting))
 
     @property
     def attempts_allowed(self) -> int | None:
@@ -172,7 +169,7 @@ class Standing:
     @property
     def penalty(self) -> float:
         """The share of the score that work handed in now would lose."""
-        return penalty(self.record, days_late(self.record, self.moment))
+        return penalty(self.record, self.moment)
 
     @property
     def why_closed(self) -> str | None:

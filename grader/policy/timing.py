@@ -49,9 +49,9 @@ def days_late(record: Record, moment: datetime) -> int:
     return max(1, math.ceil(min(elapsed, on_the_clock) / timedelta(days=1)))
 
 
-def penalty(record: Record, days: int) -> float:
-    """The share of the score that so many days cost."""
-    late = record.assignment.settings.late
+def penalty(record: Record, moment: datetime | None) -> float:
+    """The share of its score that work handed in then loses. Work with no time loses none."""
+    late, days = record.assignment.settings.late, days_late(record, moment) if moment else 0
     return min(late.most, round(late.per_day * days, 6))
 
 
