@@ -1,6 +1,7 @@
 from datetime import datetime
 
 import pytest
+import time_machine
 
 from generator.bank import SHIPPED
 from grader.course import open_course
@@ -190,3 +191,11 @@ def test_withdrawing_an_exams_release_deletes_its_grade_files(make_lab):
     packed.write_text("scores", encoding="utf-8")
     lab.run("release", "hw1", "--undo")
     assert not packed.exists()
+
+
+def test_an_early_release_waits_for_the_later_of_two_like_hours(make_lab):
+    """Berlin has 02:30 twice that night: at 00:30 and at 01:30 UTC."""
+    lab = make_lab('due = "2027-10-31 02:30"')
+    with time_machine.travel("2027-10-31 01:00 +0000", tick=True):
+        lab.run("release", "hw1", "--anyway")
+        assert not lab.standing("001").disclosed.solutions
