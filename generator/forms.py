@@ -212,6 +212,8 @@ def choice(plain: Any, choices: Sequence[str], name: str) -> str:
     said = [word for word in words(sole(plain)) if word not in idle]
     if own <= {"i", "ii", "iii"}:
         said = ["i" * int(word) if word in ("1", "2", "3") else word for word in said]
+    if own.isdisjoint(said):  # as in "over-estimated"
+        said = words("".join(said))
     same = [each for each in choices if each == sole(plain)]
     same = same or [each for each in choices if said and words(each) == said]
     if len(same) != 1:

@@ -188,7 +188,9 @@ def why_not_release(assignment: Assignment) -> str | None:
     everyone = list(standings(assignment))
     if deadlines := [each.open_until for each in everyone if each.open_until]:
         students = describe([each.student for each in everyone if each.open_until])
-        last = assignment.course.clock(max(at.astimezone(UTC) for at in deadlines) + assignment.grace)
+        last = assignment.course.clock(
+            max(at.astimezone(UTC) for at in deadlines) + assignment.grace
+        )
         return f"{students} can still hand in, the last of them until {last}."
     has_work = any(each.grade.attempts or each.grade.overridden for each in everyone)
     if assignment.due is None and not (has_work or released(assignment).solutions):

@@ -95,6 +95,7 @@ def test_a_table_by_columns_or_rows(table):
         ("a type-2 error.", ("I", "II"), "II"),
         ("Detector (b)", ("A", "B"), "B"),
         ("very_strong", ("strong", "very strong"), "very strong"),
+        ("Over-estimated", ("overestimated", "right"), "overestimated"),
         (-1, ("-1", "1"), "-1"),
         ("-1", ("0", "1"), None),
         ("Type I or Type II", ("I", "II"), None),
