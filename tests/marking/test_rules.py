@@ -101,7 +101,9 @@ def test_ordinary_forms_are_one_value(mark, form):
     assert verdicts(mark(COIN + f"z = {form}")) == ALL_CORRECT
 
 
-@pytest.mark.parametrize("form", ["str(z)", "[z, z]", "np.nan", "True", "10**400", "{}", "len"])
+@pytest.mark.parametrize(
+    "form", ["f'{z} or 2'", "[z, z]", "np.nan", "True", "10**400", "{}", "len"]
+)
 def test_other_forms_are_malformed_and_not_wrong(mark, form):
     assert verdicts(mark(COIN + f"z = {form}"))["z"] == "malformed"
 
