@@ -1,10 +1,11 @@
 """Taking a student's name, id and e-mail out of their work, for blind marking."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape, unescape
 
 from grader.formats.spreadsheets import fold, words
+from grader.limits import OverLimitError, limited
 from grader.roster.model import Student
 
 HIDDEN = "▒▒▒"
@@ -26,6 +27,16 @@ class Mask:
 
     def text(self, text: str) -> str:
         return _WORD.sub(self._word, self._phrases.sub(HIDDEN, text))
+
+    def work(self, text: str, cells: Sequence[str]) -> tuple[str, list[str]]:
+        """A student's answer and their rendered cells, masked under limits; past those, hidden."""
+        try:
+            return limited("page", self._work, text, cells)
+        except OverLimitError:
+            return HIDDEN, []
+
+    def _work(self, text: str, cells: Sequence[str]) -> tuple[str, list[str]]:
+        return self.text(text), list(map(self.html, cells))
 
     def html(self, fragment: str) -> str:
         """For sanitised HTML. Links and images lose the words that their tags hold."""

@@ -137,6 +137,7 @@ def _desk(
     _claims().open(person, places[position])
     cells = assignment.course.gradebook.results.cells_html(piece.attempt.submission.id)
     text = mark.submitted if isinstance(mark.submitted, str) else value_text(mark.submitted)
+    text, cells = mask.work(text, cells) if mask else (text, cells)
     exercise = next(
         each
         for each in assignment.editions.exercises(piece.attempt.edition)
@@ -148,11 +149,11 @@ def _desk(
         piece=piece,
         title=exercise.statement("en").title,
         meaning=exercise.text(exercise.parts[mark.name], "en"),
-        text=mask.text(text) if mask else text,
+        text=text,
         stored_comment=mask.text(mark.comment) if mask else mark.comment,
         expected=value_text(mark.expected),
         verdict=VERDICTS[mark.verdict],
-        cells=[Markup(mask.html(each) if mask else each) for each in cells],
+        cells=list(map(Markup, cells)),
         blind=mask is not None,
         position=position + 1,
         places=places,

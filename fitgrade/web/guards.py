@@ -5,7 +5,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Hashable
 
-from flask import Blueprint, Flask, Response, abort, current_app, request
+from flask import Blueprint, Flask, Response, abort, current_app, g, request
 from flask_wtf import CSRFProtect
 
 from fitgrade.web.access import View, check_access, current_person, signed_in
@@ -15,6 +15,8 @@ from grader.intake.problems import MAX_FILE_BYTES
 MAX_FORM_BYTES = 500_000
 MAX_UPLOAD_BYTES = MAX_FILE_BYTES + MAX_FORM_BYTES
 REQUESTS_A_MINUTE = 600
+UPLOADS_AT_ONCE = 3
+"""By one person. Each may hold one of the server's threads for seconds."""
 
 POLICY = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; base-uri 'none'"
@@ -34,10 +36,11 @@ def install_guards(app: Flask) -> None:
         WTF_CSRF_TIME_LIMIT=None,  # a page may stand open for the whole of an exam
         WTF_CSRF_SSL_STRICT=False,  # some browsers send no referrer
     )
-    app.extensions.update(rates=Rates(), open_blueprints=set())
+    app.extensions.update(rates=Rates(), open_blueprints=set(), uploading={})
     # In this order, so that a stranger's body is never parsed.
     app.before_request(check_access)
     app.before_request(_check_limits)
+    app.teardown_request(_end_upload)
     CSRFProtect(app)
     app.after_request(_add_headers)
 
@@ -83,8 +86,18 @@ class Rates:
 def _check_limits() -> None:
     if current_app.view_functions.get(request.endpoint or "") in _takes_uploads:
         request.max_content_length = MAX_UPLOAD_BYTES
+        new = threading.Semaphore(UPLOADS_AT_ONCE)
+        turns = current_app.extensions["uploading"].setdefault(current_person(), new)
+        if not turns.acquire(timeout=0.25):
+            abort(429)
+        g.upload_turns = turns
     if request.blueprint != "assets" and current_person():
         limit_rate("requests", REQUESTS_A_MINUTE, 60)
+
+
+def _end_upload(_: BaseException | None) -> None:
+    if turns := g.pop("upload_turns", None):
+        turns.release()
 
 
 def _add_headers(response: Response) -> Response:

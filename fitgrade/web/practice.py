@@ -98,7 +98,7 @@ def check() -> ResponseReturnValue:
     limit_rate("practice checks", 20, 600)
     offer = offer_for(site, current_student())
     try:
-        practice, paper = practice_paper(offer, file.read(), file_name(file))
+        paper = practice_paper(offer, file.read(), file_name(file))
     except AuthorError:
         raise
     except UserError:
@@ -112,10 +112,14 @@ def check() -> ResponseReturnValue:
         abort(503)
     try:
         with _turn:
-            checked = check_paper(practice, paper, site.engine, limits=LIMITS)
+            checked = check_paper(paper, site.engine, limits=LIMITS)
+    except AuthorError:
+        raise
+    except UserError as error:
+        return _home_page(str(error)), 400
     finally:
         _queue.release()
-    feedback = checked.feedback(shows_expected=offer.released.issuperset(practice.exercises))
+    feedback = checked.feedback(offer.released.issuperset(paper.practice.exercises))
     return render("practice_result.html", body=feedback_body(feedback))
 
 

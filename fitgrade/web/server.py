@@ -20,6 +20,7 @@ from fitgrade.web.site import Site
 from generator.errors import UserError
 from grader.course import Course
 from grader.formats.html import warm_up
+from grader.limits import renew_helpers
 from grader.pipeline import EngineChoice, batch_imports
 
 FIRST_LINK_LIFETIME = timedelta(hours=1)
@@ -54,8 +55,12 @@ def serve(
         address = Address.parse(url or f"http://{local}:{listener.getsockname()[1]}")
         with using.open([course.root], _course_imports(course)) as engine:
             site = Site(course.root, address, engine)
+            app = create_app(site)
+            warm_up()
+            site.assignments()
+            renew_helpers()  # while there is one thread
             server = create_server(
-                create_app(site),
+                app,
                 sockets=[listener],
                 threads=THREADS,
                 connection_limit=500,
@@ -67,8 +72,6 @@ def serve(
             )
             assert isinstance(server, BaseWSGIServer)  # one socket was given
             server.channel_class = TimedChannel
-            warm_up()
-            site.assignments()
             remember_address(site.database, address)
             person = Person("instructor", instructor)
             with site.workers.running():

@@ -3,7 +3,7 @@
 import re
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,11 +15,12 @@ from generator.evaluation import Task
 from generator.handout import handout_cells
 from generator.language import LANGUAGES, translatable, translate
 from generator.stamp import Stamp, read_stamp
-from grader.execution.model import Engine, Limits
+from grader.execution.model import CellRun, Engine, Job, Limits
 from grader.feedback import Feedback
 from grader.feedback.notebook import render_cells
 from grader.feedback.worked import worked_page
-from grader.formats.notebooks import Notebook, UnreadableError, read_notebook
+from grader.formats.notebooks import Notebook, UnreadableError, causes, read_notebook
+from grader.limits import OverLimitError, Overruns, exempt, limited
 from grader.marking.assessment import assess
 from grader.marking.capture import Capture
 from grader.marking.model import Assessment, Mark
@@ -68,10 +69,11 @@ class Practice:
 
 @dataclass(frozen=True)
 class Checked:
+    bank: Bank
     practice: Practice
-    tasks: Sequence[Task]
     assessment: Assessment
     cells_html: Sequence[str]
+    titles: Mapping[str, str]
 
     @property
     def is_all_right(self) -> bool:
@@ -80,19 +82,18 @@ class Checked:
 
     def feedback(self, shows_expected: bool = False) -> Feedback:
         practice, language = self.practice, self.practice.language
-        titles = {t.exercise.id: t.exercise.statement(language).title for t in self.tasks}
         outline = Feedback(
             practice.title,
             practice.addressee,
             language=language,
-            exercise_titles=titles,
+            exercise_titles=self.titles,
             cells_html=self.cells_html,
         )
         return outline.with_assessment(self.assessment, shows_expected)
 
     def worked(self) -> str:
-        practice = self.practice
-        return worked_page(self.tasks, practice.title, practice.addressee, practice.language)
+        practice, tasks = self.practice, self.practice.tasks(self.bank)
+        return worked_page(tasks, practice.title, practice.addressee, practice.language)
 
     def junit(self) -> bytes:
         student, found = Student(self.practice.seed, ""), self.assessment
@@ -131,19 +132,79 @@ def practice_notebook(bank: Bank, practice: Practice, advice: str = "") -> str:
     return notebook_json([data, heading, markdown_cell(advice), *rest])
 
 
-def practice_paper(bank: Bank, content: bytes, name: str = "notebook") -> tuple[Practice, Paper]:
-    """Read a practice notebook, and pair it with the data that its seed gives.
+@dataclass(frozen=True)
+class PracticePaper:
+    """A practice notebook, with the data that its seed gives. Only helper processes parse it."""
 
-    Raises `UserError` unless ``content`` is a practice notebook with those data. The data are drawn
-    again, never taken from the notebook: otherwise anyone could have a course's assignment marked
-    here, and solved.
+    bank: Bank
+    content: bytes
+    name: str
+    practice: Practice
+    job: Job
+    overruns: Overruns
+
+
+def practice_paper(bank: Bank, content: bytes, name: str = "notebook") -> PracticePaper:
+    """Raises `UserError` unless ``content`` is a practice notebook with the data of its seed.
+
+    The data are drawn again, never taken from the notebook: otherwise anyone could have a course's
+    assignment marked here, and solved.
     """
+    overruns = Overruns()
+    try:
+        found = limited("reading", _practice_and_job, bank, content, name, overruns=overruns)
+    except OverLimitError:
+        raise UserError(f"{name}: {causes.TOO_COSTLY}") from None
+    return PracticePaper(bank, content, name, *found, overruns)
+
+
+def check_paper(
+    paper: PracticePaper,
+    engine: Engine,
+    own_files: Mapping[str, bytes] = {},
+    limits: Limits = Limits(),  # noqa: B008
+) -> Checked:
+    """Run and mark it. Raises `UserError` if marking passes its limits."""
+    job = replace(paper.job, files={**own_files, **paper.job.files}, limits=limits)
+    execution = engine.run(job)
+    run = paper, Capture.of(job, execution), execution.cells
+    try:
+        found = limited("marking", _marked, *run, overruns=paper.overruns)
+    except OverLimitError:
+        text = translate(causes.TOO_COSTLY, paper.practice.language)
+        raise UserError(f"{paper.name}: {text}") from None
+    return Checked(paper.bank, paper.practice, *found)
+
+
+def check_practice(bank: Bank, content: bytes, engine: Engine, name: str = "notebook") -> Checked:
+    """Run and mark the bytes of a practice notebook."""
+    return check_paper(practice_paper(bank, content, name), engine)
+
+
+def _practice_and_job(bank: Bank, content: bytes, name: str) -> tuple[Practice, Job]:
+    practice, paper = _paired(bank, content, name)
+    return practice, paper.job()
+
+
+def _marked(
+    read: PracticePaper, capture: Capture, runs: Sequence[CellRun]
+) -> tuple[Assessment, list[str], dict[str, str]]:
+    practice, paper = _paired(read.bank, read.content, read.name)
+    titles = {t.exercise.id: t.exercise.statement(practice.language).title for t in paper.tasks}
+    return assess(paper, capture, practice.language), render_cells(paper.notebook, runs), titles
+
+
+def _paired(bank: Bank, content: bytes, name: str) -> tuple[Practice, Paper]:
     try:
         notebook = read_notebook(content)
     except UnreadableError as error:
         raise UserError(f"{name}: {error}") from None
     practice = _described(notebook, name)
-    paper, language = Paper(notebook, practice.tasks(bank)), practice.language
+    for each in practice.exercises:
+        bank.solution(each)  # the names are the student's, so they are looked up under limits
+    with exempt():
+        tasks = practice.tasks(bank)
+    paper, language = Paper(notebook, tasks), practice.language
     if any(map(paper.carried.differs_from, paper.tasks)):
         text = translate(
             "Its data are not what its seed gives here, so it cannot be marked. Either its first "
@@ -158,31 +219,13 @@ def practice_paper(bank: Bank, content: bytes, name: str = "notebook") -> tuple[
     return practice, paper
 
 
-def check_paper(
-    practice: Practice,
-    paper: Paper,
-    engine: Engine,
-    own_files: Mapping[str, bytes] = {},
-    limits: Limits = Limits(),  # noqa: B008
-) -> Checked:
-    job = paper.job(own_files, limits)
-    execution = engine.run(job)
-    assessment = assess(paper, Capture.of(job, execution), practice.language)
-    return Checked(practice, paper.tasks, assessment, render_cells(paper.notebook, execution.cells))
-
-
-def check_practice(bank: Bank, content: bytes, engine: Engine, name: str = "notebook") -> Checked:
-    """Run and mark the bytes of a practice notebook."""
-    return check_paper(*practice_paper(bank, content, name), engine)
-
-
 def _described(notebook: Notebook, name: str) -> Practice:
     sources = [cell.source for cell in notebook.cells if cell.kind == "code"]
     found = next(filter(None, map(_LINE.search, sources)), None)
     stamps = set(filter(None, map(read_stamp, sources)))
     practice = None
     if found and found[3] in LANGUAGES:
-        practice = Practice(tuple(found[1].split()), found[2], found[3], found[4])
+        practice = Practice(tuple(dict.fromkeys(found[1].split())), found[2], found[3], found[4])
     if practice and stamps <= {practice.stamp}:
         return practice
     if any(stamp.assignment != "practice" for stamp in stamps):

@@ -11,6 +11,8 @@ from generator.stamp import read_stamp
 from generator.variant import Variant
 from grader.copying.model import Finding
 from grader.copying.sheets import Classroom, Sheet, drawn_count
+from grader.formats.notebooks import Notebook
+from grader.limits import OverLimitError
 from grader.roster.model import id_key
 
 DISTINCTIVE = 8
@@ -30,7 +32,13 @@ class _Cell:
 
 
 def copied_data_cells(classroom: Classroom) -> Iterator[Finding]:
-    cells = [_read(classroom, sheet) for sheet in classroom.sheets if sheet.holds_other_data]
+    """Notebooks that pass a limit are added to the classroom's ``unread``."""
+    cells = []
+    for sheet in (each for each in classroom.sheets if each.holds_other_data):
+        try:
+            cells.append(_read(classroom, sheet))
+        except OverLimitError as error:
+            classroom.unread[sheet.submission] = f"reading its data cell {error}"
     exercises = {each.id: each for each in classroom.assignment.exercises}
     wanted = defaultdict(list)
     for cell in cells:
@@ -49,18 +57,41 @@ def copied_data_cells(classroom: Classroom) -> Iterator[Finding]:
 
 
 def _read(classroom: Classroom, sheet: Sheet) -> _Cell:
-    assignment = classroom.assignment
-    submission = assignment.course.gradebook.submissions.get(sheet.submission)
-    notebook = submission and assignment.course.gradebook.submissions.notebook(submission)
-    code = [cell.source for cell in notebook.cells if cell.kind == "code"] if notebook else []
-    carried, own = carried_data(code), classroom.variants(sheet.student)
+    assignment, own = classroom.assignment, classroom.variants(sheet.student)
+    stored = assignment.course.gradebook.submissions
+    submission = stored.get(sheet.submission)
+    assert submission
+    carried, stamped = stored.glance(submission, _data_and_stamps, own)
     foreign = [
         exercise.id
         for exercise in assignment.exercises
         if exercise.id in own and carried.differs_from(Task(exercise, own[exercise.id]))
     ]
-    stamped = {id_key(stamp.student) for stamp in map(read_stamp, code) if stamp}
     return _Cell(sheet, carried, stamped, foreign)
+
+
+def _data_and_stamps(
+    notebook: Notebook, own: Mapping[str, Variant]
+) -> tuple[CarriedData, set[str]]:
+    """Only files and givens like the student's own, cut where they are too long to be anyone's."""
+    code = [cell.source for cell in notebook.cells if cell.kind == "code"]
+    carried = carried_data(code)
+    room = {
+        name: 4 * len(text) + 1000 for each in own.values() for name, text in each.files.items()
+    }
+    files = {name: text[: room[name]] for name, text in carried.files.items() if name in room}
+    given = {
+        exercise: {
+            name: value if len(repr(value)) <= 4 * len(repr(like)) + 1000 else None
+            for name, like in own[exercise].given.items()
+            if name in values
+            for value in [values[name]]
+        }
+        for exercise, values in carried.given.items()
+        if exercise in own and isinstance(values, dict)
+    }
+    stamped = {id_key(stamp.student[:200]) for stamp in map(read_stamp, code) if stamp}
+    return CarriedData(files, given), stamped
 
 
 def _opening(variant: Variant) -> tuple[str, ...]:

@@ -5,14 +5,18 @@ from collections.abc import Sequence
 
 from grader.copying.answers import copied_answers
 from grader.copying.data_cells import copied_data_cells
-from grader.copying.model import COPIED, Finding
+from grader.copying.model import COPIED, NOT_COMPARED, Finding
 from grader.copying.sheets import Classroom
 from grader.course import Assignment
+from grader.marking.model import Flag
 
 
 def find_copies(assignment: Assignment) -> list[Finding]:
     """Find copied data cells and answers in every stored attempt. Nothing is run or stored."""
-    classroom = Classroom(assignment)
+    return _copies_in(Classroom(assignment))
+
+
+def _copies_in(classroom: Classroom) -> list[Finding]:
     by_data_cell = list(copied_data_cells(classroom))
     found = [*by_data_cell, *copied_answers(classroom, {each.submission for each in by_data_cell})]
     return without_victims(found)
@@ -52,8 +56,12 @@ def find_shared(assignment: Assignment, flagged: Sequence[Finding]) -> list[Find
 
 def review(assignment: Assignment) -> list[Finding]:
     """Replace the assignment's `copied_answers` flags with those that hold now."""
-    findings, flags = find_copies(assignment), defaultdict(list)
+    classroom, results = Classroom(assignment), assignment.course.gradebook.results
+    findings, flags = _copies_in(classroom), defaultdict(list)
     for finding in findings:
         flags[finding.submission].append(finding.flag)
-    assignment.course.gradebook.results.replace_evidence(assignment.name, COPIED, flags)
+    unread = {number: [Flag(NOT_COMPARED, why)] for number, why in classroom.unread.items()}
+    with assignment.course.gradebook.transaction():
+        results.replace_evidence(assignment.name, COPIED, flags)
+        results.replace_evidence(assignment.name, NOT_COMPARED, unread)
     return findings

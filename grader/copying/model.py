@@ -6,6 +6,7 @@ from grader.marking.model import Flag, FlagKind
 
 COPIED: FlagKind = "copied_answers"
 TYPED: FlagKind = "typed_answers"
+NOT_COMPARED: FlagKind = "not_compared"
 
 
 @dataclass(frozen=True)

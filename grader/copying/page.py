@@ -9,7 +9,7 @@ from grader.copying.evidence import find_shared, review
 from grader.copying.model import TYPED, Finding
 from grader.copying.similarity import Excerpt, SimilarPair, similar_code
 from grader.course import Assignment
-from grader.formats.html import highlight, templates
+from grader.formats.html import templates
 from grader.policy import grades
 from grader.roster.model import Student
 
@@ -25,6 +25,8 @@ class Copies:
     typed: list[tuple[Student, str]]
     """From the last second run."""
     similar: list[SimilarPair]
+    unread: list[str]
+    """The ids of those whose code could not be read within the limits."""
 
 
 def copies(assignment: Assignment) -> Copies:
@@ -36,7 +38,9 @@ def copies(assignment: Assignment) -> Copies:
         for flag in grade.flags
         if flag.kind == TYPED
     ]
-    return Copies(findings, find_shared(assignment, findings), typed, similar_code(assignment))
+    unread: set[str] = set()
+    similar = similar_code(assignment, unread)
+    return Copies(findings, find_shared(assignment, findings), typed, similar, sorted(unread))
 
 
 def copies_body(assignment: Assignment, found: Copies | None = None) -> Markup:
@@ -57,5 +61,4 @@ def _render(template: str, assignment: Assignment, found: Copies | None) -> str:
 
 def _lines_of(excerpt: Excerpt) -> list[tuple[Markup, bool]]:
     """Each highlighted line, and whether it is shared."""
-    html = str(highlight(excerpt.source)).partition("<code>")[2].rpartition("</code>")[0]
-    return [(Markup(line), at in excerpt.marked) for at, line in enumerate(html.split("\n"))]
+    return [(Markup(line), at in excerpt.marked) for at, line in enumerate(excerpt.lines)]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -39,6 +39,8 @@ class Sheet:
 @dataclass(frozen=True)
 class Classroom:
     assignment: Assignment
+    unread: dict[int, str] = field(default_factory=dict)
+    """Why a submission's notebook could not be read within the limits."""
 
     @cached_property
     def keys(self) -> list[str]:

@@ -1,7 +1,8 @@
 """Pairs of students who share code that few others wrote."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,8 +12,13 @@ from grader.copying.tokens import Runs, lines_holding, own_code, runs
 from grader.course import Assignment
 from grader.course.generation import current_tasks
 from grader.course.gradebook.submissions import Submission
+from grader.formats.html import highlight
+from grader.formats.notebooks import Notebook
+from grader.limits import OverLimitError
 from grader.policy import grades
 from grader.roster.model import Student
+
+T = TypeVar("T")
 
 FEWEST_RUNS = 40
 LEAST_SHARE = 0.2
@@ -24,7 +30,8 @@ MOST_SHOWN = 40
 
 @dataclass(frozen=True)
 class Excerpt:
-    source: str
+    lines: tuple[str, ...]
+    """As highlighted HTML."""
     marked: frozenset[int]
     """The shared lines, from 0."""
 
@@ -38,8 +45,11 @@ class SimilarPair:
     """Each student's cells that hold shared code. Only the first `MOST_SHOWN` pairs have them."""
 
 
-def similar_code(assignment: Assignment) -> list[SimilarPair]:
-    """The pairs who share uncommon code in the attempts that count, those with most first."""
+def similar_code(assignment: Assignment, unread: set[str] | None = None) -> list[SimilarPair]:
+    """The pairs who share uncommon code in the attempts that count, those with most first.
+
+    The id of a student whose notebook passes a limit is added to ``unread``.
+    """
     authors: dict[str, tuple[Student, Submission]] = {}
     for grade in grades(assignment):
         if grade.counted and grade.counted.status == "graded":
@@ -49,12 +59,17 @@ def similar_code(assignment: Assignment) -> list[SimilarPair]:
     if len(work) < 2:
         return []
 
-    def code(index: int) -> list[str]:
-        notebook = assignment.course.gradebook.submissions.notebook(work[index][1])
-        return own_code(notebook) if notebook else []
+    def glance(index: int, otherwise: T, function: Callable[..., T], given: Runs) -> T:
+        student, submission = work[index]
+        try:
+            return assignment.course.gradebook.submissions.glance(submission, function, given)
+        except OverLimitError:
+            if unread is not None:
+                unread.add(student.id)
+            return otherwise
 
     given = _handout_runs(assignment, [student for student, _ in work])
-    uncommon = _uncommon([np.setdiff1d(_all_runs(code(at)), given) for at in range(len(work))])
+    uncommon = _uncommon([glance(at, runs(""), _own_runs, given) for at in range(len(work))])
     pairs = []
     for rank, (count, one, other) in enumerate(_unusual_pairs(uncommon)):
         shared = np.intersect1d(uncommon[one], uncommon[other])
@@ -63,10 +78,14 @@ def similar_code(assignment: Assignment) -> list[SimilarPair]:
             SimilarPair(
                 (work[one][0], work[other][0]),
                 count / min(len(uncommon[one]), len(uncommon[other])),
-                tuple(tuple(_excerpts(code(side), shared)) for side in sides),
+                tuple(tuple(glance(side, [], _excerpts, shared)) for side in sides),
             )
         )
     return pairs
+
+
+def _own_runs(notebook: Notebook, given: Runs) -> Runs:
+    return np.setdiff1d(_all_runs(own_code(notebook)), given)
 
 
 def _all_runs(cells: Sequence[str]) -> Runs:
@@ -122,7 +141,10 @@ def _unusual_pairs(uncommon: Sequence[Runs]) -> list[tuple[int, int, int]]:
     return sorted((pair for pair in found if pair[0] >= least), key=lambda p: (-p[0], p[1:]))
 
 
-def _excerpts(cells: Sequence[str], shared: Runs) -> Iterator[Excerpt]:
-    for source in cells:
-        if marked := lines_holding(source, shared):
-            yield Excerpt(source, frozenset(marked))
+def _excerpts(notebook: Notebook, shared: Runs) -> list[Excerpt]:
+    marked = ((source, lines_holding(source, shared)) for source in own_code(notebook))
+    return [Excerpt(_highlighted(source), frozenset(lines)) for source, lines in marked if lines]
+
+
+def _highlighted(source: str) -> tuple[str, ...]:
+    return tuple(str(highlight(source)).partition("<code>")[2].rpartition("</code>")[0].split("\n"))

@@ -18,7 +18,9 @@ from grader.course.data_used import likeliest_data
 from grader.course.generation import last_edition, variants_given
 from grader.course.gradebook.identities import Identities
 from grader.course.gradebook.submissions import Submission
-from grader.formats.notebooks import Notebook, UnreadableError
+from grader.course.helpers import limited_on
+from grader.formats.notebooks import Notebook, UnreadableError, read_notebook
+from grader.limits import OverLimitError, exempt
 from grader.marking.model import Flag
 from grader.marking.paper import Paper
 from grader.roster.model import Student, id_key
@@ -33,12 +35,16 @@ class Pairing:
     """That of the handout which the notebook was made from."""
     flags: tuple[Flag, ...]
     """On whose work it is."""
+    variants: Mapping[str, Variant]
 
 
 def pair(
     assignment: Assignment, key: str, notebook: Notebook, stored: Submission | None = None
 ) -> Pairing:
-    """The notebook with this student's tasks. Another assignment's raises `UnreadableError`."""
+    """The notebook with this student's tasks. Call it under limits.
+
+    Another assignment's raises `UnreadableError`.
+    """
     editions, edition = assignment.editions, _edition_of(assignment, key, notebook)
     data, *others = likeliest_data(assignment, key, edition, notebook, stored)
     paper, flags = Paper(notebook, editions.tasks(edition, data.variants)), []
@@ -60,19 +66,25 @@ def pair(
         flags.append(Flag("not_theirs", f"the notebook was handed out to {owner[:120]}"))
     elif _is_untouched(assignment, paper, edition, data.variants):
         flags.append(Flag("untouched", "the handout, with nothing changed"))
-    return Pairing(paper, edition, tuple(flags))
+    return Pairing(paper, edition, tuple(flags), data.variants)
 
 
 def tasks_of(
     assignment: Assignment, student: Student, submission: Submission | None
 ) -> Sequence[Task]:
-    """What a graded submission is marked against; with none, the student's last notebook."""
-    gradebook = assignment.course.gradebook
-    notebook = submission and gradebook.submissions.notebook(submission)
-    if submission and submission.student and notebook:
-        return pair(assignment, submission.student, notebook, submission).paper.tasks
+    """What a graded submission is marked against; with none that can be read, their last."""
+    if submission and submission.student and submission.notebook:
+        with suppress(UnreadableError, OverLimitError):
+            used = limited_on(assignment, "reading", _handout_used, submission)
+            return assignment.editions.tasks(*used)
     variants = variants_given(assignment, student.key)[0]
     return assignment.editions.tasks(last_edition(assignment, student), variants)
+
+
+def _handout_used(assignment: Assignment, stored: Submission) -> tuple[int, Mapping[str, Variant]]:
+    content = assignment.course.gradebook.submissions.content(stored, stored.notebook or "")
+    pairing = pair(assignment, stored.student or "", read_notebook(content), stored)
+    return pairing.edition, pairing.variants
 
 
 def _edition_of(assignment: Assignment, key: str, notebook: Notebook) -> int:
@@ -164,8 +176,12 @@ def _is_untouched(
     """Whether every word is as we handed it out, in any language and to anyone."""
     code = "\n".join(paper.code.values())
     asked = ((truth, answer) for truth in paper.truths.values() for answer in truth.exercise.asked)
-    if any(f"{a.name} = ..." not in code and not isinstance(t[a.name], Plot) for t, a in asked):
-        return False  # as for nearly all work, which is spared the cost of making a handout
+    changed = [
+        (truth, answer.name) for truth, answer in asked if f"{answer.name} = ..." not in code
+    ]
+    with exempt():
+        if any(not isinstance(truth[name], Plot) for truth, name in changed):
+            return False  # as for nearly all work, which is spared the cost of making a handout
     given = _words((cell.kind, cell.source) for cell in paper.notebook.cells)
     editions, stamp = assignment.editions, Stamp(assignment.name, "any", edition)
     with suppress(UserError):  # its solution may be the very one that had to be mended

@@ -22,9 +22,10 @@ from grader.execution.model import (
     Limits,
 )
 from grader.execution.preloading import imported_modules
-from grader.formats.notebooks import read_notebook
+from grader.formats.notebooks import causes, read_notebook
 from grader.formats.notebooks.model import Notebook, UnreadableError
 from grader.formats.notebooks.reading import MAX_BYTES
+from grader.limits import OverLimitError, limited
 
 MAX_FILES = 1000
 MAX_FILE_BYTES = 100 * 2**20
@@ -53,15 +54,18 @@ def run_files(
     paths = list({path.resolve(): path for path in paths}.values())
     _check_targets(paths, folder)
     notebooks: dict[Path, Notebook] = {}
+    preload: set[str] = set()
     for path in paths:
         try:
             with path.open("rb") as file:
-                notebooks[path] = read_notebook(file.read(MAX_BYTES + 1))
+                notebooks[path], imports = limited("reading", _read, file.read(MAX_BYTES + 1))
+            preload |= imports
+        except OverLimitError:
+            yield FileResult(False, f"{path}: {causes.TOO_COSTLY}")
         except UnreadableError as error:
             yield FileResult(False, f"{path}: {error}")
     if not notebooks:
         return
-    preload = set[str]().union(*(imported_modules(_code(each)) for each in notebooks.values()))
     limits = Limits(cell_seconds, max(Limits.notebook_seconds, 10 * cell_seconds))
     # The engine closes first, so that Ctrl-C does not wait for running notebooks.
     with (
@@ -85,6 +89,12 @@ def _check_targets(paths: Sequence[Path], folder: Path) -> None:
                 f"{other} and {path} would both be written to {target}. "
                 "Run them one at a time, each with a folder of its own."
             )
+
+
+def _read(content: bytes) -> tuple[Notebook, set[str]]:
+    """The notebook, and what it imports."""
+    notebook = read_notebook(content)
+    return notebook, imported_modules(_code(notebook))
 
 
 def _code(notebook: Notebook) -> dict[int, str]:

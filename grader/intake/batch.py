@@ -12,9 +12,11 @@ from grader.intake.bundles import Bundle, Sorter, Unnamed, doubt_namesakes
 from grader.intake.lms import read_lms_name
 from grader.intake.model import Arrival
 from grader.intake.names import Claim, Directory
+from grader.intake.problems import ARCHIVE_TOO_LARGE
 from grader.intake.reading import read_bundle
 from grader.intake.stamps import by_stamp
 from grader.intake.tree import Node, Scanner
+from grader.limits import OverLimitError, limited
 from grader.roster import Student, find_student
 
 
@@ -42,14 +44,22 @@ def collect(
 
 def from_upload(filename: str, content: bytes, student: Student | str, assignment: str) -> Arrival:
     """One notebook or zip from a known student, given as a ``Student`` or by their key."""
+    key = student if isinstance(student, str) else student.key
+    try:
+        arrival = limited("reading", _unpacked, filename, content, assignment)
+    except OverLimitError:
+        arrival = Arrival("upload", None, None, problem=ARCHIVE_TOO_LARGE)
+    return replace(arrival, student=key)
+
+
+def _unpacked(filename: str, content: bytes, assignment: str) -> Arrival:
     scanner = Scanner()
     with closing(scanner.shelf):
         node = scanner.upload(filename, content)
         # An upload is one attempt, as it is in an LMS.
         bundle = Bundle(node.source, Claim(account="upload"))
         bundle.add(node, bundle.claim)
-        arrival = next(read_bundle(bundle, Directory([], assignment), ()))
-    return replace(arrival, student=student if isinstance(student, str) else student.key)
+        return next(read_bundle(bundle, Directory([], assignment), ()))
 
 
 def _arrivals(

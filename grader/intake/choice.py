@@ -1,13 +1,17 @@
 """Which of a sender's notebooks is to be graded."""
 
+import hashlib
 import re
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from generator.stamp import Stamp, read_stamp
 from grader.formats.notebooks import UnreadableError, read_notebook
 from grader.intake.names import Directory
+from grader.limits import OverLimitError, Overruns, limited, optional
 
+_MOST_LINES = 10_000
 _BLANK = re.compile(r"(\w+) *= *(\.\.\.|None|Ellipsis) *(#.*)?")
 _ASSIGNED = re.compile(r"(\w+)(?=[\w, ]*=(?!=))")
 _VERSION = re.compile(
@@ -21,7 +25,8 @@ class Evidence:
 
     readable: bool = False
     stamp: Stamp | None = None
-    code: tuple[str, ...] = ()
+    code: tuple[bytes, ...] = ()
+    """A digest of each line."""
     blanks: frozenset[str] = frozenset()
     """Answers that are still placeholders."""
     defined: frozenset[str] = frozenset()
@@ -35,19 +40,30 @@ class Evidence:
         return nothing_more or (not self.was_run and bool(self.blanks & other.defined))
 
 
-def examine(content: bytes) -> Evidence:
+def examine(content: bytes, overruns: Overruns | None = None) -> Evidence:
+    """Under limits. Past them it counts as unreadable, and so may the rest of its ``overruns``."""
+    try:
+        return limited("reading", _examine, content, overruns=overruns)
+    except OverLimitError:
+        return Evidence()
+
+
+@optional("reading", instead=lambda _: Evidence(), key=zlib.crc32)
+def _examine(content: bytes) -> Evidence:
     try:
         cells = [cell for cell in read_notebook(content).cells if cell.kind == "code"]
     except UnreadableError:
         return Evidence()
     lines = [line.rstrip() for cell in cells for line in cell.source.splitlines()]
     lines = [line for line in lines if line and not line.lstrip().startswith("#")]
+    if len(lines) > _MOST_LINES:  # the rest only tells two notebooks apart
+        lines[_MOST_LINES:] = [hashlib.sha256("\n".join(lines[_MOST_LINES:]).encode()).hexdigest()]
     code = tuple(line for line in lines if not _BLANK.fullmatch(line))
     defined = frozenset(name for line in code for name in _ASSIGNED.findall(line[:100]))
     return Evidence(
         readable=True,
         stamp=next(filter(None, (read_stamp(cell.source) for cell in cells)), None),
-        code=code,
+        code=tuple(hashlib.blake2s(line.encode(), digest_size=8).digest() for line in code),
         blanks=frozenset(found[1] for found in map(_BLANK.fullmatch, lines) if found) - defined,
         defined=defined,
         was_run=any(cell.execution_count for cell in cells),

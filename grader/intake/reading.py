@@ -11,6 +11,7 @@ from grader.intake.model import Arrival
 from grader.intake.names import Directory
 from grader.intake.problems import RefusedError
 from grader.intake.tree import Node, archive_problem
+from grader.limits import Overruns
 
 _MAX_COMPARED = 50
 _NO_ATTEMPT = (-1, 0)
@@ -38,10 +39,11 @@ def read_bundle(
         everything = tuple(node.source for node in nodes.values())
         yield replace(empty, problem=str(error), left_out=everything)
         return
+    overruns = Overruns()  # shared, so that a thousand costly files cost no more than two
     paths = (
         [path for path in contents if nodes[path] in picked and nodes[path].is_notebook]
         or [path for path in contents if nodes[path].is_notebook]
-        or [path for path in contents if looks_like_notebook(contents[path])]
+        or [path for path in contents if looks_like_notebook(contents[path], overruns)]
     )
     if not paths:
         causes = filter(None, map(archive_problem, nodes.values()))
@@ -64,8 +66,8 @@ def read_bundle(
         )
 
 
-def looks_like_notebook(content: bytes) -> bool:
-    return b"{" in content[:16] and examine(content).readable
+def looks_like_notebook(content: bytes, overruns: Overruns | None = None) -> bool:
+    return b"{" in content[:16] and examine(content, overruns).readable
 
 
 def _by_path(bundle: Bundle) -> dict[str, Node]:
@@ -104,7 +106,8 @@ def _attempts(
         return {paths[0]: (serials[paths[0]], 0)}
     if len(paths) > _MAX_COMPARED:
         return {}
-    evidence = {path: examine(contents[path]) for path in paths}
+    overruns = Overruns()
+    evidence = {path: examine(contents[path], overruns) for path in paths}
     chosen = choose(evidence, directory)
     for group in (paths, chosen):
         order = _uploads(group, serials) if from_lms else versions(group)

@@ -15,6 +15,7 @@ from grader.intake.names import Claim, Directory, stem
 from grader.intake.problems import RefusedError
 from grader.intake.reading import looks_like_notebook
 from grader.intake.tree import Node
+from grader.limits import Overruns
 from grader.roster.model import id_key
 
 _MAY_BE_NOTEBOOK = re.compile(r"[^.]*|.*\.(txt|json)", re.IGNORECASE)
@@ -56,12 +57,14 @@ def _key(stamp: Stamp, directory: Directory) -> str:
 def _split(place: Unnamed, directory: Directory) -> Iterator[_Found]:
     """One bundle if the folder is one sender's; else one for each file, with no neighbours."""
     stamps: dict[Node, tuple[Stamp | None, int]] = {}
+    # The folder that the user named is a class's, where nobody may use up another's limits.
+    overruns = Overruns() if len(place.names) > 1 and not place.shared else None
     for file in place.files:
         try:
             if file.is_notebook or (
-                _MAY_BE_NOTEBOOK.fullmatch(file.name) and looks_like_notebook(file.read())
+                _MAY_BE_NOTEBOOK.fullmatch(file.name) and looks_like_notebook(file.read(), overruns)
             ):
-                evidence = examine(file.read())
+                evidence = examine(file.read(), overruns)
                 stamps[file] = evidence.stamp, hash(evidence.code)
         except RefusedError:
             if file.is_notebook:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from generator.handout import answer_marker, is_folded
 from generator.language import translatable, translate
 from grader.execution.model import Failure
+from grader.limits import optional
 from grader.marking.capture import Capture
 from grader.marking.merged import assigned_in, parsed
 from grader.marking.model import Flag, Mark, Notice
@@ -107,6 +108,7 @@ def flags(paper: Paper, capture: Capture) -> Iterator[Flag]:
         yield Flag("missing_package", package)
 
 
+@optional("diagnosis", instead=lambda *asked: translate("No answer was given.", asked[-1]))
 def why_missing(paper: Paper, capture: Capture, exercise_id: str, name: str, language: str) -> str:
     if place := _misplacement(paper, capture, exercise_id, name):
         return translate(_MISPLACED[place], language, name=name)
@@ -128,6 +130,7 @@ def misplaced(paper: Paper, capture: Capture, marks: Iterable[Mark]) -> Iterator
             yield Flag("misplaced_answer", f"{mark.exercise} is answered {place}")
 
 
+@optional("diagnosis", instead=lambda *_: None)
 def _misplacement(paper: Paper, capture: Capture, exercise_id: str, name: str) -> str | None:
     if _is_in_a_text_cell(paper, exercise_id, name):
         return "in a text cell"
@@ -158,6 +161,7 @@ def _is_local(paper: Paper, exercise_id: str, name: str) -> bool:
     return any(name in assigned_in(function) for function in functions)
 
 
+@optional("diagnosis", instead=lambda *_: None)
 def _defined_later(paper: Paper, position: int, failure: Failure) -> str | None:
     """The undefined name, if a later cell defines it and the student ran that cell first."""
     undefined = _UNDEFINED.search(failure.message) if failure.name == "NameError" else None

@@ -10,12 +10,14 @@ from itertools import pairwise
 from generator.data_cell import is_only_data
 from generator.evaluation import Task
 from grader.formats.notebooks.model import Cell, Notebook
+from grader.limits import optional
 from grader.marking.sections import exercises_named
 
 _LONGEST_CELL = 200_000
 _MAGIC = re.compile(r"^(?:%(?!%)|!).*", re.MULTILINE)
 
 
+@optional("cutting", instead=lambda notebook, _: notebook)
 def unmerged(notebook: Notebook, tasks: Sequence[Task]) -> Notebook:
     """Values are taken after each cell, so one is cut where a later exercise reuses a name."""
     if len(tasks) < 2:

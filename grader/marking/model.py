@@ -19,10 +19,12 @@ FlagKind = Literal[
     "stopped",
     "missing_package",
     "misplaced_answer",
+    "over_a_limit",
     # From comparing submissions
     "copied_answers",
     "typed_answers",
     "pushed_late",
+    "not_compared",
     # From the rulebook
     "unreadable",
     "failed",

@@ -17,6 +17,7 @@ from generator.nodes import Answer
 from generator.plain import Plain
 from grader.execution.model import Call, Job, Limits
 from grader.formats.notebooks.model import Notebook
+from grader.limits import exempt
 from grader.marking.capture import Capture, call_key
 from grader.marking.merged import unmerged
 from grader.marking.sections import Sections, find_sections
@@ -63,6 +64,8 @@ class Paper:
         """The frozen data replace any file of the same name that the student handed in."""
         data = {n: text.encode() for task in self.tasks for n, text in task.variant.files.items()}
         answers = [(t, answer) for t in self.truths.values() for answer in t.exercise.answers]
+        with exempt():  # no student shapes the solution's work on the true data
+            expected = [truth[answer.name] for truth, answer in answers]
         calls = (
             self._call(kind_of(answer, truth), after)
             for truth, answer in answers
@@ -74,7 +77,7 @@ class Paper:
             files={**own_files, **data},
             names=frozenset(answer.name for _, answer in answers),
             calls=tuple({call_key(call): call for call in calls}.values()),
-            plots=any(isinstance(truth[answer.name], Plot) for truth, answer in answers),
+            plots=any(isinstance(each, Plot) for each in expected),
             limits=limits,
         )
 

@@ -17,6 +17,7 @@ from generator.kinds.words import Decision
 from generator.language import translatable, translate
 from generator.nodes import Answer, Method, Mistake, Part, Step
 from generator.plain import Plain
+from grader.limits import optional
 from grader.marking.fillers import fillers
 from grader.marking.model import Verdict
 
@@ -26,6 +27,9 @@ MOST_SLACK = 0.05
 """The share of an answer that the rounding of earlier ones may explain."""
 SUPPORTING = ("correct", "carried", "mistake")
 _FILLER = translatable("You gave this same number for several different answers.")
+_NOT_FOLLOWED = translatable(
+    "We could not work this out from your earlier values, so a person will mark it."
+)
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,27 @@ def is_conclusion(kind: Kind, truth: Evaluation) -> bool:
     return isinstance(kind, Decision) and bool(truth.exercise.statistics(kind.answer))
 
 
+def _judge_by_truth(
+    truth: Evaluation,
+    kinds: Mapping[Answer, Kind],
+    submitted: Mapping[str, Plain],
+    language: str,
+    carry: bool = True,
+) -> dict[str, Judgement]:
+    """As `judge`, without calling the solution on the student's values.
+
+    An answer that those might have explained is left to a person.
+    """
+    examiner = _Examiner(truth, language, False, fillers(truth, kinds, submitted), follows=False)
+    judgements = examiner.examine_all(kinds, submitted)
+    given = {name for name, each in judgements.items() if each.verdict != "missing"}
+    for name, judgement in judgements.items():
+        if judgement.verdict in ("wrong", "mistake") and given & truth.exercise.upstream[name]:
+            judgements[name] = Judgement("manual", None, translate(_NOT_FOLLOWED, language))
+    return judgements
+
+
+@optional("follow-through", instead=_judge_by_truth, key=lambda truth, *_, **__: truth.exercise.id)
 def judge(
     truth: Evaluation,
     kinds: Mapping[Answer, Kind],
@@ -62,24 +87,28 @@ def judge(
 ) -> dict[str, Judgement]:
     """By answer. Without ``carry``, nothing is worked out from the student's own values."""
     examiner = _Examiner(truth, language, carry, fillers(truth, kinds, submitted))
-    for step in truth.exercise.steps:
-        if isinstance(step, Answer):
-            examiner.examine(kinds[step], submitted.get(step.name))
-    return examiner.judgements
+    return examiner.examine_all(kinds, submitted)
 
 
 class _Examiner:
     """Judges answers in the order of their dependence, remembering the student's values."""
 
-    def __init__(self, truth: Evaluation, language: str, carry: bool, filled: set[str]) -> None:
-        self.truth, self.exercise = truth, truth.exercise
+    def __init__(
+        self, truth: Evaluation, language: str, carry: bool, filled: set[str], follows: bool = True
+    ) -> None:
+        self.truth, self.exercise, self.follows = truth, truth.exercise, follows
         self.language, self.carry, self.filled = language, carry, filled
         self.judgements: dict[str, Judgement] = {}
         self._read: dict[str, Any] = {}
         self._carried: dict[str, Any] = {}
 
-    def examine(self, kind: Kind, plain: Plain) -> None:
-        self.judgements[kind.answer.name] = self._judgement(kind, plain)
+    def examine_all(
+        self, kinds: Mapping[Answer, Kind], submitted: Mapping[str, Plain]
+    ) -> dict[str, Judgement]:
+        for step in self.exercise.steps:
+            if isinstance(step, Answer):
+                self.judgements[step.name] = self._judgement(kinds[step], submitted.get(step.name))
+        return self.judgements
 
     def _judgement(self, kind: Kind, plain: Plain) -> Judgement:
         answer = kind.answer
@@ -194,6 +223,10 @@ class _Examiner:
             )
             return Judgement("wrong", 0, text)
         is_true = value == self.truth[answer.name]
+        if not self.follows:
+            statistics = self.exercise.statistics(answer)
+            is_sound = all(self.judgements[each.name] == PLAINLY_RIGHT for each in statistics)
+            return PLAINLY_RIGHT if is_true and is_sound else Judgement("wrong")
         for route in routes:
             way = self._own_way(route)
             if self._gap(kind.gap, value, way, _result(route, way.values)) <= 1:
@@ -272,6 +305,8 @@ class _Examiner:
         try:
             return action(way)
         except Exception as error:
+            if way.own and isinstance(error.__cause__ or error, MemoryError):
+                raise MemoryError from error  # past a limit, which says nothing of the answer
             if way.own:
                 return None
             if isinstance(error, AuthorError):

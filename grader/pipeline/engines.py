@@ -1,7 +1,7 @@
 """Choosing where a batch of notebooks runs, and what is imported for it beforehand."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +12,8 @@ from grader.course import Assignment
 from grader.course.gradebook.submissions import Submission
 from grader.execution import imported_modules, open_engine
 from grader.execution.model import Engine, EngineName, Isolation
+from grader.formats.notebooks import Notebook
+from grader.limits import OverLimitError
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,12 @@ class EngineChoice:
 
 def batch_imports(assignment: Assignment, submissions: Sequence[Submission]) -> set[str]:
     """What an even sample of the notebooks imports: what few import is not worth preloading."""
-    stored = assignment.course.gradebook.submissions
-    sample = map(stored.notebook, submissions[:: len(submissions) // 60 + 1])
-    cells = (cell for notebook in sample if notebook for cell in notebook.cells)
-    return imported_modules({cell.source for cell in cells if cell.kind == "code"})
+    found: set[str] = set()
+    for submission in submissions[:: len(submissions) // 60 + 1]:
+        with suppress(OverLimitError):
+            found |= assignment.course.gradebook.submissions.glance(submission, _imports)
+    return found
+
+
+def _imports(notebook: Notebook) -> set[str]:
+    return imported_modules(cell.source for cell in notebook.cells if cell.kind == "code")

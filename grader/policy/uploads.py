@@ -6,9 +6,11 @@ from datetime import datetime, timedelta
 from generator.language import translatable
 from grader.course import Assignment
 from grader.course.gradebook.submissions import content_of, file_digests
+from grader.course.helpers import limited_on
 from grader.course.papers import pair
 from grader.formats.notebooks import UnreadableError, read_notebook
 from grader.intake import Arrival
+from grader.limits import OverLimitError
 from grader.marking.model import FlagKind
 from grader.policy.model import Attempt
 from grader.policy.receiving import store
@@ -18,6 +20,7 @@ from grader.roster.model import Student
 
 FREE_UPLOADS_AN_HOUR = 10
 """Of those that use no attempt."""
+_NO_WORK = ("unreadable", "untouched", "not_theirs")
 
 TOO_MANY_FREE = translatable(
     "Too many of your files could not be marked within an hour. Try later, or ask the staff."
@@ -48,7 +51,10 @@ class Receipt:
 
 def objection(record: Record, arrival: Arrival) -> str | None:
     """Why a file is plainly not work that can count, to tell them at once. Nothing is run."""
-    kinds = _first_look(record.assignment, record.student, arrival)
+    return _objection(record, _first_look(record.assignment, record.student, arrival))
+
+
+def _objection(record: Record, kinds: set[FlagKind]) -> str | None:
     if "superseded_data" in kinds and (record.make_up or record.data_spoilt_at):
         return OLD_DATA
     return NOT_THEIRS if "not_theirs" in kinds else UNTOUCHED if "untouched" in kinds else None
@@ -56,18 +62,21 @@ def objection(record: Record, arrival: Arrival) -> str | None:
 
 def may_hold_work(assignment: Assignment, student: Student, arrival: Arrival) -> bool:
     """Whether it can be read, and is neither the handout nor someone else's."""
-    kinds = _first_look(assignment, student, arrival)
-    return kinds.isdisjoint({"unreadable", "untouched", "not_theirs"})
+    return _first_look(assignment, student, arrival).isdisjoint(_NO_WORK)
 
 
 def _first_look(assignment: Assignment, student: Student, arrival: Arrival) -> set[FlagKind]:
     try:
-        notebook = read_notebook(arrival.files[arrival.notebook or ""])
-        return {flag.kind for flag in pair(assignment, student.key, notebook).flags}
-    except (UnreadableError, KeyError):
+        content = arrival.files[arrival.notebook or ""]
+        return limited_on(assignment, "glance", _flagged, student.key, content)
+    except (UnreadableError, KeyError, OverLimitError):
         return {"unreadable"}
     except Exception:  # whatever else is wrong with it, or with us, grading will say
         return set()
+
+
+def _flagged(assignment: Assignment, key: str, content: bytes) -> set[FlagKind]:
+    return {flag.kind for flag in pair(assignment, key, read_notebook(content)).flags}
 
 
 def take_upload(
@@ -77,7 +86,8 @@ def take_upload(
 
     Someone else's notebook is refused too, but is kept for the staff.
     """
-    refusal = objection(Record.of(assignment, student), arrival)
+    kinds = _first_look(assignment, student, arrival)  # before other writers are kept waiting
+    refusal = _objection(Record.of(assignment, student), kinds)
     # One transaction from the count to the store, so that two at once cannot share an attempt.
     with assignment.course.gradebook.transaction():
         standing = Standing.of(assignment, student, moment)
@@ -88,7 +98,7 @@ def take_upload(
             raise UploadRefusedError(reason)
         if refusal and (refusal != NOT_THEIRS or any(_is_same(a, arrival) for a in attempts)):
             raise UploadRefusedError(refusal)
-        if _is_one_too_many(standing, arrival):
+        if _is_one_too_many(standing, kinds):
             raise UploadRefusedError(TOO_MANY_FREE)
         timed = replace(arrival, submitted_at=moment, late=standing.penalty > 0)
         stored = store(assignment, timed, moment, "refused" if refusal else "taken")
@@ -97,7 +107,7 @@ def take_upload(
     return Receipt(1 + sum(a.original.sequence < stored.sequence for a in attempts), is_new=True)
 
 
-def _is_one_too_many(standing: Standing, arrival: Arrival) -> bool:
+def _is_one_too_many(standing: Standing, kinds: set[FlagKind]) -> bool:
     """Of the uploads that use no attempt. Bad files never shut out a good one."""
     recent = [
         each
@@ -108,7 +118,7 @@ def _is_one_too_many(standing: Standing, arrival: Arrival) -> bool:
     if sum(each.status == "failed" for each in recent) >= FREE_UPLOADS_AN_HOUR:
         return True
     is_many = len(recent) >= FREE_UPLOADS_AN_HOUR
-    return is_many and not may_hold_work(standing.assignment, standing.student, arrival)
+    return is_many and not kinds.isdisjoint(_NO_WORK)
 
 
 def _repeated(standing: Standing, arrival: Arrival) -> Attempt | None:

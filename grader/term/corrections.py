@@ -8,10 +8,12 @@ from grader.course.gradebook.database import now
 from grader.course.gradebook.facts import Correction
 from grader.course.gradebook.journal import EVERYONE
 from grader.course.gradebook.submissions import Submission
+from grader.course.helpers import limited_on
 from grader.execution.model import Engine
 from grader.feedback import refresh_pages
 from grader.formats.notebooks import Notebook
 from grader.intake.model import Arrival
+from grader.limits import OverLimitError
 from grader.pipeline import grade_stored
 from grader.policy import Attempt
 from grader.policy.decisions import Decisions
@@ -42,7 +44,7 @@ def correct(
     gradebook, student = assignment.course.gradebook, original.student or EVERYONE
     if not 0 <= deduction <= assignment.max_score:
         raise UserError(f"A deduction is from 0 to {assignment.max_score:g} points.")
-    flags = prepare_upload(assignment, student, name, {name: content}).flags
+    _, flags = prepare_upload(assignment, student, name, content)
     if any(flag.kind == "not_theirs" for flag in flags) and not attempt.assessment.has(
         "not_theirs"
     ):
@@ -72,13 +74,18 @@ def difference(assignment: Assignment, attempt: Attempt) -> list[str]:
     """What the staff changed, as the lines of a unified diff of the cells' text."""
     if attempt.submission.corrects is None:
         return []
-    before, after = (
-        _lines(assignment.course.gradebook.submissions.notebook(each))
-        for each in (attempt.original, attempt.submission)
-    )
+    try:
+        return limited_on(assignment, "glance", _difference, attempt.original, attempt.submission)
+    except OverLimitError as error:
+        return [f"The changes are not shown: comparing the two notebooks {error}."]
+
+
+def _difference(assignment: Assignment, *submissions: Submission) -> list[str]:
+    stored = assignment.course.gradebook.submissions
+    before, after = (stored.glance(each, _lines) for each in submissions)
     return list(difflib.unified_diff(before, after, "handed in", "corrected", n=1, lineterm=""))
 
 
-def _lines(notebook: Notebook | None) -> list[str]:
-    cells = notebook.cells if notebook else ()
+def _lines(notebook: Notebook) -> list[str]:
+    cells = notebook.cells
     return [line for cell in cells for line in (f"# %% {cell.kind}", *cell.source.splitlines())]

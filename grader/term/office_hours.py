@@ -1,6 +1,7 @@
 """What staff need with a student beside them: the working behind each mark, and a draft's fate."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,13 +10,16 @@ import numpy as np
 from generator.errors import UserError
 from generator.evaluation import Task
 from generator.nodes import Answer
+from generator.variant import Variant
 from grader.course import Assignment
-from grader.execution.model import Engine
+from grader.course.helpers import limited_on
+from grader.execution.model import Engine, Job
 from grader.formats.notebooks import MAX_BYTES, UnreadableError
+from grader.limits import OverLimitError
 from grader.marking.assessment import assess
 from grader.marking.capture import Capture
-from grader.marking.model import Assessment
-from grader.pipeline.running import Prepared, prepare
+from grader.marking.model import Assessment, Flag
+from grader.pipeline.running import prepare
 from grader.roster.model import Student
 
 
@@ -49,21 +53,47 @@ def read_upload(path: Path) -> bytes:
 
 
 def prepare_upload(
-    assignment: Assignment, student: str, name: str, files: Mapping[str, bytes]
-) -> Prepared:
-    try:
-        return prepare(assignment, student, name, files)
-    except UnreadableError as error:
-        raise UserError(f"{name}: {error}") from None
+    assignment: Assignment, student: str, name: str, content: bytes
+) -> tuple[Job, tuple[Flag, ...]]:
+    """What is to be run for a notebook, and the flags on whose work it is."""
+    with _explained(name):
+        return limited_on(assignment, "marking", _job_and_flags, student, name, content)
 
 
 def diagnose(
     assignment: Assignment, student: Student, name: str, content: bytes, engine: Engine
 ) -> tuple[Sequence[Task], Assessment]:
     """Run and mark a draft, and say on which data. Nothing is recorded."""
-    prepared = prepare_upload(assignment, student.key, name, {name: content})
-    capture = Capture.of(prepared.job, engine.run(prepared.job))
-    return prepared.paper.tasks, assess(prepared.paper, capture, prepared.language)
+    job, _ = prepare_upload(assignment, student.key, name, content)
+    draft = student.key, name, content, Capture.of(job, engine.run(job))
+    with _explained(name):
+        edition, variants, assessment = limited_on(assignment, "marking", _assessed, *draft)
+    return assignment.editions.tasks(edition, variants), assessment
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UnreadableError as error:
+        raise UserError(f"{name}: {error}") from None
+    except OverLimitError as error:
+        raise UserError(f"{name}: marking it {error}. Look for a very long cell.") from None
+
+
+def _job_and_flags(
+    assignment: Assignment, student: str, name: str, content: bytes
+) -> tuple[Job, tuple[Flag, ...]]:
+    prepared = prepare(assignment, student, name, {name: content})
+    return prepared.job, prepared.flags
+
+
+def _assessed(
+    assignment: Assignment, student: str, name: str, content: bytes, capture: Capture
+) -> tuple[int, dict[str, Variant], Assessment]:
+    prepared = prepare(assignment, student, name, {name: content})
+    variants = {task.exercise.id: task.variant for task in prepared.paper.tasks}
+    return prepared.edition, variants, assess(prepared.paper, capture, prepared.language)
 
 
 def _text(value: object, most: int = 300) -> str:

@@ -15,7 +15,10 @@ from grader.copying.sheets import practice_values
 from grader.copying.tokens import own_code, typed_numbers
 from grader.course import Assignment
 from grader.course.gradebook.submissions import Submission
+from grader.course.helpers import limited_on
 from grader.execution.model import Engine, Job
+from grader.formats.notebooks import Notebook
+from grader.limits import OverLimitError
 from grader.marking.assessment import assess
 from grader.marking.capture import Capture
 from grader.marking.model import Flag, Mark
@@ -50,10 +53,14 @@ def rerun(
 ) -> Rerun:
     """Replace the `typed_answers` flags. No attempt, run or mark is stored."""
     attempts = (grade.counted for grade in grades(assignment) if grade.counted)
-    found = {each.submission.id: _doubt(assignment, each) for each in attempts}
-    doubts = [doubt for doubt in found.values() if doubt.marks]
+    doubts: list[_Doubt] = []
     flags: dict[int, list[Flag]] = {}
     failures: dict[str, str] = {}
+    for attempt in {each.submission.id: each for each in attempts}.values():
+        try:
+            doubts += [doubt] if (doubt := _doubt(assignment, attempt)).marks else []
+        except OverLimitError as error:
+            failures[attempt.submission.source] = f"reading it {error}"
     if doubts:
         imports = batch_imports(assignment, [doubt.submission for doubt in doubts])
         with using.open([assignment.course.root], imports) as engine:
@@ -71,8 +78,7 @@ def rerun(
 
 def _doubt(assignment: Assignment, attempt: Attempt) -> _Doubt:
     """A value computed from typed-in data stays the same too, but does not stand in the code."""
-    notebook = assignment.course.gradebook.submissions.notebook(attempt.submission)
-    typed = set().union(*map(typed_numbers, own_code(notebook))) if notebook else set()
+    typed = assignment.course.gradebook.submissions.glance(attempt.submission, _numbers)
     exercises = {each.id: each for each in assignment.editions.exercises(attempt.edition)}
 
     def is_typed(mark: Mark) -> bool:
@@ -88,6 +94,10 @@ def _doubt(assignment: Assignment, attempt: Attempt) -> _Doubt:
         )
 
     return _Doubt(attempt.submission, list(filter(is_typed, attempt.assessment.marks)))
+
+
+def _numbers(notebook: Notebook) -> set[float]:
+    return set().union(*map(typed_numbers, own_code(notebook)))
 
 
 def _varies(exercise: Exercise, mark: Mark) -> bool:
@@ -107,16 +117,25 @@ def _outcomes(
             running = []
             for doubt in doubts[start : start + BATCH]:
                 try:
-                    paper, job = _on_fresh_data(assignment, doubt.submission)
-                    running.append((doubt, paper, job, pool.submit(engine.run, job)))
+                    job = limited_on(assignment, "marking", _second_job, doubt.submission)
+                    running.append((doubt, job, pool.submit(engine.run, job)))
                 except Exception as error:
                     yield doubt, error
-            for doubt, paper, job, future in running:
+            for doubt, job, future in running:
                 try:
-                    second = assess(paper, Capture.of(job, future.result()))
-                    yield doubt, _unmoved(doubt.marks, second.marks)
+                    run = doubt.submission, Capture.of(job, future.result())
+                    second = limited_on(assignment, "marking", _second_marks, *run)
+                    yield doubt, _unmoved(doubt.marks, second)
                 except Exception as error:
                     yield doubt, error
+
+
+def _second_job(assignment: Assignment, submission: Submission) -> Job:
+    return _on_fresh_data(assignment, submission)[1]
+
+
+def _second_marks(assignment: Assignment, stored: Submission, capture: Capture) -> Sequence[Mark]:
+    return assess(_on_fresh_data(assignment, stored)[0], capture).marks
 
 
 def _on_fresh_data(assignment: Assignment, submission: Submission) -> tuple[Paper, Job]:

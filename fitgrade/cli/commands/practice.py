@@ -63,9 +63,9 @@ def check(notebook: Path, solution: bool, junit: Path | None, **engine: Any) -> 
     bank = _bank()
     modules = {path.name: path.read_bytes() for path in notebook.parent.glob("*.py")}
     try:
-        chosen, paper = practice_paper(bank, notebook.read_bytes(), str(notebook))
+        paper = practice_paper(bank, notebook.read_bytes(), str(notebook))
         with EngineChoice(**engine).open([bank.course] if bank.course else []) as running:
-            checked = check_paper(chosen, paper, running, modules)
+            checked = check_paper(paper, running, modules)
     except UserError as error:
         say(f"Error: {error}", err=True)
         raise SystemExit(2) from None
@@ -76,7 +76,7 @@ def check(notebook: Path, solution: bool, junit: Path | None, **engine: Any) -> 
         pages[".solution.html"] = checked.worked()
     for suffix, page in pages.items():
         write_whole(notebook.with_suffix(suffix), page)
-        say(translate("Wrote %(file)s.", chosen.language, file=notebook.with_suffix(suffix)))
+        say(translate("Wrote %(file)s.", feedback.language, file=notebook.with_suffix(suffix)))
     if junit:
         write_whole(junit, checked.junit())
     raise SystemExit(0 if checked.is_all_right else 1)

@@ -84,6 +84,16 @@ class Editions:
             return str(error)
         return ""
 
+    def draft_in_use(self) -> tuple[Edition, dict[str, bytes]] | None:
+        """If marking is by the draft: it and its files, for another process's `use_draft`."""
+        is_used = self.assignment.adopts_draft and not self.draft_problem
+        return (self.draft, self.files.unstored) if is_used else None
+
+    def use_draft(self, draft: Edition, files: Mapping[str, bytes]) -> None:
+        """Take this for the draft, though the course's files may since have been edited."""
+        self.files.unstored |= files
+        self._once("draft", lambda: draft)
+
     @property
     def draft_number(self) -> int:
         """The number that the draft has, or would get."""

@@ -15,8 +15,8 @@ from grader.course.gradebook.submissions import Submissions
 class Gradebook:
     """The file is made when first used."""
 
-    def __init__(self, path: Path) -> None:
-        self.database = Database(path)
+    def __init__(self, file: Path | Database) -> None:
+        self.database = file if isinstance(file, Database) else Database(file)
         self.transaction = self.database.transaction
         self.handouts = Handouts(self.database)
         self.editions = StoredEditions(self.database)

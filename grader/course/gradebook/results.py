@@ -11,6 +11,9 @@ from grader.course.gradebook.database import Database, to_json
 from grader.marking.capture import Capture
 from grader.marking.model import Assessment, Flag, FlagKind
 
+OVER_A_LIMIT = "limit"
+"""The digest of a result that failed by passing a limit. The site does not try it again."""
+
 
 @dataclass(frozen=True)
 class Result:

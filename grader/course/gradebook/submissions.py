@@ -3,17 +3,22 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar, TypeVarTuple
 
 from grader.course.gradebook.database import Database, from_text, to_json, to_text
+from grader.course.gradebook.results import OVER_A_LIMIT
 from grader.formats.notebooks import read_notebook
 from grader.formats.notebooks.model import Notebook, UnreadableError
+from grader.limits import limited
 
 if TYPE_CHECKING:
     from grader.intake.model import Arrival
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 
 Content = tuple[tuple[str, str], ...]
@@ -149,8 +154,9 @@ class Submissions:
         """The id and assignment of each that the site has to grade, the untried ones first."""
         return self.database.execute(
             "SELECT id, assignment FROM submissions LEFT JOIN results ON submission = id "
-            "WHERE upload IS NOT NULL AND (status IS NULL OR status = 'failed') "
-            "ORDER BY status IS NOT NULL, id"
+            "WHERE upload IS NOT NULL AND (status IS NULL OR status = 'failed' AND digest != ?) "
+            "ORDER BY status IS NOT NULL, id",
+            OVER_A_LIMIT,
         ).fetchall()
 
     def graded_uploads(self, quiet_since: datetime) -> dict[str, int]:
@@ -170,14 +176,18 @@ class Submissions:
         sql = "SELECT content FROM contents WHERE digest = ?"
         return bytes(self.database.one(sql, submission.files[name])[0])
 
-    def notebook(self, submission: Submission) -> Notebook | None:
-        """The stored notebook, if there is one that can be read."""
-        if submission.notebook is None:
-            return None
-        try:
-            return read_notebook(self.content(submission, submission.notebook))
-        except UnreadableError:
-            return None
+    def glance(
+        self,
+        submission: Submission,
+        function: Callable[[Notebook, *Arguments], T],
+        *arguments: *Arguments,
+    ) -> T:
+        """``function(notebook, *arguments)``, under limits. Raises `OverLimitError`.
+
+        A submission with no notebook that can be read has an empty one.
+        """
+        content = self.content(submission, submission.notebook) if submission.notebook else b""
+        return limited("glance", _on_notebook, content, function, arguments)
 
     def assign(self, submission: int, student: str | None, owner: str | None) -> None:
         """Say whose it is. It is then graded afresh, against that student's data."""
@@ -190,6 +200,14 @@ class Submissions:
     def _where(self, condition: str, *parameters: object) -> list[Submission]:
         rows = self.database.execute(f"SELECT * FROM submissions WHERE {condition}", *parameters)
         return [_submission(row) for row in rows]
+
+
+def _on_notebook(content: bytes, function: Callable[..., T], arguments: Sequence[object]) -> T:
+    try:
+        notebook = read_notebook(content)
+    except UnreadableError:
+        notebook = Notebook(())
+    return function(notebook, *arguments)
 
 
 def file_digests(files: Mapping[str, bytes]) -> dict[str, str]:

@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import lru_cache
 
 from markupsafe import Markup, escape
 
 from grader.formats.html import images
 from grader.formats.html.lines import line_to_html
-from grader.formats.html.maths import OutOfTimeError, one_document
 from grader.formats.html.sanitise import sanitise
 from grader.formats.html.startup import warm_up
 from grader.formats.html.text import clip, preformatted, printable
+from grader.limits import OverLimitError, limited
 
 MAX_CHARACTERS = 30_000
 """Pasted images aside."""
@@ -29,26 +28,26 @@ _FAR_REACHING = re.compile(r"<[a-zA-Z/!?]|```|~~~|\]:|\n:|\\begin|\\\\\[|\\\$")
 
 def render_markdown(text: str, attachments: Mapping[str, images.Bundle] | None = None) -> Markup:
     """Markdown as Jupyter reads it."""
-    text, pasted = images.lift(text)
-    if len(text) > MAX_CHARACTERS:
-        return Markup(preformatted(text))
     try:
-        with one_document():
-            html = "".join(
-                _cached_block(block) if len(block) <= _MAX_CACHED else _block(block)
-                for block in _split(printable(text))
-            )
-    except OutOfTimeError:
+        return limited("cell", _document, text, attachments or {})
+    except OverLimitError:
         return Markup(preformatted(text))
-    return Markup(images.attach(html, {**(attachments or {}), **pasted}))
 
 
 def render_inline(text: str) -> Markup:
     """One line, with no ``<p>``: emphasis, `code`, $maths$ and links. HTML shows as text."""
-    with suppress(OutOfTimeError), one_document():
-        if len(text) <= _MAX_CACHED:
-            return _line(text)
-    return escape(clip(text))
+    return _limited_line(text) if len(text) <= _MAX_CACHED else escape(clip(text))
+
+
+def _document(text: str, attachments: Mapping[str, images.Bundle]) -> Markup:
+    text, pasted = images.lift(text)
+    if len(text) > MAX_CHARACTERS:
+        return Markup(preformatted(text))
+    html = "".join(
+        _cached_block(block) if len(block) <= _MAX_CACHED else _block(block)
+        for block in _split(printable(text))
+    )
+    return Markup(images.attach(html, {**attachments, **pasted}))
 
 
 def _split(text: str) -> list[str]:
@@ -70,8 +69,6 @@ def _block(text: str) -> str:
         return preformatted(text)
     try:
         html = sanitise(blocks_to_html(text))
-    except OutOfTimeError:
-        raise  # or the block would be cached as plain text, for other documents too
     except Exception:  # deep nesting, or a parser's fault: the text is still worth showing
         html = None
     return preformatted(text) if html is None else html
@@ -81,6 +78,13 @@ _cached_block = lru_cache(maxsize=1024)(_block)
 
 
 @lru_cache(maxsize=1024)
+def _limited_line(text: str) -> Markup:
+    try:
+        return limited("cell", _line, text)
+    except OverLimitError:
+        return escape(printable(text))
+
+
 def _line(text: str) -> Markup:
     text = " ".join(printable(text).split())
     try:

@@ -52,6 +52,16 @@ def render_outputs(outputs: Sequence[Output], allowance: Allowance) -> str:
     return "".join(parts)
 
 
+def plain_outputs(outputs: Sequence[Output]) -> str:
+    """Only the outputs' text, with nothing parsed."""
+    texts = (
+        each.get("text") or each.get("evalue") or each.get("data", {}).get("text/plain", "")
+        for each in outputs
+    )
+    text = "\n".join(each.rstrip("\n") for each in texts if each)
+    return preformatted(text) if text else ""
+
+
 def _join_streams(outputs: Sequence[Output]) -> Iterator[Output]:
     for name, group in groupby(outputs, lambda output: output.get("name")):
         if name is None:

@@ -2,12 +2,16 @@
 
 import importlib
 import threading
+from functools import cache
+
+from grader.limits import exempt
 
 _LOCK = threading.Lock()
 
 
+@cache
 def warm_up() -> None:
-    """Do the slow imports now, say while notebooks run. Rendering calls this itself."""
+    """Do the slow imports now, for helpers to begin with. Rendering calls this itself."""
     # Two threads that enter a package by different modules can see it half imported.
-    with _LOCK:
+    with _LOCK, exempt():
         importlib.import_module("grader.formats.html.dialect")

@@ -13,6 +13,10 @@ TOO_COMPLEX = translatable(
     "The notebook has too many cells or too deeply nested parts to be read. "
     "Clear its outputs, save it and hand it in again."
 )
+TOO_COSTLY = translatable(
+    "Reading the notebook takes too much time or memory. Remove any very long cell, save it and "
+    "hand it in again."
+)
 WEB_PAGE = translatable("The file is a web page, not a notebook. Hand in the .ipynb file itself.")
 PDF = translatable("The file is a PDF, not a notebook. Hand in the .ipynb file itself.")
 ARCHIVE = translatable(

@@ -6,9 +6,10 @@ from bs4 import BeautifulSoup
 
 from grader.execution.model import CellRun, Failure
 from grader.feedback.notebook import render_cells
-from grader.formats.html import highlight, maths, render_inline, render_markdown, templates
-from grader.formats.html.maths import render_formula
+from grader.formats.html import highlight, render_inline, render_markdown, templates
 from grader.formats.notebooks.model import Cell, Notebook
+from grader.limits import Overruns, limited
+from grader.limits.model import SECONDS
 
 PNG = "iVBORw0KGgo="
 
@@ -69,26 +70,22 @@ ENDLESS = "x" + r"_\pmod " * 45 + "x"
 
 @pytest.fixture
 def hurried(monkeypatch):
-    maths._end_all()
-    monkeypatch.setattr(maths, "FORMULA_SECONDS", 0.2)
-    monkeypatch.setattr(maths, "DOCUMENT_SECONDS", 0.3)
-    yield
-    maths._end_all()
+    monkeypatch.setitem(SECONDS, "formula", 0.1)
 
 
-@pytest.mark.parametrize("latex", [r"\nosuch<", ENDLESS, "(" * 60, r"\langle " * 60, "{" * 3999])
-def test_unusable_formulae_show_their_source(latex, hurried):
-    assert parse(render_formula(latex, display=False)).code.text == f"${latex}$"
-    assert "<math" in render_formula(f"y_{{{len(latex)}}}", display=False)
+@pytest.mark.parametrize("latex", [r"\nosuch<", ENDLESS, "(" * 60, "{" * 3999])
+def test_unusable_formulae_show_their_source_beside_the_others(latex, hurried):
+    page = parse(render_markdown(f"${latex}$ and $y_{{{len(latex)}}}$"))
+    assert page.code.text == f"${latex}$"
+    assert len(page.select("math")) == 1
 
 
-def test_a_notebook_of_endless_formulae_is_shown_plain_and_spoils_no_other(hurried, monkeypatch):
-    asked, ask = [], maths._ask
-    monkeypatch.setattr(maths, "_ask", lambda request: asked.append(request) or ask(request))
+def test_a_notebook_of_endless_formulae_is_shown_plain_and_spoils_no_other(hurried):
     texts = [*(f"${ENDLESS}{number}$" for number in range(20)), "Then $z^{987}$."]
-    fragments = render_cells(Notebook(tuple(Cell("markdown", text) for text in texts)), [])
+    notebook, overruns = Notebook(tuple(Cell("markdown", text) for text in texts)), Overruns()
+    fragments = limited("page", render_cells, notebook, [], overruns=overruns)
     assert [parse(each).text.strip() for each in fragments] == texts
-    assert len(asked) <= 2
+    assert len(overruns.steps) == 2
     assert "<math" in render_markdown(texts[-1])
 
 
