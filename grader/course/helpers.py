@@ -63,7 +63,8 @@ def _answer(assignment: Assignment, sql: str | None, *parameters: object) -> obj
     course = assignment.course
     if sql is None:
         bare = replace(assignment, course=replace(course))
-        return bare, course.students, assignment.editions.draft_in_use(), Path.cwd()
+        draft = assignment.editions.draft_in_use()
+        return bare, course.students, draft, Path.cwd(), dict(os.environ)
     cursor = course.gradebook.database.execute(sql, *parameters)
     return [column[0] for column in cursor.description], list(map(tuple, cursor))
 
@@ -79,8 +80,11 @@ def _call(number: int, function: Callable[..., Any], arguments: Sequence[object]
 @lru_cache(maxsize=16)
 def _assignment(number: int) -> Assignment:
     with exempt():
-        bare, students, draft, folder = ask_caller(None)
-        os.chdir(folder)  # a solution may name a file from there
+        bare, students, draft, folder, variables = ask_caller(None)
+        # A solution finds here what it found in the caller.
+        os.chdir(folder)
+        os.environ.clear()
+        os.environ.update(variables)
         assignment: Assignment = bare
         course = assignment.course
         database = _CallersDatabase(course.root)

@@ -42,17 +42,18 @@ def limited(
     if is_helper():
         return function(*arguments)
     seconds = {kind: stretch * each for kind, each in model.SECONDS.items()}
-    terms = Terms(work, seconds, model.MEGABYTES * 2**20, overruns or Overruns())
-    call, was_lost = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL), False
+    overruns = overruns or Overruns()
+    terms = Terms(work, seconds, model.MEGABYTES * 2**20, overruns, bool(overruns.steps))
+    call = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
     while True:
         try:
             with _pool.turn():
                 ending, value = _try(terms, call, answer)
         except _EndedError as ended:
-            if not (ended.cause or was_lost):
-                was_lost = True
+            if not terms.tells_steps:
+                terms = terms._replace(tells_steps=True)
             elif ended.step:
-                terms.overruns.steps.append(ended.step)
+                overruns.steps.append(ended.step)
             elif ended.cause:
                 raise OverLimitError(ended.cause) from None
             else:
@@ -111,8 +112,7 @@ def _try(terms: Terms, call: bytes, answer: Callable[..., object] | None) -> tup
 
 def _send(helper: Helper, *messages: bytes) -> None:
     with suppress(OSError):  # if it has died, receiving says so
-        for message in messages:
-            helper.line.send_pickled(message)
+        helper.line.send_pickled(*messages)
 
 
 def _receive(helper: Helper) -> Any:

@@ -2,7 +2,7 @@
 
 import faulthandler
 import functools
-import hashlib
+import mmap
 import os
 import pickle
 import signal
@@ -12,7 +12,6 @@ import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any, NoReturn, ParamSpec, TypeVar
 
 from grader.limits.model import Bounds, Line, Step, Terms, Work
@@ -24,6 +23,7 @@ OUT_OF_MEMORY = 12
 """A helper's exit status after a `MemoryError`."""
 _MOST_GROWTH = 150 * 2**20
 """A helper that keeps more than this is replaced."""
+_FOR_THREADS = (os.cpu_count() or 1) * 128 * 2**20
 
 
 class _Call:
@@ -44,21 +44,22 @@ class _Call:
     def clock(self) -> float:
         return time.process_time() - self.exempt_seconds
 
-    def announce(self) -> None:
-        if self.is_exempt:
-            _end_after(0)
-            self.line.send(("bounds", None))
-            return
+    def enforce(self) -> None:
+        """Put the limits of the innermost step in force."""
         step, deadline = self.open[-1]
+        if self.terms.tells_steps:
+            self.line.send(("bounds", None if self.is_exempt else self.bounds(step, deadline)))
+        _end_after(0 if self.is_exempt else max(deadline - self.clock(), 0.001))
+
+    def bounds(self, step: Step | None, deadline: float) -> Bounds:
         memory = self.resident + self.exempt_bytes + self.terms.memory
-        self.line.send(("bounds", Bounds(step, deadline + self.exempt_seconds, memory)))
-        _end_after(max(deadline - self.clock(), 0.001))
+        return Bounds(step, deadline + self.exempt_seconds, memory)
 
     @contextmanager
     def within(self, step: Step) -> Iterator[None]:
         started, left = self.clock(), self.terms.seconds[step.work] - self.spent[step]
         self.open.append((step, min(self.open[-1][1], started + left)))
-        self.announce()
+        self.enforce()
         try:
             yield
         except MemoryError:
@@ -66,7 +67,7 @@ class _Call:
         finally:
             self.spent[step] += self.clock() - started
             self.open.pop()
-            self.announce()
+            self.enforce()
 
 
 _call: _Call | None = None
@@ -90,8 +91,7 @@ def optional(
         def guarded(*arguments: P.args, **options: P.kwargs) -> T:
             if _call is None:
                 return function(*arguments, **options)
-            name = ascii((function.__name__, key(*arguments, **options)))
-            step = Step(work, hashlib.sha256(name.encode()).hexdigest()[:16])
+            step = Step(work, f"{function.__name__} {key(*arguments, **options)}")
             if _call.terms.overruns.rule_out(step):
                 _call.skipped.append(step)
                 fallen_back: T = instead(*arguments, **options)
@@ -116,7 +116,7 @@ def exempt() -> Iterator[None]:
         yield
         return
     started, before, call.is_exempt = time.process_time(), _memory(), True
-    call.announce()
+    call.enforce()
     _cap_address_space(None)
     try:
         yield
@@ -126,7 +126,7 @@ def exempt() -> Iterator[None]:
         call.exempt_bytes += max(0, resident - before[1])
         call.is_exempt = False
         _cap_address_space(call)
-        call.announce()
+        call.enforce()
 
 
 def ask_caller(*question: object) -> Any:
@@ -166,6 +166,7 @@ def _outcome(call: _Call) -> tuple[str, object]:
     try:
         with exempt():  # unpickling imports the function's module
             function, arguments = call.line.receive()
+        call.line.send(("bounds", call.bounds(*call.open[0])))
         return "returned", function(*arguments)
     except MemoryError:
         raise
@@ -191,9 +192,9 @@ def _end_after(seconds: float) -> None:
 
 def _memory() -> tuple[int, int]:
     """This process's address space and resident memory, in bytes."""
-    with suppress(OSError):
-        size, resident = map(int, Path("/proc/self/statm").read_bytes().split()[:2])
-        return size * os.sysconf("SC_PAGE_SIZE"), resident * os.sysconf("SC_PAGE_SIZE")
+    with suppress(OSError), open("/proc/self/statm", "rb", 0) as file:  # noqa: PTH123 - it is quicker
+        size, resident = map(int, file.read(100).split()[:2])
+        return size * mmap.PAGESIZE, resident * mmap.PAGESIZE
     import psutil
 
     found = psutil.Process().memory_info()
@@ -207,6 +208,6 @@ def _cap_address_space(call: _Call | None) -> None:
 
         most = hard = resource.getrlimit(resource.RLIMIT_AS)[1]
         if call:
-            most = call.size + 2 * call.terms.memory + (os.cpu_count() or 1) * 128 * 2**20
+            most = call.size + 2 * call.terms.memory + _FOR_THREADS
         with suppress(ValueError):  # the host's own limit is lower
             resource.setrlimit(resource.RLIMIT_AS, (most, hard))

@@ -64,6 +64,8 @@ class Terms(NamedTuple):
     seconds: Mapping[Work, float]
     memory: int
     overruns: Overruns
+    tells_steps: bool
+    """Whether the caller hears of each step, to know which to blame. A first try saves that time."""
 
 
 class Bounds(NamedTuple):
@@ -84,9 +86,10 @@ class Line:
     def send(self, message: object) -> None:
         self.send_pickled(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
 
-    def send_pickled(self, message: bytes) -> None:
-        self.writer.write(len(message).to_bytes(8))
-        self.writer.write(message)
+    def send_pickled(self, *messages: bytes) -> None:
+        for message in messages:
+            self.writer.write(len(message).to_bytes(8))
+            self.writer.write(message)
         self.writer.flush()
 
     def receive(self) -> Any:

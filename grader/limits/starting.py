@@ -19,6 +19,7 @@ from grader.limits.helper import serve
 from grader.limits.model import Line
 
 _ROOT = str(Path(__file__).parents[2])
+_BUFFER = 2**17
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Nursery:
         ours, theirs = socket.socketpair()
         with ours, theirs, self._lock:
             socket.send_fds(self._requests, [b"0"], [theirs.fileno()])
-            line = Line(ours.makefile("rb"), ours.makefile("wb"))
+            line = Line(ours.makefile("rb", _BUFFER), ours.makefile("wb", _BUFFER))
         pid = line.receive()
         return Helper(line, pid, partial(self._kill, pid))
 
@@ -116,7 +117,7 @@ def tend() -> NoReturn:
                 with socket.socket(fileno=request[1][0]) as channel:
                     if not (pid := os.fork()):
                         requests.close()
-                        serve(Line(channel.makefile("rb"), channel.makefile("wb")))
+                        serve(Line(channel.makefile("rb", _BUFFER), channel.makefile("wb", _BUFFER)))
                 helpers.add(pid)
             else:
                 helpers.remove(pid := int(request[0]))
