@@ -43,6 +43,8 @@ BEGIN INSERT INTO writes VALUES (new.submission); END;
 class Server:
     """`fitgrade serve` on a free loopback port, which it keeps across a restart."""
 
+    module = "fitgrade"
+
     def __init__(self, root: Path) -> None:
         self.root, self.port = root, 0
 
@@ -59,7 +61,7 @@ class Server:
         return f"http://127.0.0.1:{self.port}"
 
     def start(self) -> None:
-        command = [sys.executable, "-m", "fitgrade", "serve", "--port", str(self.port)]
+        command = [sys.executable, "-m", self.module, "serve", "--port", str(self.port)]
         self._process = subprocess.Popen(
             command, cwd=self.root, stdout=subprocess.PIPE, encoding="utf-8"
         )

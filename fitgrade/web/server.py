@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from typing import NoReturn
 
 from waitress.server import BaseWSGIServer, create_server
 
@@ -20,7 +21,7 @@ from fitgrade.web.site import Site
 from generator.errors import UserError
 from grader.course import Course
 from grader.formats.html import warm_up
-from grader.limits import renew_helpers
+from grader.limits import end_helpers, renew_helpers
 from grader.pipeline import EngineChoice, batch_imports
 
 FIRST_LINK_LIFETIME = timedelta(hours=1)
@@ -74,9 +75,18 @@ def serve(
             server.channel_class = TimedChannel
             remember_address(site.database, address)
             person = Person("instructor", instructor)
+            for each in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(each, lambda *_: _stop(site))
             with site.workers.running():
                 ready(site, make_link(site.database, address, person, FIRST_LINK_LIFETIME))
                 server.run()
+
+
+def _stop(site: Site) -> NoReturn:
+    """Threads that wait for a helper would hold up the end."""
+    site.workers.stopping.set()
+    end_helpers()
+    sys.exit()
 
 
 def _listen(host: str, port: int) -> socket.socket:

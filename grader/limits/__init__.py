@@ -4,7 +4,7 @@
 function marked `optional`, the call is made again with that function's fall-back in its place.
 """
 
-from grader.limits.calling import limited, renew_helpers
+from grader.limits.calling import end_helpers, limited, renew_helpers
 from grader.limits.helper import ask_caller, exempt, optional, skipped
 from grader.limits.model import OverLimitError, Overruns
 
@@ -12,6 +12,7 @@ __all__ = [
     "OverLimitError",
     "Overruns",
     "ask_caller",
+    "end_helpers",
     "exempt",
     "limited",
     "optional",

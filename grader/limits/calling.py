@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, TypeVarTuple
+from weakref import WeakSet
 
 from grader.limits import model
 from grader.limits.helper import OUT_OF_MEMORY, is_helper
@@ -72,6 +73,11 @@ def renew_helpers() -> None:
     """After slow imports: have helpers begin with them, if this process can still be forked."""
     if FORKS and can_fork_now() and not is_helper():
         _pool.renew()
+
+
+def end_helpers() -> None:
+    """As this process ends. Calls under way, and later ones, raise `ChildProcessError`."""
+    _pool.close()
 
 
 class _EndedError(Exception):
@@ -176,7 +182,8 @@ class _Pool:
     def __init__(self) -> None:
         self.nursery: Nursery | None = None
         self._idle: list[Helper] = []
-        self._lock = threading.Lock()
+        self._spawned: WeakSet[Helper] = WeakSet()
+        self._lock = threading.RLock()  # a signal's handler may close the pool
         self._turns = threading.Semaphore(USUAL_HELPERS)
         self._is_closed = False
 
@@ -203,9 +210,12 @@ class _Pool:
                     self._clear()
                     raise _EndedError from None
         try:
-            return spawned_helper()
+            helper = spawned_helper()
         except EOFError:
             raise _EndedError from None
+        with self._lock:
+            self._spawned.add(helper)
+        return helper
 
     def put_back(self, helper: Helper) -> None:
         with self._lock:
@@ -222,6 +232,8 @@ class _Pool:
     def close(self) -> None:
         with self._lock:
             self._is_closed = True
+            for helper in self._spawned:
+                helper.kill()
             self._clear()
 
     def _clear(self) -> None:
@@ -241,6 +253,6 @@ def _start_afresh() -> None:
 
 
 _pool = _Pool()
-atexit.register(lambda: _pool.close())
+atexit.register(end_helpers)
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=_start_afresh)

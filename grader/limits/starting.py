@@ -22,7 +22,7 @@ _ROOT = str(Path(__file__).parents[2])
 _BUFFER = 2**17
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Helper:
     line: Line
     pid: int
@@ -117,7 +117,9 @@ def tend() -> NoReturn:
                 with socket.socket(fileno=request[1][0]) as channel:
                     if not (pid := os.fork()):
                         requests.close()
-                        serve(Line(channel.makefile("rb", _BUFFER), channel.makefile("wb", _BUFFER)))
+                        serve(
+                            Line(channel.makefile("rb", _BUFFER), channel.makefile("wb", _BUFFER))
+                        )
                 helpers.add(pid)
             else:
                 helpers.remove(pid := int(request[0]))
