@@ -61,7 +61,8 @@ class Workers:
             try:
                 has_more = worker.step()
             except Exception:
-                _log.exception("%s failed, and will try again.", worker.name)
+                if not self.stopping.is_set():  # or what it needs has merely been closed
+                    _log.exception("%s failed, and will try again.", worker.name)
                 has_more = False
             if not has_more:
                 worker.woken.wait(worker.every)

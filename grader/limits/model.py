@@ -65,7 +65,7 @@ class Terms(NamedTuple):
     memory: int
     overruns: Overruns
     tells_steps: bool
-    """Whether the caller hears of each step, to know which to blame. A first try saves that time."""
+    """Whether the caller hears of each step, so as to blame one. A first try saves that time."""
 
 
 class Bounds(NamedTuple):
