@@ -44,7 +44,9 @@ def limited(
         return function(*arguments)
     seconds = {kind: stretch * each for kind, each in model.SECONDS.items()}
     overruns = overruns or Overruns()
-    terms = Terms(work, seconds, model.MEGABYTES * 2**20, overruns, bool(overruns.steps))
+    # On Windows a helper cannot time its own steps.
+    tells_steps = bool(overruns.steps) or sys.platform == "win32"
+    terms = Terms(work, seconds, model.MEGABYTES * 2**20, overruns, tells_steps)
     call = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
     while True:
         try:

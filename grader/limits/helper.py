@@ -144,7 +144,8 @@ def serve(line: Line) -> NoReturn:
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the caller ends us
+    # On Windows, Ctrl-C wakes a caller that reads from us only by ending us.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         line.send(os.getpid())
         usual = _memory()[1]
