@@ -19,7 +19,7 @@ from grader.pipeline.running import Outcome
 from grader.policy.decisions import Decisions
 from grader.term.changes import Change, changes_between
 from grader.term.deciding import deciding
-from grader.term.remarking import fresh_outcomes, missing_packages
+from grader.term.remarking import fresh_outcomes, missing_packages, run_afresh
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def _compared(
     faults: dict[str, list[str]] = {}
     for done, outcome in enumerate(outcomes, start=1):
         submission, old = outcome.submission, stored[outcome.submission.id]
-        if fault := _fault(old, outcome.result):
+        if fault := _fault(old, outcome.result, bool(outcome.run)):
             student = assignment.course.students_by_key.get(submission.student or "")
             faults.setdefault(fault, []).append(student.id if student else submission.source)
         elif (new := _with_kept_marks(old, outcome.result, keep_higher)) != old or outcome.run:
@@ -112,6 +112,25 @@ def _compared(
         if progress:
             progress(done, len(stored))
     return results, runs, faults
+
+
+def plan_held(
+    assignment: Assignment, using: Engine | EngineChoice, progress: Progress | None = None
+) -> Plan:
+    """What running its held work again gives, with no edit of the course adopted."""
+    gradebook = assignment.course.gradebook
+    journal_id = gradebook.journal.last_id(assignment.name)
+    basis = gradebook.results.fingerprints(assignment.name)
+    held = {
+        each: result
+        for each in basis
+        if (result := gradebook.results.get(each)) and result.assessment.holds
+    }
+    submissions = [each for each in gradebook.submissions.all(assignment.name) if each.id in held]
+    outcomes = run_afresh(assignment, submissions, using, rerun=False) if submissions else ()
+    results, runs, faults = _compared(assignment, outcomes, held, progress=progress)
+    changes = changes_between(assignment, held, results)
+    return Plan(assignment, changes, results, runs, basis, journal_id, faults, len(held))
 
 
 def decline_draft(assignment: Assignment, who: str | None = None, why: str = "") -> int:
@@ -194,7 +213,7 @@ def _store(plan: Plan, decisions: Decisions) -> None:
         decisions.record(change.after.student.key, Regrade(way=summary.way, **change.as_plain()))
 
 
-def _fault(old: Result, new: Result) -> str | None:
+def _fault(old: Result, new: Result, is_run: bool) -> str | None:
     """Why the new result is no fit replacement. None of these is the student's doing."""
     if new.status == "failed":
         return new.problem
@@ -204,6 +223,8 @@ def _fault(old: Result, new: Result) -> str | None:
         return f"It was marked before, but cannot be read now. {new.problem}"
     if gone := missing_packages(new) - missing_packages(old):
         return f"It imports {', '.join(sorted(gone))}, which is no longer installed."
+    if is_run and new.assessment.holds and new.assessment.score < old.assessment.score:
+        return "It ran better before, with other versions or limits. See `fitgrade environments`."
     return None
 
 
