@@ -10,7 +10,6 @@ from grader.course.helpers import limited_on
 from grader.course.papers import pair
 from grader.formats.notebooks import UnreadableError, read_notebook
 from grader.intake import Arrival
-from grader.limits import OverLimitError
 from grader.marking.model import FlagKind
 from grader.policy.model import Attempt
 from grader.policy.receiving import store
@@ -69,9 +68,9 @@ def _first_look(assignment: Assignment, student: Student, arrival: Arrival) -> s
     try:
         content = arrival.files[arrival.notebook or ""]
         return limited_on(assignment, "glance", _flagged, student.key, content)
-    except (UnreadableError, KeyError, OverLimitError):
+    except (UnreadableError, KeyError):
         return {"unreadable"}
-    except Exception:  # whatever else is wrong with it, or with us, grading will say
+    except Exception:  # a limit passed, or whatever else is wrong with it or us: grading will say
         return set()
 
 

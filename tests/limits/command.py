@@ -17,7 +17,7 @@ def plant(place, fault, trigger):
     original = getattr(import_module(module), name)
 
     def faulty(*arguments, **options):
-        if trigger in repr(arguments):
+        if not trigger or trigger in repr(arguments):
             getattr(runaways, fault)()
         return original(*arguments, **options)
 

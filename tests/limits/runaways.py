@@ -4,9 +4,11 @@ import os
 import re
 import signal
 import time
+import traceback
 from pathlib import Path
 
 from grader.limits import exempt, optional, skipped
+from grader.limits.helper import is_helper
 
 
 def spin(seconds=20):
@@ -66,6 +68,12 @@ def _step(word):
 
 def steps(*words):
     return list(map(_step, words)), skipped()
+
+
+def exit_unless_limited():
+    if not is_helper():
+        traceback.print_stack()
+        os._exit(3)
 
 
 def announce_and_spin(*_, **__):

@@ -1,5 +1,6 @@
 """Right work with nonsense added, through `grade` and the site. `-s` prints the figures."""
 
+import json
 import random
 import subprocess
 import sys
@@ -22,6 +23,18 @@ SIZES = pytest.mark.parametrize(
     ("count", "hurry"), [(5, 0.1), pytest.param(150, 0, marks=pytest.mark.slow)]
 )
 MOST_GROWTH_MB = 100
+
+
+@pytest.fixture(autouse=True)
+def parsing_outside_a_helper_ends_the_command(monkeypatch):
+    places = (
+        "grader.formats.notebooks.reading:_parse",
+        "grader.formats.html.markdown:sanitise",
+        "grader.marking.assessment:_marks",
+    )
+    monkeypatch.setenv(
+        "RUNAWAYS", json.dumps({each: ["exit_unless_limited", ""] for each in places})
+    )
 
 
 def fuzzed_class(folder, count, seed):
@@ -56,9 +69,9 @@ def peak_mb(pid):
         return next((int(row.split()[1]) >> 10 for row in file if row.startswith("VmHWM")), 0)
 
 
-def grade_measured(root, folder):
-    """The peak memory of the grader's own process."""
-    command = [sys.executable, "-m", "tests.limits.command", "grade", "hw1", folder]
+def peak_of(root, *arguments):
+    """The peak memory of a command's own process."""
+    command = [sys.executable, "-m", "tests.limits.command", *arguments]
     with subprocess.Popen(command, cwd=root, stdout=subprocess.DEVNULL) as process:
         peak = 0
         while process.poll() is None:
@@ -76,9 +89,13 @@ def test_grade(tmp_path, monkeypatch, count, hurry):
         path = tmp_path / ("plain" if student == "classmate" else "inbox") / student / "hw1.ipynb"
         path.parent.mkdir(parents=True)
         path.write_bytes(content)
-    usual, peak = grade_measured(tmp_path, "plain"), grade_measured(tmp_path, "inbox")
+    usual, peak = (peak_of(tmp_path, "grade", "hw1", each) for each in ("plain", "inbox"))
     print(check_grades(assignment, damaged), f"peak {peak} MB; for one plain notebook {usual} MB")
     assert peak < usual + MOST_GROWTH_MB
+    if not hurry:
+        others = ("regrade hw1", "copies hw1 --rerun", "report hw1", "show hw1 s001")
+        for command in (*others, "show hw1 s000 --draft inbox/s000/hw1.ipynb"):
+            assert peak_of(tmp_path, *command.split()) < usual + MOST_GROWTH_MB
 
 
 @SIZES
