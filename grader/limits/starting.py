@@ -52,6 +52,7 @@ class Nursery:
         self.modules = len(sys.modules)
         self._lock = threading.Lock()
         self._requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._requests.setblocking(True)
         self._wait: Callable[[], object]
         with theirs:
             if not can_fork_now():
@@ -66,7 +67,7 @@ class Nursery:
         ours, theirs = socket.socketpair()
         with ours, theirs, self._lock:
             socket.send_fds(self._requests, [b"0"], [theirs.fileno()])
-            line = Line(ours.makefile("rb", _BUFFER), ours.makefile("wb", _BUFFER))
+            line = _line_on(ours)
         pid = line.receive()
         return Helper(line, pid, partial(self._kill, pid))
 
@@ -110,6 +111,7 @@ def serve_on_pipes() -> NoReturn:
 def tend() -> NoReturn:
     """Be the nursery: fork a helper for each socket that is sent, and end each pid that is."""
     requests, helpers = socket.socket(fileno=os.dup(0)), set()
+    requests.setblocking(True)
     os.dup2(2, 0)
     try:
         while (request := socket.recv_fds(requests, 16, 1))[0]:
@@ -117,9 +119,7 @@ def tend() -> NoReturn:
                 with socket.socket(fileno=request[1][0]) as channel:
                     if not (pid := os.fork()):
                         requests.close()
-                        serve(
-                            Line(channel.makefile("rb", _BUFFER), channel.makefile("wb", _BUFFER))
-                        )
+                        serve(_line_on(channel))
                 helpers.add(pid)
             else:
                 helpers.remove(pid := int(request[0]))
@@ -131,6 +131,12 @@ def tend() -> NoReturn:
         for pid in helpers:
             os.waitpid(pid, 0)
         os._exit(0)
+
+
+def _line_on(channel: socket.socket) -> Line:
+    channel.setblocking(True)  # whatever socket.setdefaulttimeout says
+    reader, writer = (os.dup(channel.fileno()) for _ in range(2))
+    return Line(os.fdopen(reader, "rb", _BUFFER), os.fdopen(writer, "wb", _BUFFER))
 
 
 def _leave_the_caller(requests: socket.socket) -> NoReturn:

@@ -21,7 +21,7 @@ CODE = [
 KNOWN = {
     "formula": lambda: markdown_cell("$x" + r"_\pmod " * 45 + "x$"),
     "literal": lambda: code_cell(
-        "%%script true\n_files = {'a': [" + "1," * 2_000_000 + "]}\n_files.items()"
+        "pass )\n_files = {'a': [" + "1," * 2_000_000 + "]}\n_files.items()"
     ),
     "blank lines": lambda: code_cell("pass" + "\n" * 40_000 + "pass"),
 }

@@ -8,7 +8,6 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-import psutil
 import pytest
 
 from benchmarks.rush import Sender, Server
@@ -112,15 +111,19 @@ def test_site(tmp_path, monkeypatch, count, hurry):
         classmate.seconds_to_feedback()
         usual, waits = peak_mb(pid), []
         uploads = {key: pool.submit(each.upload) for key, each in senders.items()}
+        halfway = usual
         while not all(u.done() for u in uploads.values()) or stored.ungraded_uploads():
             assert len(waits) < 10_000
             page = classmate.get("/my/hw1/attempts/1")
             assert 'class="badge correct"' in page.text
             waits.append(page.elapsed.total_seconds())
+            if database.one("SELECT count(*) FROM results")[0] <= count / 2:
+                halfway = peak_mb(pid)
             time.sleep(0.15)
         for key, upload in uploads.items():
             assert 'id="waiting"' not in senders[key].get(upload.result()).text
-        peak, helpers = peak_mb(pid), len(psutil.Process(pid).children(recursive=True))
-    print(check_grades(assignment, damaged), f"peak {peak} MB, from {usual}; {helpers} processes")
+        peak = peak_mb(pid)
+    print(check_grades(assignment, damaged), f"peak {peak} MB: {usual} at first, {halfway} halfway")
     print(f"{len(waits)} of a classmate's pages, the slowest in {max(waits):.2f} s")
-    assert peak < usual + MOST_GROWTH_MB
+    # Each of the server's threads keeps some memory once it has been used.
+    assert peak < min(usual + 2 * MOST_GROWTH_MB, halfway + MOST_GROWTH_MB)
