@@ -1,5 +1,6 @@
 """Running the site: one process, on waitress."""
 
+import gc
 import logging
 import signal
 import socket
@@ -59,6 +60,9 @@ def serve(
             app = create_app(site)
             warm_up()
             site.assignments()
+            # A rendered page is held by a cycle of few objects, however large the notebook in it.
+            gc.freeze()
+            gc.set_threshold(2_000, 5, 5)
             renew_helpers()  # while there is one thread
             server = create_server(
                 app,
