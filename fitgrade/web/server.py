@@ -1,5 +1,6 @@
 """Running the site: one process, on waitress."""
 
+import ctypes
 import gc
 import logging
 import signal
@@ -28,6 +29,7 @@ from grader.pipeline import EngineChoice, batch_imports
 FIRST_LINK_LIFETIME = timedelta(hours=1)
 """Short, since what a server prints often ends up in a log."""
 THREADS = 16
+_M_ARENA_MAX = -8
 USUAL_STACK = (
     *("numpy", "pandas", "matplotlib.pyplot", "lmfit.models"),
     *("scipy.optimize", "scipy.stats", "statsmodels.api", "statsmodels.formula.api"),
@@ -60,9 +62,7 @@ def serve(
             app = create_app(site)
             warm_up()
             site.assignments()
-            # A rendered page is held by a cycle of few objects, however large the notebook in it.
-            gc.freeze()
-            gc.set_threshold(2_000, 5, 5)
+            _keep_memory_flat()
             renew_helpers()  # while there is one thread
             server = create_server(
                 app,
@@ -84,6 +84,16 @@ def serve(
             with site.workers.running():
                 ready(site, make_link(site.database, address, person, FIRST_LINK_LIFETIME))
                 server.run()
+
+
+def _keep_memory_flat() -> None:
+    """Have the memory of large uploads and pages used again soon. Call before threads start."""
+    # A rendered page is held by a cycle of few objects, however large the notebook in it.
+    gc.freeze()
+    gc.set_threshold(2_000, 5, 5)
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # glibc would keep a heap for each thread
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _stop(site: Site) -> NoReturn:

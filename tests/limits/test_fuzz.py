@@ -125,5 +125,4 @@ def test_site(tmp_path, monkeypatch, count, hurry):
         peak = peak_mb(pid)
     print(check_grades(assignment, damaged), f"peak {peak} MB: {usual} at first, {halfway} halfway")
     print(f"{len(waits)} of a classmate's pages, the slowest in {max(waits):.2f} s")
-    # Each of the server's threads keeps some memory once it has been used.
-    assert peak < min(usual + 2 * MOST_GROWTH_MB, halfway + MOST_GROWTH_MB)
+    assert peak < usual + MOST_GROWTH_MB
