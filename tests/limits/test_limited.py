@@ -24,9 +24,9 @@ def helpers(request, monkeypatch):
     ("runaway", "cause"),
     [
         (runaways.spin_in_c, "time"),
-        (runaways.backtrack, "time"),
+        pytest.param(runaways.backtrack, "time", marks=pytest.mark.slow),
         pytest.param(runaways.spin_deaf, "time", marks=pytest.mark.slow),
-        (runaways.sleep, "time"),
+        pytest.param(runaways.sleep, "time", marks=pytest.mark.slow),
         (runaways.allocate, "memory"),
         (runaways.allocate_at_once, "memory"),
         (runaways.crash, "crashed"),
