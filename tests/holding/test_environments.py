@@ -35,6 +35,8 @@ def test_one_command_gives_older_work_its_marks(lab, previous):
     assert "previous: python 3" in lab.run("environments")
 
     assert lab.hand_in("007", LOUD).score == 10  # later work, even with no outputs
+    assert "CI cannot use the course's environments" in lab.run("bundle", "hw1")
+    assert "Gradescope cannot use" in lab.run("gradescope", "hw1")
     assert "ran 0 again" in lab.run("regrade", "hw1")
     assert "No mark would change" in lab.run("regrade", "hw1", "--rerun")
 
@@ -42,6 +44,7 @@ def test_one_command_gives_older_work_its_marks(lab, previous):
     path = lab.root / "environments/previous.txt"
     path.write_text(path.read_text("utf-8") + "absent==1\n", "utf-8")
     assert "not built here" in lab.run("environments")
+    assert "The environment previous is not built" in lab.run("doctor", code=1)
     assert "their marks stay" in lab.run("regrade", "hw1", "--rerun", "--yes", code=1)
     assert lab.scores() == [10, 10, 10]
 
