@@ -10,19 +10,27 @@ from typing import TypeVar
 import psutil
 
 from grader.execution.children import Child
-from grader.execution.inside.clock import TICK, Clock
+from grader.execution.inside.clock import TICK, Clock, threads_awake
 from grader.execution.inside.wire import MAX_DATA_BYTES, Message
-from grader.execution.model import Failure, Limits
+from grader.execution.model import EngineError, Failure, Limits
 
 Parsed = TypeVar("Parsed")
 
+TOO_BUSY = (
+    "The machine was too busy to run this notebook fairly. Try again when it has less to do, "
+    "or with fewer --jobs."
+)
 _SEND_SECONDS = 60
 _MAX_STRAY_LINES = 10_000
 _CENSUS_TICKS = 10
+_MAX_PROCESSES = 100
+_PATIENCE_SECONDS = 600
+"""How long a job may wait for a core, in all, before we give up on it."""
 
 
 class Channel:
-    def __init__(self, child: Child, limits: Limits) -> None:
+    def __init__(self, child: Child, limits: Limits, held_up: float = 0) -> None:
+        """``held_up`` is how long the job's earlier children waited for a core."""
         self._child = child
         self._lines: deque[bytes] = deque()
         self._partial = bytearray()
@@ -30,13 +38,20 @@ class Channel:
         self._death: Failure | None = None
         self._ticks = 0
         self._cpu = 0.0
-        self._used: dict[psutil.Process, float] = {}
-        self._clock = Clock(self._cpu_seconds)
+        self._used: dict[psutil.Process, tuple[float, float]] = {}
+        self._used_together = 0.0
+        self._clock = Clock(self._cpu_seconds, self._wants_a_core)
+        self._clock.held_up = held_up
         self._next_tick = time.monotonic() + TICK
         self.received = 0
         """Bytes in the lines read so far."""
         self.seconds = 0.0
         """Charged to this child so far."""
+
+    @property
+    def held_up(self) -> float:
+        """Seconds for which the job has waited for a core. They are not charged."""
+        return self._clock.held_up
 
     def send(self, message: Message) -> None:
         # A child that does not listen does not answer either, and `receive` deals with that.
@@ -92,23 +107,40 @@ class Channel:
         if time.monotonic() >= self._next_tick:
             self._next_tick = time.monotonic() + TICK
             self.seconds += self._clock.tick()
+            if self.held_up > _PATIENCE_SECONDS:
+                raise EngineError(TOO_BUSY)
+
+    def _wants_a_core(self) -> bool:
+        """Whether a process waits for a core, and not merely behind the job's other processes."""
+        return self._used_together < TICK / 2 and any(threads_awake(p.pid) for p in self._used)
 
     def _cpu_seconds(self) -> float:
-        """The CPU time used so far, by the busiest of the child and its first descendants."""
+        """The CPU time used so far, by the busiest of the child and its descendants."""
         self._ticks += 1
         # Listing processes is slow, and most notebooks are over before it matters.
         if self._ticks % _CENSUS_TICKS == 0:
             with contextlib.suppress(psutil.Error):
                 child = psutil.Process(self._child.pid)
-                for process in (child, *child.children(recursive=True)[:3]):
-                    self._used.setdefault(process, sum(process.cpu_times()[:2]))
-        most = 0.0
-        for process, before in self._used.items():
-            with contextlib.suppress(psutil.Error):
-                self._used[process] = sum(process.cpu_times()[:2])
-                most = max(most, self._used[process] - before)
+                self._used = {
+                    process: self._used.get(process) or _cpu_times(process)
+                    for process in (child, *child.children(recursive=True)[:_MAX_PROCESSES])
+                }
+        most = self._used_together = 0.0
+        for process, (own, reaped) in self._used.items():
+            now = self._used[process] = _cpu_times(process)
+            most = max(most, now[0] - own)
+            self._used_together += max(sum(now) - own - reaped, 0)
         self._cpu += most
         return self._cpu
+
+
+def _cpu_times(process: psutil.Process) -> tuple[float, float]:
+    """Its own, and that of its children that have ended. Both are 0 once it is gone."""
+    try:
+        times = process.cpu_times()
+    except psutil.Error:
+        return 0, 0
+    return times.user + times.system, times.children_user + times.children_system
 
 
 def _parsed(line: bytes, parse: Callable[[Message], Parsed | None]) -> Parsed | None:

@@ -53,6 +53,8 @@ class Job:
     plots: bool = False
     """Whether to capture what the figures show."""
     limits: Limits = Limits()
+    cell_files: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    """By position, the files that a cell means if it takes one without naming it."""
 
 
 @dataclass(frozen=True)
@@ -67,10 +69,26 @@ class Failure:
 
 @dataclass(frozen=True)
 class Repair:
-    """Something forgiven. ``detail`` is the path, the line or the module concerned."""
+    """Something forgiven. ``detail`` is the path, the line or the module concerned.
 
-    kind: Literal["path", "install", "colab", "import", "backend", "style", "output"]
+    Three kinds are statements that failed and were passed over: an ``import``, one that
+    ``needs_import`` because it uses a name left unset by that, and a line of ``set_up``.
+    """
+
+    kind: Literal[
+        "path", "install", "colab", "import", "needs_import", "set_up", "backend", "style", "output"
+    ]
     detail: str = ""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """An error in our own code, while it read a value or a plot, or ran a cell."""
+
+    task: Literal["value", "plot", "run"]
+    cause: str
+    name: str = ""
+    """Of the value."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +113,7 @@ class Execution:
     A call that raised or ran out of time gives ``{"raised": "the exception's class"}``.
     """
     missing_packages: tuple[str, ...] = ()
+    faults: tuple[Fault, ...] = ()
 
 
 class EngineError(Exception):

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, get_args
 
 from generator.plain import DrawnAxes, DrawnSeries, Plain
+from grader.execution.inside.faults import MAX_FAULTS
 from grader.execution.inside.outputs import MAX_OUTPUTS
 from grader.execution.inside.wire import MAX_DEPTH, MAX_ITEMS, MAX_TEXT, Message
-from grader.execution.model import CellRun, Failure, Repair, Stop
+from grader.execution.model import CellRun, Failure, Fault, Repair, Stop
 
 Kind = TypeVar("Kind")
 
 _STOPS = set(get_args(Stop)) - {"not_run"}
 _REPAIRS = get_args(Repair.__annotations__["kind"])
+_TASKS = get_args(Fault.__annotations__["task"])
 _MIME_TYPE = re.compile(r"[\w.+-]{1,60}/[\w.+-]{1,100}", re.ASCII)
 _JSON_TYPE = re.compile(r"application/(.*\+)?json")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -30,12 +32,36 @@ class CellReport:
     missing: tuple[str, ...]
     stop_line: int
     """Of the top-level statement that failed, or 0."""
+    faults: tuple[Fault, ...]
+    display_ids: tuple[str | None, ...]
+    """For each output, the display handle that can replace it."""
+    updates: dict[str, Message]
+    """What handles from earlier cells now show."""
 
 
 @dataclass(frozen=True)
 class CallReport:
     is_function: bool
     result: Plain = None
+    is_faulty: bool = False
+    """Our code failed to read the result."""
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """Our code in the child could not go on, or sent a whole report that is malformed."""
+
+    cause: str
+    is_out_of_memory: bool = False
+
+
+def read_breakdown(message: Message) -> Breakdown | None:
+    """What a message that is no valid report says of our own code, if anything."""
+    if isinstance(cause := message.get("broken"), str):
+        return Breakdown(_text(cause, 400), message.get("memory") is True)
+    if message.keys() >= {"cell", "values", "outputs"} or message.keys() >= {"call", "result"}:
+        return Breakdown("its report was malformed")
+    return None
 
 
 def read_cell(
@@ -50,17 +76,25 @@ def read_cell(
         values = _a(dict, message.get("values"))
         _require(values.keys() <= names)
         failure = message.get("failure")
-        outputs = (_output(each, count) for each in _list(message.get("outputs"), MAX_OUTPUTS * 2))
+        outputs = _outputs(message.get("outputs"), count)
+        updates = _outputs(message.get("updates", []), count)
         run = CellRun(
             position,
-            tuple(filter(None, outputs)),
+            tuple(output for _, output in outputs),
             {name: _Value().read(value) for name, value in values.items()},
             tuple(map(_axes, _list(message.get("axes"), 1000))),
             None if failure is None else _failure(_a(dict, failure)),
-            tuple(map(_repair, _list(message.get("repairs"), 100))),
+            tuple(map(_repair, _list(message.get("repairs"), 200))),
         )
         missing = tuple(_text(name, 100) for name in _a(list, message.get("missing"))[:50])
-        return CellReport(run, missing, _line(failure.get("stop_line")) or 0 if failure else 0)
+        return CellReport(
+            run,
+            missing,
+            _line(failure.get("stop_line")) or 0 if failure else 0,
+            tuple(map(_fault, _list(message.get("faults", []), MAX_FAULTS))),
+            tuple(handle for handle, _ in outputs),
+            {handle: output for handle, output in updates if handle and "data" in output},
+        )
     except _FormError:
         return None
 
@@ -73,7 +107,7 @@ def read_call(message: Message, *, index: int) -> CallReport | None:
         result = message.get("result")
         if isinstance(result, dict) and result.keys() == {"raised"}:
             return CallReport(True, {"raised": _text(result["raised"], 100)})
-        return CallReport(True, _Value().read(result))
+        return CallReport(True, _Value().read(result), message.get("faulty") is True)
     except _FormError:
         return None
 
@@ -149,6 +183,12 @@ def _repair(value: object) -> Repair:
     return Repair(pair[0], _text(pair[1], 300))
 
 
+def _fault(value: object) -> Fault:
+    fault = _a(dict, value)
+    _require(fault.get("task") in _TASKS)
+    return Fault(fault["task"], _text(fault.get("cause"), 400), _text(fault.get("name"), 100))
+
+
 def _axes(value: object) -> DrawnAxes:
     axes = _a(dict, value)
     words = (_text(axes.get(key), 500) for key in ("x_label", "y_label", "x_scale", "y_scale"))
@@ -168,6 +208,15 @@ def _series(value: object) -> DrawnSeries:
 
     errors = (column(key) if key in series else None for key in ("y_error", "x_error"))
     return DrawnSeries(series["style"], column("x"), column("y"), *errors)
+
+
+def _outputs(value: object, count: int) -> list[tuple[str | None, Message]]:
+    """The well-formed outputs, each after its display handle."""
+    return [
+        (each["id"][:200] if "data" in output and isinstance(each.get("id"), str) else None, output)
+        for each in _list(value, MAX_OUTPUTS * 2)
+        if (output := _output(each, count))
+    ]
 
 
 def _output(value: object, count: int) -> Message | None:

@@ -11,14 +11,24 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from generator.plain import Plain
-from grader.execution.channel import Channel
+from grader.execution.channel import TOO_BUSY, Channel
 from grader.execution.children import START_SECONDS, Child
 from grader.execution.inside.watchdog import IMPORT_SECONDS
 from grader.execution.inside.wire import MAX_DATA_BYTES, Message
-from grader.execution.model import CellRun, EngineError, Execution, Failure, Job, Repair
-from grader.execution.reports import CallReport, CellReport, read_call, read_cell
+from grader.execution.model import CellRun, EngineError, Execution, Failure, Fault, Job, Repair
+from grader.execution.reports import (
+    Breakdown,
+    CallReport,
+    CellReport,
+    read_breakdown,
+    read_call,
+    read_cell,
+)
+
+Report = TypeVar("Report", CellReport, CallReport)
 
 _GRACE_SECONDS = 2
 """For a child to stop an overdue cell by itself, and report."""
@@ -26,13 +36,14 @@ _RESTART_SECONDS = 1
 _CALL_SECONDS = 5
 _SLACK_BYTES = 100_000
 _EXHAUSTED = ("memory", "disk", "processes")
+_TIMED_OUT = {"raised": "CellTimeout"}
 
 
 def run_job(job: Job, new_child: Callable[[], AbstractContextManager[Child]]) -> Execution:
     session = _Session(job)
     while session.unfinished():
         with new_child() as child:
-            session.attempt(Channel(child, job.limits))
+            session.attempt(Channel(child, job.limits, session.held_up))
     return session.result()
 
 
@@ -46,12 +57,15 @@ class _Session:
         self._dropped: set[int] = set()
         self._crashed: set[int] = set()
         self._missing: set[str] = set()
+        self._faults: dict[tuple[str, str], Fault] = {}
+        self._displays: dict[str, list[tuple[int, int]]] = {}
         self._calls = [(call, arguments) for call in job.calls for arguments in call.arguments]
         self._returns: list[CallReport] = []
         self._seconds = job.limits.notebook_seconds
         self._out_of_time = False
         self._room = job.limits.output_mb * 1_000_000
         self._data_room = 4 * MAX_DATA_BYTES
+        self.held_up = 0.0
 
     def unfinished(self) -> bool:
         calls_left = len(self._returns) < len(self._calls)
@@ -78,6 +92,7 @@ class _Session:
         if all(self._follow_cell(channel, position) for position in positions):
             self._make_calls(channel)
         self._seconds -= channel.seconds + _RESTART_SECONDS
+        self.held_up = channel.held_up
 
     def _request(self, positions: list[int]) -> Message:
         job = self._job
@@ -91,13 +106,13 @@ class _Session:
                     "source": "pass" if position in self._dropped else self._cells[position],
                     "stop_line": self._stop_lines.get(position),
                     "bookmark": position in bookmarks,
+                    "files": job.cell_files.get(position, ()),
                 }
                 for position in positions
             ],
             "files": files,
             "names": sorted(job.names),
             "plots": job.plots,
-            "colab": any("colab" in source for source in self._cells.values()),
             "seed": int.from_bytes(hashlib.sha256(content).digest()[:8]),
             "cell_seconds": job.limits.cell_seconds,
             "output_mb": job.limits.output_mb,
@@ -114,7 +129,12 @@ class _Session:
             read_cell, position=position, count=self._counts[position], names=self._job.names
         )
         before = channel.received
-        report = channel.receive(parse, min(allowed, self._seconds - channel.seconds))
+        seconds = min(allowed, self._seconds - channel.seconds)
+        report = self._receive(channel, parse, self._job.limits.cell_seconds, seconds)
+        if isinstance(report, Breakdown):
+            if not report.is_out_of_memory:
+                self._note(Fault("run", report.cause))
+            report = Failure("memory" if report.is_out_of_memory else "crash")
         replayed = position in self._runs
         by_signal = isinstance(report, Failure) and report.name.startswith("SIG")
         if by_signal and position not in self._crashed:
@@ -135,19 +155,41 @@ class _Session:
             self._stop_lines[position] = report.stop_line
         return stop not in _EXHAUSTED
 
+    @staticmethod
+    def _receive(
+        channel: Channel, read: Callable[[Message], Report | None], limit: float, seconds: float
+    ) -> Report | Breakdown | Failure:
+        """The report on code that may take ``limit``, if it comes within ``seconds``.
+
+        The child times itself, but cannot always see that it waits for a core. A timeout that
+        came of such waiting raises `EngineError`, so that the job is run again.
+        """
+        charged, held_up = channel.seconds, channel.held_up
+        report = channel.receive(lambda each: read(each) or read_breakdown(each), seconds)
+        unused = limit - (channel.seconds - charged)
+        if _timed_out(report) and channel.held_up - held_up > unused > max(limit / 4, 1):
+            raise EngineError(TOO_BUSY)
+        return report
+
+    def _note(self, *faults: Fault) -> None:
+        for fault in faults:
+            if not fault.name or fault.name in self._job.names:
+                self._faults.setdefault((fault.task, fault.name), fault)
+
     def _keep(self, report: CellReport, size: int) -> None:
         """Record a cell's report, cut to the room that is left for outputs and values.
 
         The child limits its output too, but only this limit is out of the notebook's reach.
         """
         run = report.run
-        shown = len(json.dumps(run.outputs, ensure_ascii=False))
+        shown = len(json.dumps([run.outputs, report.updates], ensure_ascii=False))
         if shown > self._room + _SLACK_BYTES:
             errors = tuple(each for each in run.outputs[-1:] if each["output_type"] == "error")
             repairs = dict.fromkeys((*run.repairs, Repair("output")))
             run = replace(run, outputs=errors, repairs=tuple(repairs))
         else:
             self._room -= shown
+            self._update_displays(report)
         if (data := size - shown) > max(self._data_room, _SLACK_BYTES):
             small = {
                 name: value if len(json.dumps(value)) < 1000 else {"other": "too large"}
@@ -157,10 +199,27 @@ class _Session:
         self._data_room -= max(data, 0)
         self._runs[run.position] = run
         self._missing.update(report.missing)
+        self._note(*report.faults)
+
+    def _update_displays(self, report: CellReport) -> None:
+        """Replace what earlier cells showed through a display handle, and note the new handles."""
+        for handle, update in report.updates.items():
+            bundle = {"data": update["data"], "metadata": update["metadata"]}
+            size = len(json.dumps(bundle, ensure_ascii=False))
+            for copy, (position, index) in enumerate(self._displays.get(handle, ())):
+                # The first copy has been paid for with the report.
+                if copy and size > self._room:
+                    break
+                self._room -= size * bool(copy)
+                outputs = list(self._runs[position].outputs)
+                outputs[index] = outputs[index] | bundle
+                self._runs[position] = replace(self._runs[position], outputs=tuple(outputs))
+        for index, shown_by in enumerate(report.display_ids):
+            if shown_by:
+                self._displays.setdefault(shown_by, []).append((report.run.position, index))
 
     def _make_calls(self, channel: Channel) -> None:
         seconds = min(_CALL_SECONDS, self._job.limits.cell_seconds)
-        timed_out = {"raised": "CellTimeout"}
         while (index := len(self._returns)) < len(self._calls):
             if channel.seconds > self._seconds:
                 return
@@ -175,11 +234,19 @@ class _Session:
                     "seconds": seconds,
                 }
             )
-            report = channel.receive(partial(read_call, index=index), seconds + _GRACE_SECONDS)
+            read = partial(read_call, index=index)
+            report = self._receive(channel, read, seconds, seconds + _GRACE_SECONDS)
+            # The child's own words could give the hidden inputs away.
+            if isinstance(report, Breakdown) or (
+                isinstance(report, CallReport) and report.is_faulty
+            ):
+                self._note(Fault("value", "what the function returned was not read", call.name))
+            if isinstance(report, Breakdown):
+                report = Failure("crash")
             if isinstance(report, Failure):
                 crashed = {"raised": report.name or report.stop}
                 self._returns.append(
-                    CallReport(True, timed_out if report.stop == "timeout" else crashed)
+                    CallReport(True, _TIMED_OUT if report.stop == "timeout" else crashed)
                 )
                 return
             self._returns.append(report)
@@ -188,13 +255,19 @@ class _Session:
         reports = iter(self._returns)
         returns: list[tuple[Plain, ...] | None] = []
         for call in self._job.calls:
-            own = [
-                next(reports, CallReport(True, {"raised": "CellTimeout"})) for _ in call.arguments
-            ]
+            own = [next(reports, CallReport(True, _TIMED_OUT)) for _ in call.arguments]
             is_function = all(report.is_function for report in own)
             returns.append(tuple(report.result for report in own) if is_function else None)
         cells = tuple(self._runs[position] for position in self._cells)
-        return Execution(cells, tuple(returns), tuple(sorted(self._missing)))
+        missing, faults = tuple(sorted(self._missing)), tuple(self._faults.values())
+        return Execution(cells, tuple(returns), missing, faults)
+
+
+def _timed_out(report: object) -> bool:
+    """Whether the child says that it ran out of time."""
+    if isinstance(report, CellReport):
+        return report.run.failure is not None and report.run.failure.stop == "timeout"
+    return isinstance(report, CallReport) and report.result == _TIMED_OUT
 
 
 def _error(failure: Failure) -> Message:

@@ -17,6 +17,7 @@ from generator.nodes import Answer
 from generator.plain import Plain, numbers_in
 from grader.marking import diagnostics
 from grader.marking.capture import Capture
+from grader.marking.faults import require_no_costly_fault
 from grader.marking.model import Assessment, Flag, Mark, Notice
 from grader.marking.paper import Given, Paper
 from grader.marking.verdicts import Judgement, is_conclusion, judge
@@ -32,6 +33,7 @@ def assess(paper: Paper, capture: Capture, language: str = "en") -> Assessment:
         for task in paper.tasks
         for mark in _marks(paper, task, capture, language, carry=task not in foreign)
     )
+    require_no_costly_fault(paper, capture, marks)
     notices = tuple(diagnostics.notices(paper, capture, language))
     flags = (
         *diagnostics.flags(paper, capture),

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 
 from generator.plain import DrawnAxes, Plain
-from grader.execution.model import Call, Execution, Failure, Job, Limits, Repair
+from grader.execution.model import Call, Execution, Failure, Fault, Job, Limits, Repair
 
 LIMIT_STOPS = frozenset({"timeout", "memory", "processes", "disk", "not_run"})
 
@@ -27,6 +27,7 @@ class Capture:
     plots: bool
     files_digest: str
     limits: Limits
+    faults: tuple[Fault, ...] = ()
 
     @classmethod
     def of(cls, job: Job, execution: Execution) -> "Capture":
@@ -42,6 +43,7 @@ class Capture:
             plots=job.plots,
             files_digest=_files_digest(job),
             limits=job.limits,
+            faults=execution.faults,
         )
 
     @cached_property
@@ -58,6 +60,7 @@ class Capture:
         met_a_limit = any(failure.stop in LIMIT_STOPS for failure in self.failures.values())
         return (
             job.names.issubset(self.names)
+            and not self.faults
             and (self.plots or not job.plots)
             and all(call_key(call) in self.returns for call in job.calls)
             and self.files_digest == _files_digest(job)
@@ -70,6 +73,7 @@ class Capture:
             "failures": {at: vars(failure) for at, failure in self.failures.items()},
             "repairs": {at: [vars(each) for each in made] for at, made in self.repairs.items()},
             "limits": vars(self.limits),
+            "faults": [vars(fault) for fault in self.faults],
         }
 
     @classmethod
@@ -87,6 +91,7 @@ class Capture:
             plots=plain["plots"],
             files_digest=plain["files_digest"],
             limits=Limits(**plain["limits"]),
+            faults=tuple(Fault(**fault) for fault in plain.get("faults", ())),
         )
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from generator.handout import answer_marker, is_folded
+from generator.kinds.plot import Plot
 from generator.language import translatable, translate
 from grader.execution.model import Failure
 from grader.marking.capture import Capture
@@ -32,7 +33,9 @@ _REPAIRS = {
     "path": translatable("%(detail)s is a path on your own machine, so we used your files here."),
     "install": translatable("Nothing can be installed during grading, so we skipped %(detail)s."),
     "colab": translatable("%(detail)s works only in Colab, so we skipped it."),
-    "import": translatable("%(detail)s could not be imported. The rest of the cell still ran."),
+    "import": translatable("%(detail)s could not be imported, so we skipped that import."),
+    "needs_import": translatable("We skipped %(detail)s, since it needs an import that failed."),
+    "set_up": translatable("The set-up line %(detail)s failed here, so we skipped it."),
     "backend": translatable("Plots were drawn as still pictures, in place of %(detail)s."),
     "style": translatable("%(detail)s is not available here, so plots were drawn without it."),
     "output": translatable("Some output is left out, since there was too much of it."),
@@ -113,6 +116,15 @@ def why_missing(paper: Paper, capture: Capture, exercise_id: str, name: str, lan
     if _has_failed(paper, capture, exercise_id):
         return translate("No value was set. A cell in this exercise failed first.", language)
     own_cells = paper.sections.cells(exercise_id) or list(paper.code)
+    if any(each.kind == "needs_import" for at in own_cells for each in capture.repairs.get(at, ())):
+        text = translatable("No value was set. We skipped a line that needs an import that failed.")
+        return translate(text, language)
+    if isinstance(paper.truths[exercise_id][name], Plot):
+        text = translatable(
+            "We found no plot for this. Draw it with Matplotlib, or show it as Plotly's markers, "
+            "lines or bars."
+        )
+        return translate(text, language)
     assigned = {"".join(found) for at in own_cells for found in _ASSIGNED.findall(paper.code[at])}
     others = {other.casefold(): other for other in assigned.difference(capture.names)}
     if close := difflib.get_close_matches(name.casefold(), sorted(others), n=1, cutoff=0.85):

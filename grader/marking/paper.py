@@ -76,6 +76,7 @@ class Paper:
             calls=tuple({call_key(call): call for call in calls}.values()),
             plots=any(isinstance(truth[answer.name], Plot) for truth, answer in answers),
             limits=limits,
+            cell_files=self.sections.files(self.tasks),
         )
 
     def readings(

@@ -31,6 +31,24 @@ class Sections:
     def end(self, exercise_id: str) -> int:
         return max(self.cells(exercise_id), default=self.last_cell)
 
+    def files(self, tasks: Sequence[Task]) -> dict[int, tuple[str, ...]]:
+        """For each code cell, the data files of the exercise under whose heading it stands.
+
+        Any other cell gets every exercise's, starting with the one that is named next.
+        """
+        own = {task.exercise.id: tuple(task.variant.files) for task in tasks}
+        every = tuple(name for names in own.values() for name in names)
+        found: dict[int, tuple[str, ...]] = {}
+        upcoming: tuple[str, ...] = ()
+        for at in reversed(self.topics):
+            if (topic := self.topics[at]) and topic != self.topics.get(at - 1):
+                upcoming = own[topic]
+            if at in self.owners:
+                owner = self.owners[at] or ""
+                is_plain = owner in self.headed and own[owner]
+                found[at] = own[owner] if is_plain else tuple(dict.fromkeys(upcoming + every))
+        return found
+
 
 def find_sections(notebook: Notebook, tasks: Sequence[Task]) -> Sections:
     """By the handout's markers; failing those by titles, then by first use of the data."""

@@ -43,6 +43,18 @@ HABITS = (
     "input()",
     "sys.exit(1)",
     "x = 8\nfor _ in range(10**10): pass",
+    "%autosave 60\nshell = get_ipython()\nstr(type(shell)), hasattr(shell, 'kernel')",
+    "'IPKernelApp' in shell.config, 'ipykernel' in sys.modules, 'google.colab' in sys.modules",
+    "import pandas as pd\nprint(pd.DataFrame([range(1000, 1030)]))",
+    "import asyncio\ntask = asyncio.create_task(asyncio.sleep(0.01, 9))",
+    "x = await task",
+    "import decimal\ndecimal.setcontext(decimal.Context(prec=3))\nawait asyncio.sleep(0)",
+    "decimal.Decimal(1) / 3",
+    "handle = display('early', display_id=True)",
+    "handle.update('late')",
+    "%store x\n%store",
+    "%load_ext absent_too\nimport absent as a\na.b()\nx = 10\nx",
+    "x = 11\nawait asyncio.sleep(60)",
     "[name for name in sys.modules if name.split('.')[0] in ('grader', 'generator', 'fitgrade')]",
 )
 
@@ -71,7 +83,10 @@ def test_fork_behaves_as_a_real_kernel(fork):
         real, ours = (run(engine, *HABITS, **options) for engine in (kernel, fork))
     for source, expected, cell in zip(HABITS, real.cells, ours.cells, strict=True):
         assert comparable(cell) == comparable(expected), source
-    assert [stop for stop in stops(real) if stop] == ["error", "error", "input", "exit", "timeout"]
+    expected = ["error", "error", "input", "exit", "timeout", "timeout"]
+    assert [stop for stop in stops(real) if stop] == expected
+    assert ours.cells[-6].outputs[0]["data"] == {"text/plain": "'late'"}
+    assert real.faults == ours.faults == ()
     assert (real.returns, real.missing_packages) == (ours.returns, ours.missing_packages)
     assert real.returns == ((9,),)
 
@@ -118,7 +133,8 @@ def test_nothing_carries_over(fork):
         a = [math.pi > 3, "left" in globals(), os.listdir(), sum(map(is_socket, range(200)))]
         b = [name for name in ("LEFT", "PYTEST_VERSION") if name in os.environ], len(In), len(Out)
         """
-    assert final(run(fork, source, names="a b")) == {"a": [True, False, [], 1], "b": [[], 2, 0]}
+    # One socket leads to the grader, and the event loop has a pair of its own.
+    assert final(run(fork, source, names="a b")) == {"a": [True, False, [], 3], "b": [[], 2, 0]}
 
 
 def test_threads_get_their_own_results(bare):

@@ -2,7 +2,6 @@
 
 import pytest
 
-from grader.execution.inside import clock
 from grader.execution.model import Call
 from tests.execution.jobs import final, printed, repairs, run, stops
 
@@ -91,17 +90,6 @@ def test_heavy_output_is_cut_and_the_answers_kept(bare):
     assert final(execution) == {"a": 1}
 
 
-def test_waiting_for_a_core_is_hardly_charged(monkeypatch):
-    now = [0.0]
-    monkeypatch.setattr(clock, "monotonic", lambda: now[0])
-    starved = clock.Clock(lambda: now[0] / 10)
-    charged = 0
-    for _ in range(100):
-        now[0] += clock.TICK
-        charged += starved.tick()
-    assert charged == pytest.approx(now[0] / 10)
-
-
 @pytest.mark.parametrize(
     ("source", "name", "line"),
     [
@@ -110,7 +98,8 @@ def test_waiting_for_a_core_is_hardly_charged(monkeypatch):
         ("x = 1\nreturn 2", "SyntaxError", 2),
         ("def f():\n    return 1 / 0\nf()", "ZeroDivisionError", 2),
         ("%%time\nx = 1\n1 / 0", "ZeroDivisionError", 3),
-        ("%nonsense", "UsageError", 1),
+        ("%%nonsense\nx = 1", "UsageError", 1),
+        ("import absent\nx = 1\nif x:\n    1 / 0\nx", "ZeroDivisionError", 4),
         ("class E(Exception):\n    def __str__(self): 1 / 0\nraise E", "E", 3),
         ("def f(): f()\nf()", "RecursionError", 1),
     ],

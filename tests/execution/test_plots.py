@@ -19,6 +19,7 @@ ERRORS = (0.5, 0.25, 0.5)
 def drawn(engine, *cells):
     execution = run(engine, SETUP, *cells, plots=True)
     assert [cell.failure for cell in execution.cells if cell.failure] == []
+    assert execution.faults == ()
     return execution.cells[1:]
 
 
@@ -52,6 +53,57 @@ def test_any_call_gives_the_same_points(fork, call, style, errors):
     assert (series.style, series.x, series.y) == (style, (1, 2, 3), (2, 1, 4))
     assert series.y_error == errors
     assert not later.axes
+
+
+@pytest.mark.parametrize("backend", ["%matplotlib widget", "%matplotlib qt"])
+def test_a_live_figure_stays_open_from_cell_to_cell(fork, backend):
+    cells = f"{backend}\nplt.plot(x, y); plt.show()", "plt.xlabel('speed');", "pass"
+    first, second, idle, _, inline = drawn(
+        fork, *cells, "plt.close()\n%matplotlib inline\nplt.plot(x)", "plt.xlabel('a');"
+    )
+    assert [(len(axes.series), axes.x_label) for axes in second.axes] == [(1, "speed")]
+    assert [len(cell.outputs) for cell in (first, second, idle)] == [1, 1, 0]
+    assert [axes.series for axes in inline.axes] == [()]
+
+
+def test_unusual_figures_are_no_fault(fork):
+    calls = (
+        "plt.bar([], []); plt.hist([]); plt.errorbar([], [], []); plt.fill([], [])",
+        "plt.bar(['a', 'b'], [1, 2]); plt.boxplot([x, y]); plt.violinplot([x, y])",
+        "plt.errorbar(x, y, e, e, uplims=True, errorevery=2); plt.bar(x, y)[0].remove()",
+        "plt.errorbar(x, [1, np.nan, 2], [1, 1, np.nan], fmt='none'); plt.stairs([], [1])",
+        "plt.plot(np.array(['2020', '2021'], 'M8[D]'), [1, None]); plt.gca().secondary_xaxis(1)",
+        "plt.pie(x); plt.contourf([x, y]); plt.quiver(x, y); plt.table([['a']]); plt.eventplot(x)",
+        "plt.hexbin(x, y); plt.fill_between(x, y); plt.streamplot(x, x, np.eye(3), np.eye(3))",
+        "plt.figure().subfigures(1, 2)[0].add_subplot(projection='polar').bar(x, y)",
+        "plt.gca().inset_axes([0, 0, .5, .5]).loglog(x, -y); plt.axline((0, 0), (0, 1))",
+        "plt.gca().indicate_inset([0, 0, 1, 1]); plt.arrow(0, 0, 1, 1); plt.scatter([], [])",
+        "plt.plot(x)[0].set_ydata([1, 2])",
+        "import warnings; warnings.simplefilter('error'); np.seterr(all='raise')\n"
+        "plt.vlines([1, 2], [np.inf, 0], [np.inf, 1])",
+    )
+    cells = (f"plt.close('all')\nplt.switch_backend('agg')\n{call}" for call in calls)
+    execution = run(fork, SETUP, *cells, plots=True)
+    assert execution.faults == ()
+    assert sum(bool(cell.axes) for cell in execution.cells) >= len(calls) - 1
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "px.scatter(x=x, y=y, error_y=e, log_x=True, labels={'x': 'speed'})",
+        "go.Figure(go.Scatter(x=list(x), y=y, error_y={'array': e}, mode='markers'))"
+        ".update_xaxes(title='speed', type='log').show(renderer='browser')",
+    ],
+)
+def test_a_plotly_figure_is_read(fork, call):
+    pytest.importorskip("plotly")
+    (axes,) = drawn(fork, f"import plotly.express as px, plotly.graph_objects as go\n{call}")[
+        0
+    ].axes
+    (series,) = axes.series
+    assert (series.x, series.y, series.y_error) == ((1, 2, 3), (2, 1, 4), ERRORS)
+    assert (series.style, axes.x_label, axes.x_scale) == ("points", "speed", "log")
 
 
 def test_an_endless_line_is_read_where_it_crosses_the_axes(fork):

@@ -1,5 +1,6 @@
 import pytest
 
+from grader.execution.model import Repair
 from tests.execution.jobs import final, repairs, run, stops
 
 FILES = {"rocket.csv": b"a,b\n1,2\n3,4\n", "helpers/notes.txt": b"note"}
@@ -107,6 +108,71 @@ def test_a_failed_import_costs_only_its_name(bare):
     assert final(execution) == {"a": [pytest.approx(3.14159265), "/"], "b": "fallback"}
     assert [repairs(cell) for cell in execution.cells] == [{"import"}, set(), set()]
     assert execution.missing_packages == ("absent_one", "absent_three")
+
+
+@pytest.mark.parametrize(
+    ("lines", "noted", "missing"),
+    [
+        (
+            "import piplite\nawait piplite.install(\n    'lmfit')",
+            [("install", "import piplite"), ("install", "await piplite.install('lmfit')")],
+            (),
+        ),
+        ("await micropip.install('a')", [("install", "await micropip.install('a')")], ()),
+        ("%load_ext absent", [("set_up", "%load_ext absent")], ("absent",)),
+        ("if True:\n    %nonsense 1", [("set_up", "%nonsense 1")], ()),
+        ("pd.set_option('gone', 1)", [("set_up", "pd.set_option('gone', 1)")], ()),
+        ("plt.rcParams['gone'] = 1", [("set_up", "plt.rcParams['gone'] = 1")], ()),
+        (
+            "import absent as sns\nred = sns.color()\nfor _ in 'ab': print(red)",
+            [
+                ("import", "absent"),
+                ("needs_import", "red = sns.color()"),
+                ("needs_import", "for _ in 'ab': …"),
+            ],
+            ("absent",),
+        ),
+        (
+            "import os.gone\nos.gone.f()",
+            [("import", "os.gone"), ("needs_import", "os.gone.f()")],
+            (),
+        ),
+        ("from os import gone", [("import", "os.gone")], ()),
+    ],
+)
+def test_failing_set_up_costs_only_itself(fork, lines, noted, missing):
+    execution = run(fork, IMPORTS, f"{lines}\nimport math\na = math.floor(2.5)\na + 1", names="a")
+    cell = execution.cells[1]
+    assert (cell.failure, cell.values, execution.missing_packages) == (None, {"a": 2}, missing)
+    assert cell.repairs == tuple(Repair(*each) for each in noted)
+    assert cell.outputs[-1]["data"] == {"text/plain": "3"}
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("b = 1 / 0", "ZeroDivisionError"),
+        ("print(misspelt)", "NameError"),
+        ("%time 1 / 0", "ZeroDivisionError"),
+        ("import own", "ZeroDivisionError"),
+        ("Exception = None; [][0]", "IndexError"),
+    ],
+)
+def test_the_students_own_error_still_stops_the_cell(bare, line, name):
+    source = f"import absent\n{line}\na = 1"
+    (cell,) = run(bare, source, names="a", files={"own.py": b"1 / 0"}).cells
+    assert (cell.failure.name, cell.values, repairs(cell)) == (name, {}, {"import"})
+
+
+def test_a_package_that_a_library_wants_is_missing_too(fork):
+    execution = run(
+        fork,
+        "from pandas.compat._optional import import_optional_dependency as need\nneed('absent_one')",
+        "from importlib.util import find_spec\n"
+        "if not find_spec('absent_two'): raise ImportError('Please install absent_two first.')",
+        "find_spec('absent_three')\n1 / 0",
+    )
+    assert execution.missing_packages == ("absent_one", "absent_two")
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from uncertainties import ufloat
 
+from grader.execution.inside import faults
 from grader.execution.inside.values import to_plain
 from grader.execution.inside.wire import MAX_ITEMS, encode
 from grader.execution.model import Call
@@ -84,6 +85,15 @@ def parameters():
         (lambda: ufloat(1, 0.25) * 2, {"value": 2.0, "error": 0.5}),
         (parameters, {"table": {"a": {"value": 2.0, "error": 0.5}}}),
         (lambda: "a\ud800", "a?"),
+        (lambda: Decimal("sNaN"), {"other": "Decimal"}),
+        (lambda: np.ma.array([(1.5,)], [("a", float)]), {"table": {"a": [1.5]}}),
+        (lambda: pd.Series([1, None], dtype="Int64"), [1.0, math.nan]),
+        (lambda: pd.Series(["a"], dtype="category"), ["a"]),
+        (lambda: table.MaskedColumn([1.5, 2], mask=[0, 1]), [1.5, math.nan]),
+        (
+            lambda: table.QTable({"a": [1] * units.m}),
+            {"table": {"a": {"value": [1.0], "unit": "m"}}},
+        ),
         (Agreeable, {"other": "Agreeable"}),
         (lambda: Liar(1.5), 1.5),
         (lambda: LyingList([2]), [2]),
@@ -94,6 +104,7 @@ def parameters():
 )
 def test_plain_forms(make, plain):
     assert json.dumps(to_plain(make())) == json.dumps(plain)
+    assert not faults.take()
 
 
 def test_sympy_numbers():
@@ -123,6 +134,7 @@ def test_whatever_is_captured_passes_the_check_outside_unchanged(value):
     plain = to_plain(value)
     message = json.loads(encode({"call": 0, "callable": True, "result": plain}))
     assert json.dumps(read_call(message, index=0).result) == json.dumps(plain)
+    assert not faults.take()
 
 
 def test_each_cell_reports_what_it_bound_or_changed(fork):
@@ -158,6 +170,19 @@ def test_placeholders_erase_nothing(fork):
         names="a b c d e",
     )
     assert [cell.values for cell in execution.cells] == [{"a": 1, "b": 2}, {"d": 4}, {"e": 3}]
+
+
+def test_a_reset_erases_no_answer(bare):
+    execution = run(
+        bare,
+        "scale = 2\ndef f(x): return scale * x\na = 1\n%reset -f",
+        "b = 2\n%reset -f",
+        "print('a' in dir())",
+        names="a b f",
+        calls=(Call("f", 2, ((3,),)),),
+    )
+    assert [sorted(cell.values) for cell in execution.cells] == [["a", "f"], ["b"], []]
+    assert (execution.returns, printed(execution.cells[2])) == (((6,),), "False\n")
 
 
 def test_patched_libraries_change_nothing(fork):

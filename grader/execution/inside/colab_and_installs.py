@@ -6,12 +6,14 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Callable, Iterable
-from pathlib import Path
+import traceback
+from collections.abc import Callable
+from itertools import islice
 from types import ModuleType
 from typing import Any
 
-from .hooks import note
+from . import paths
+from .hooks import is_students, note
 
 _INSTALLER = (
     r"(?:pip[\d.]*|conda|mamba|micromamba|apt|apt-get|uv)(?:\.exe)? +(?:-\S+ +)*"
@@ -25,6 +27,13 @@ _LINE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _SHELL_CELL = re.compile(r"\s*%%(bash|sh|script|shell)\b")
+_COLAB = {
+    "drive": ("mount", "flush_and_unmount"),
+    "files": ("upload", "download", "view"),
+    "auth": ("authenticate_user",),
+    "output": ("clear", "enable_custom_widget_manager", "no_vertical_scroll"),
+    "data_table": ("enable_dataframe_formatter", "disable_dataframe_formatter"),
+}
 
 
 def without_installs(source: str) -> str:
@@ -45,47 +54,56 @@ def _is_install(command: object) -> bool:
     return found
 
 
-def _module(name: str, **members: object) -> ModuleType:
-    module = sys.modules[name] = ModuleType(name)
-    vars(module).update(members, __path__=[], __spec__=importlib.machinery.ModuleSpec(name, None))
-    parent, _, child = name.rpartition(".")
-    if parent:
-        setattr(sys.modules[parent], child, module)
-    return module
+class _Uploads(dict[str, bytes]):
+    """Lists the files that the cell is about, and gives any other by name."""
+
+    def __missing__(self, name: str) -> bytes:
+        if path := paths.find(name):
+            return path.read_bytes()
+        raise KeyError(name)
 
 
-def provide_colab(folder: str, names: Iterable[str]) -> None:
-    """Stand in for ``google.colab``. Only for notebooks that name it."""
+def _uploaded() -> _Uploads:
+    return _Uploads({path.name: path.read_bytes() for path in paths.likely_files()})
 
-    def harmless(name: str, result: Callable[[], object] = lambda: None) -> Callable[..., object]:
-        def call(*args: object, **options: object) -> object:
-            note("colab", name)
-            return result()
 
-        return call
+def _harmless(name: str) -> Callable[..., object]:
+    def call(*args: object, **options: object) -> object:
+        note("colab", name)
+        return _uploaded() if name == "files.upload" else None
 
-    def uploaded() -> dict[str, bytes]:
-        return {name: Path(folder, name).read_bytes() for name in sorted(names) if "/" not in name}
+    return call
 
-    try:
-        __import__("google")
-    except ImportError:
-        _module("google")
-    _module("google.colab")
-    for module, functions in {
-        "drive": ("mount", "flush_and_unmount"),
-        "files": ("download", "view"),
-        "auth": ("authenticate_user",),
-        "output": ("clear", "enable_custom_widget_manager", "no_vertical_scroll"),
-        "data_table": ("enable_dataframe_formatter", "disable_dataframe_formatter"),
-    }.items():
-        _module(
-            f"google.colab.{module}", **{name: harmless(f"{module}.{name}") for name in functions}
-        )
-    vars(sys.modules["google.colab.files"])["upload"] = harmless("files.upload", uploaded)
+
+class _Colab:
+    """Stands in for ``google.colab`` when the student's code imports it.
+
+    A library that tries to, or a look into ``sys.modules``, finds that this is not Colab.
+    """
+
+    def find_spec(self, name: str, *_: object) -> importlib.machinery.ModuleSpec | None:
+        if name not in ("google", "google.colab") or not _is_imported_by_student():
+            return None
+        return importlib.machinery.ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+
+    def create_module(self, spec: object) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        for name, functions in _COLAB.items() if module.__name__ == "google.colab" else ():
+            part = sys.modules[f"google.colab.{name}"] = ModuleType(f"google.colab.{name}")
+            vars(part).update({each: _harmless(f"{name}.{each}") for each in functions})
+            setattr(module, name, part)
+
+
+def _is_imported_by_student() -> bool:
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(2)))
+    importers = (each for each in frames if "importlib" not in each.f_code.co_filename)
+    return any(map(is_students, islice(importers, 1)))
 
 
 def install() -> None:
+    sys.meta_path.append(_Colab())
     start, system = subprocess.Popen.__init__, os.system
 
     @functools.wraps(start)

@@ -8,9 +8,9 @@ from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.container import BarContainer, ErrorbarContainer, StemContainer
 from matplotlib.patches import Polygon, StepPatch
 
-from .wire import MAX_ITEMS, Message
+from .series import MAX_SERIES, finished, floats
+from .wire import Message
 
-_MAX_SERIES = 200
 _NOTHING = {"None", "none", "", " "}
 
 
@@ -18,7 +18,7 @@ def read_axes(axes: Any) -> Message | None:
     if not axes.get_visible() or hasattr(axes, "_colorbar") or axes.name == "3d":
         return None
     return {
-        "series": [_finished(series) for series in _series(axes)[:_MAX_SERIES]],
+        "series": [finished(series) for series in _series(axes)[:MAX_SERIES]],
         "x_label": _label(axes, "x"),
         "y_label": _label(axes, "y"),
         "x_scale": axes.get_xscale(),
@@ -33,22 +33,9 @@ def _label(axes: Any, side: str) -> str:
     return str(getattr(axes.figure, f"get_sup{side}label")())
 
 
-def _floats(values: Any) -> Any:
-    return np.ma.filled(np.ma.asarray(values, dtype=float), np.nan)
-
-
 def _new(style: str, points: Any) -> Message:
-    x, y = _floats(points).reshape(-1, 2).T
+    x, y = floats(points).reshape(-1, 2).T
     return {"style": style, "x": x, "y": y}
-
-
-def _finished(series: Message) -> Message:
-    drawn = np.flatnonzero(np.isfinite(series["x"]) & np.isfinite(series["y"]))
-    kept = drawn[:: len(drawn) // MAX_ITEMS + 1]
-    return {
-        key: value if key == "style" else np.nan_to_num(value[kept]).tolist()
-        for key, value in series.items()
-    }
 
 
 def _series(axes: Any) -> list[Message]:
@@ -113,8 +100,8 @@ def _outline(artist: Any) -> Iterator[Message]:
         heights, edges, _ = artist.get_data()
         points = np.column_stack([(edges[:-1] + edges[1:]) / 2, heights])
         yield _new("bars", points if artist.orientation == "vertical" else points[:, ::-1])
-    elif isinstance(artist, Polygon):
-        corners = _floats(artist.get_xy())
+    elif isinstance(artist, Polygon) and len(artist.get_xy()):
+        corners = floats(artist.get_xy())
         # The top runs left to right, from the second corner, in level pairs.
         count = int(np.argmax(corners[:, 0])) // 2
         left, right = corners[1 : 2 * count : 2], corners[2 : 2 * count + 1 : 2]
@@ -127,7 +114,7 @@ def _segments(collection: Any) -> Any:
     """The ends of a collection's lines, as an array indexed by line, end and coordinate."""
     ends = [path.vertices for path in collection.get_paths()]
     missing = np.full((2, 2), np.nan)
-    return _floats([each if len(each) == 2 else missing for each in ends]).reshape(-1, 2, 2)
+    return floats([each if len(each) == 2 else missing for each in ends]).reshape(-1, 2, 2)
 
 
 def _half_lengths(segments: Any, side: str) -> Any:

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import DeadKernelError
@@ -37,13 +37,19 @@ class _Client(NotebookClient):
         return None
 
 
+class _ThisPython(KernelSpecManager):
+    def get_kernel_spec(self, kernel_name: str, *args: Any, **options: Any) -> KernelSpec:
+        command = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        return KernelSpec(argv=command, language="python")
+
+
 def _manager() -> AsyncKernelManager:
     folder = Path(tempfile.gettempdir())
-    manager = AsyncKernelManager(connection_file=str(folder / "kernel.json"))
+    manager = AsyncKernelManager(
+        connection_file=str(folder / "kernel.json"), kernel_spec_manager=_ThisPython()
+    )
     if sys.platform != "win32":
         manager.transport, manager.ip = "ipc", str(folder / "k")
-    command = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-    manager._kernel_spec = KernelSpec(argv=command, language="python")
     return manager
 
 
@@ -81,7 +87,7 @@ def start(program: str, job: Message) -> Answer:
             client.execute_cell(_new_cell(json.dumps(request)), 0)
         except DeadKernelError:
             _die_like(client.km)
-        return client.outputs.finish(client.report) if "source" in request else client.report
+        return client.outputs.finish(client.report) if "cell" in client.report else client.report
 
     return answer
 

@@ -32,7 +32,7 @@ def message_of(error: BaseException) -> str:
         return ""
 
 
-def _stop(error: BaseException) -> str:
+def stop_of(error: BaseException) -> str:
     for base in type(error).__mro__:
         if base.__name__ in _STOPS:
             return _STOPS[base.__name__]
@@ -59,7 +59,7 @@ def describe(error: BaseException, namespace: dict[str, Any], blank_lines: int) 
     if not lines and isinstance(error, SyntaxError) and isinstance(error.lineno, int):
         lines = [error.lineno]
     return {
-        "stop": _stop(error),
+        "stop": stop_of(error),
         "name": type_name(error),
         "message": message_of(error),
         "line": lines[-1] + blank_lines if lines else None,

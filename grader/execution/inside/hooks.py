@@ -1,16 +1,20 @@
 """Patches that wait for a library to be imported, and the list of what they forgave."""
 
+import contextlib
 import importlib
 import importlib.abc
 import importlib.machinery
 import importlib.util
 import sys
 from collections.abc import Callable, Sequence
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 repairs: dict[tuple[str, str], None] = {}
 """Of the running cell, as an ordered set."""
+not_found: set[str] = set()
+"""Top-level modules that were looked for in vain."""
+students_folders: list[str] = []
 
 _PRELOADED_ROOTS = {"astropy", "matplotlib", "mpl_toolkits", "statsmodels", "sklearn"}
 _PRELOADED_ROOTS |= {"iminuit", "lmfit", "scipy", "uncertainties"}
@@ -18,15 +22,26 @@ _patches: dict[str, list[Callable[[Any], None]]] = {}
 
 
 def note(kind: str, detail: str) -> None:
-    if len(repairs) < 20:
+    if sum(each == kind for each, _ in repairs) < 20:
         repairs[kind, detail[:300]] = None
+
+
+def is_students(frame: FrameType) -> bool:
+    in_own_file = frame.f_code.co_filename.startswith(tuple(students_folders))
+    return in_own_file or frame.f_globals.get("__name__") == "__main__"
 
 
 def when_imported(name: str, patch: Callable[[Any], None]) -> None:
     if name in sys.modules:
-        patch(sys.modules[name])
+        apply(patch, sys.modules[name])
     else:
         _patches.setdefault(name, []).append(patch)
+
+
+def apply(patch: Callable[[Any], None], target: object) -> None:
+    """Patch ``target``. A version that lacks the part to be patched is left as it is."""
+    with contextlib.suppress(AttributeError, KeyError):
+        patch(target)
 
 
 def _import_submodules_on_use(package: ModuleType) -> None:
@@ -51,7 +66,7 @@ class _PatchingLoader(importlib.machinery.SourceFileLoader):
         if self.name.partition(".")[0] in _PRELOADED_ROOTS and hasattr(module, "__path__"):
             _import_submodules_on_use(module)
         for patch in _patches.pop(self.name, ()):
-            patch(module)
+            apply(patch, module)
 
 
 class _Finder(importlib.abc.MetaPathFinder):
@@ -69,8 +84,13 @@ class _Finder(importlib.abc.MetaPathFinder):
         return spec
 
 
-students_folders: list[str] = []
+class _LastFinder(importlib.abc.MetaPathFinder):
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> None:
+        if path is None:
+            not_found.add(name)
 
 
 def install() -> None:
-    sys.meta_path.insert(0, _Finder())
+    sys.meta_path[:] = [_Finder(), *sys.meta_path, _LastFinder()]

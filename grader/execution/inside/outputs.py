@@ -1,7 +1,5 @@
 """Collects a cell's outputs as a Jupyter front end would, within the notebook's allowance."""
 
-from typing import Any
-
 from .wire import Message, encode
 
 MAX_OUTPUTS = 500
@@ -14,6 +12,8 @@ class Outputs:
         self._room = int(limit_mb * 1_000_000)
         self._text_limit = min(_CELL_TEXT, self._room // 4)
         self._items: list[Message] = []
+        self._earlier_ids: set[str] = set()
+        self._updates: dict[str, Message] = {}
         self._used = self._text_used = 0
         self._clear_pending = self._cut = False
 
@@ -47,14 +47,21 @@ class Outputs:
         elif kind in ("display_data", "execute_result", "update_display_data"):
             bundle = {"data": content["data"], "metadata": content.get("metadata") or {}}
             size = len(encode(bundle)) + _OVERHEAD
-            if kind == "update_display_data":
+            if isinstance(display_id, str):
                 self._update(display_id, bundle, size)
+            if kind == "update_display_data":
                 return
             if self._clear_pending:
                 self.clear()
             self._append({"output_type": kind, **bundle, "id": display_id, "size": size}, size)
 
-    def _update(self, display_id: Any, bundle: Message, size: int) -> None:
+    def _update(self, display_id: str, bundle: Message, size: int) -> None:
+        """Replace what a display handle shows, here and in earlier cells."""
+        if display_id in self._earlier_ids and len(self._updates) < MAX_OUTPUTS:
+            replaced = self._updates.get(display_id, {"size": 0})
+            if self._fits(size - replaced["size"]):
+                update = {"output_type": "display_data", **bundle, "id": display_id, "size": size}
+                self._updates[display_id] = update
         for item in self._items:
             if item.get("id", ...) == display_id and self._fits(size - item["size"]):
                 item.update(bundle, size=size)
@@ -73,7 +80,7 @@ class Outputs:
 
     def clear(self) -> None:
         self._items = []
-        self._used = self._text_used = 0
+        self._used, self._text_used = sum(each["size"] for each in self._updates.values()), 0
         self._clear_pending = self._cut = False
 
     def finish(self, report: Message) -> Message:
@@ -83,6 +90,8 @@ class Outputs:
             for item in self._items
         ]
         repairs = report["repairs"] + [("output", "")] * self._cut
+        updates, self._updates = list(self._updates.values()), {}
+        self._earlier_ids.update(item["id"] for item in outputs if isinstance(item.get("id"), str))
         self._room -= self._used
         self.clear()
-        return {**report, "outputs": outputs, "repairs": repairs}
+        return {**report, "outputs": outputs, "updates": updates, "repairs": repairs}

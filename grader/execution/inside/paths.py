@@ -5,7 +5,9 @@ A path is only ever redirected once it has failed, and only into the job's own f
 
 import builtins
 import contextlib
+import fnmatch
 import functools
+import glob
 import io
 import os
 import re
@@ -13,7 +15,7 @@ import shutil
 import sys
 import tempfile
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +35,7 @@ _COPY_NUMBER = re.compile(r" ?\(\d+\)(?=\.\w+$)")
 _files: dict[str, list[tuple[list[str], str]]] = {}
 _written: dict[str, str] = {}
 _made: set[Path] = set()
+_first: list[str] = []
 _folder = ""
 
 
@@ -42,6 +45,28 @@ def use_files(folder: str, names: Iterable[str]) -> None:
     for name in sorted(names, key=lambda name: (name.count("/"), name)):
         parts = _parts(name)
         _files.setdefault(parts[-1], []).append((parts, str(Path(folder, name))))
+
+
+def use_first(names: Iterable[str]) -> None:
+    """Say which files the running cell is about, for code that takes a file without naming it."""
+    _first[:] = names
+
+
+def likely_files() -> list[Path]:
+    """The files that the cell is about, or else all that lie in the working folder itself."""
+    return [Path(_folder, name) for name in _first] or [
+        path for path in _all_files() if path.parent == Path(_folder)
+    ]
+
+
+def _all_files() -> list[Path]:
+    return [Path(file) for group in _files.values() for _, file in group]
+
+
+def find(name: str) -> Path | None:
+    """The job's file that goes by this name."""
+    found = _to_read(name)
+    return Path(found) if found else None
 
 
 def mend_literals(source: str) -> str:
@@ -152,6 +177,66 @@ def _personal_folder(path: object) -> str | None:
     return _to_folder(path) if _is_personal(path) else None
 
 
+def _matches(pattern: str) -> list[str]:
+    """The job's files that a pattern on the student's own machine would have matched there."""
+    if not _is_personal(pattern) or pattern.startswith(_folder):
+        return []
+    folder, _, last = pattern.translate(_ESCAPES).rpartition("/")
+    if os.path.isdir(folder) and os.access(folder, os.W_OK):  # noqa: PTH112
+        return []
+    for files in (likely_files(), _all_files()):
+        if found := [each for each in files if fnmatch.fnmatch(each.name.lower(), last.lower())]:
+            note("path", pattern)
+            is_plain = not re.search(r"[*?[]", folder)
+            return [f"{folder}/{each.name}" if is_plain else str(each) for each in found]
+    return []
+
+
+def _or_matches(found: Iterable[Any], pattern: str, kind: Callable[[str], Any]) -> Iterator[Any]:
+    is_empty = True
+    for each in found:
+        is_empty = False
+        yield each
+    if is_empty:
+        yield from map(kind, _matches(pattern))
+
+
+def _forgive_patterns() -> None:
+    iglob = glob.iglob
+
+    @functools.wraps(iglob)
+    def forgiving_iglob(pathname: Any, **options: Any) -> Iterator[Any]:
+        whole = os.path.join(_text(options.get("root_dir")), _text(pathname))  # noqa: PTH118
+        return _or_matches(iglob(pathname, **options), whole, str)
+
+    def forgiving(real: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(real)
+        def method(folder: Path, pattern: Any, **options: Any) -> Iterator[Path]:
+            return _or_matches(real(folder, pattern, **options), f"{folder}/{pattern}", Path)
+
+        return method
+
+    glob.iglob = forgiving_iglob
+    for name in ("glob", "rglob"):
+        setattr(Path, name, forgiving(getattr(Path, name)))
+
+
+def _list_folder(real: Callable[..., list[Any]]) -> Callable[..., list[Any]]:
+    """``listdir``, with the cell's own files first in a folder of the student's machine."""
+    forgiving = _forgiving(real, _personal_folder)
+
+    @functools.wraps(real)
+    def listdir(*args: Any, **options: Any) -> list[Any]:
+        names: list[Any] = forgiving(*args, **options)
+        if _first and args and _PERSONAL.match(_text(args[0])):
+            names.sort(key=lambda name: name not in _first)
+        return names
+
+    if real in os.supports_fd:
+        os.supports_fd.add(listdir)
+    return listdir
+
+
 def _forgiving_mkdir(real: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(real)
     def mkdir(path: Any, *args: Any, **options: Any) -> None:
@@ -199,7 +284,8 @@ def install() -> None:
     builtins.open = io.open = _forgiving_open(io.open)
     os.stat = _forgiving(os.stat, _to_read)
     os.chdir = _forgiving(os.chdir, _to_folder)
-    os.listdir = _forgiving(os.listdir, _personal_folder)
+    os.listdir = _list_folder(os.listdir)
+    _forgive_patterns()
     os.mkdir = _forgiving_mkdir(os.mkdir)
     shutil.copyfile = _forgiving_copy(shutil.copyfile)
     when_imported("astropy.utils.data", _patch_astropy)

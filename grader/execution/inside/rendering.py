@@ -4,6 +4,7 @@ Jupyter draws twice, the first time to measure the margins. Here the figure is d
 with room to spare, and what stays blank is cut off.
 """
 
+import contextlib
 import struct
 import zlib
 from io import BytesIO
@@ -11,9 +12,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.layout_engine import PlaceHolderLayoutEngine
-
-from .ticks import quick_ticks
 
 _DPI = 80
 _MAX_PIXELS = 2400
@@ -31,6 +29,21 @@ def render(figure: Any) -> bytes:
     canvas: Any = figure.canvas
     if not isinstance(canvas, FigureCanvasAgg):
         canvas = FigureCanvasAgg(figure)
+    # If the error is the figure's own and not our shortcut's, plain drawing raises it again.
+    with contextlib.suppress(Exception):
+        if picture := _drawn_once(figure, canvas, dpi):
+            return picture
+    measured = BytesIO()
+    canvas.print_figure(measured, format="png", dpi=dpi, bbox_inches="tight")
+    return measured.getvalue()
+
+
+def _drawn_once(figure: Any, canvas: Any, dpi: float) -> bytes | None:
+    """The picture, unless it reaches beyond the room to spare."""
+    from matplotlib.layout_engine import PlaceHolderLayoutEngine
+
+    from .ticks import quick_ticks
+
     strays: list[bool] = []
     listener = canvas.mpl_connect("draw_event", lambda event: strays.append(_has_strays(event)))
     layout = figure.get_layout_engine()
@@ -52,9 +65,7 @@ def render(figure: Any) -> bytes:
     ink = pixels != pixels[0, 0]
     rows, columns = ink.any(axis=1), ink.any(axis=0)
     if any(strays[-1:]) or rows[[0, -1]].any() or columns[[0, -1]].any() or not rows.any():
-        measured = BytesIO()
-        canvas.print_figure(measured, format="png", dpi=dpi, bbox_inches="tight")
-        return measured.getvalue()
+        return None
     return _png(pixels[_inked(rows), _inked(columns)])
 
 

@@ -3,6 +3,9 @@
 import ast
 from collections.abc import Iterator
 
+from .faults import reporting
+from .set_up import SetUp, is_set_up
+
 RUNTIME = "__fitgrade__"
 """The built-in name by which rewritten code finds the runtime."""
 
@@ -33,10 +36,14 @@ def _is_placeholder(value: ast.expr | None) -> bool:
 
 
 class Rewriter:
-    """Notes where answers are bound, passes over placeholders, and contains failed imports."""
+    """Notes where answers are bound, passes over placeholders, and contains failed set-up."""
 
-    def __init__(self, names: frozenset[str]) -> None:
+    def __init__(self, names: frozenset[str], set_up: SetUp) -> None:
         self._names = names
+        self._set_up = set_up
+        self._has_imports = False
+        self.contained: list[ast.stmt] = []
+        """The statements that may be passed over, by the number that the rewritten code gives."""
         self.stop_line: int | None = None
         """For the next cell, in a replay: leave out the statement on this line and those after.
 
@@ -49,24 +56,57 @@ class Rewriter:
             body = [node for node in body if isinstance(node, _DEFINITIONS)]
         elif stop:
             body = [node for node in body if (node.end_lineno or 0) < stop]
-        module.body = self._block(body, self._names, top=True, guarded=False)
+        self._has_imports = False
+        with reporting("run"):
+            module.body = self._block(body, self._names, top=True, guarded=False, once=True)
+            if body and isinstance(last := body[-1], ast.Expr) and module.body[-1] is not last:
+                module.body.append(_still_shown(module.body[-1], last))
         return module
 
     def _block(
-        self, body: list[ast.stmt], names: frozenset[str], *, top: bool, guarded: bool
+        self, body: list[ast.stmt], names: frozenset[str], *, top: bool, guarded: bool, once: bool
     ) -> list[ast.stmt]:
+        """``guarded`` is under a ``try`` or a ``with``; ``once`` is under nothing but ``if``."""
         block: list[ast.stmt] = []
         for node in body:
+            if isinstance(node, ast.Import | ast.ImportFrom) and top and not guarded:
+                block += self._imports(node)
+                continue
             if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
-                block += self._assignment(node, names, top)
-            elif isinstance(node, ast.Import | ast.ImportFrom) and top and not guarded:
-                block += _contained(node)
+                statements = self._assignment(node, names, top)
             else:
-                self._descend(node, names, top, guarded)
-                block.append(node)
+                self._descend(node, names, top, guarded, once and isinstance(node, ast.If))
+                statements = [node]
+            # Other statements can be passed over only once an import has failed.
+            if once and (self._has_imports or self._set_up.lost or is_set_up(node)):
+                statements = [self._contain(node, statements)]
+            block += statements
         return block
 
-    def _descend(self, node: ast.stmt, names: frozenset[str], top: bool, guarded: bool) -> None:
+    def _imports(self, node: ast.Import | ast.ImportFrom) -> Iterator[ast.stmt]:
+        """One import for each name, each contained by itself."""
+        if isinstance(node, ast.ImportFrom) and node.module == "__future__":
+            yield node
+            return
+        self._has_imports = True
+        for alias in node.names:
+            single: ast.stmt = (
+                ast.Import([alias])
+                if isinstance(node, ast.Import)
+                else ast.ImportFrom(node.module, [alias], node.level)
+            )
+            yield self._contain(single, [ast.copy_location(single, node)])
+
+    def _contain(self, node: ast.stmt, statements: list[ast.stmt]) -> ast.stmt:
+        """``statements``, which stand for ``node``, in a ``try`` that asks the runtime."""
+        asking = _statement(f"if not {RUNTIME}.passes_over({len(self.contained)}): raise", node)
+        self.contained.append(node)
+        handler = ast.copy_location(ast.ExceptHandler(None, None, [asking]), node)
+        return ast.copy_location(ast.Try(statements, [handler], [], []), node)
+
+    def _descend(
+        self, node: ast.stmt, names: frozenset[str], top: bool, guarded: bool, once: bool
+    ) -> None:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             declared = (each.names for each in node.body if isinstance(each, ast.Global))
             names, top = self._names & {name for each in declared for name in each}, False
@@ -75,7 +115,8 @@ class Rewriter:
         for owner in (node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())):
             for part in ("body", "orelse", "finalbody"):
                 if body := getattr(owner, part, None):
-                    setattr(owner, part, self._block(body, names, top=top, guarded=guarded))
+                    block = self._block(body, names, top=top, guarded=guarded, once=once)
+                    setattr(owner, part, block)
         if isinstance(node, ast.For):
             node.body[:0] = _marks(names.intersection(_assigned(node.target)), node)
 
@@ -101,18 +142,9 @@ def _marks(names: frozenset[str], place: ast.stmt) -> list[ast.stmt]:
     return [_statement(f"{RUNTIME}.bound[{name!r}] = True", place) for name in sorted(names)]
 
 
-def _contained(node: ast.Import | ast.ImportFrom) -> Iterator[ast.stmt]:
-    """One import for each name, each in a ``try`` of its own."""
-    if isinstance(node, ast.ImportFrom) and node.module == "__future__":
-        yield node
-        return
-    for alias in node.names:
-        single: ast.stmt = (
-            ast.Import([alias])
-            if isinstance(node, ast.Import)
-            else ast.ImportFrom(node.module, [alias], node.level)
-        )
-        guard = _statement(f"try: pass\nexcept ImportError: {RUNTIME}.import_failed()", node)
-        assert isinstance(guard, ast.Try)
-        guard.body = [ast.copy_location(single, node)]
-        yield guard
+def _still_shown(guard: ast.stmt, last: ast.Expr) -> ast.stmt:
+    """A new last line with the value of ``last``: IPython shows none from inside a ``try``."""
+    keeping = _statement(f"{RUNTIME}.results[0] = None", last)
+    assert isinstance(guard, ast.Try) and isinstance(keeping, ast.Assign)
+    keeping.value, guard.body = last.value, [keeping]
+    return _statement(f"{RUNTIME}.results.pop(0, None)", last)

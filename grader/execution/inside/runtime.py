@@ -4,23 +4,26 @@ import builtins
 import contextlib
 import copy
 import functools
-import importlib.util
 import io
 import os
 import random
 import subprocess
 import sys
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from . import colab_and_installs, failures, figures, hooks, paths
+from . import colab_and_installs, failures, faults, figures, hooks, paths
 from .rewriting import RUNTIME, Rewriter
+from .set_up import SetUp
 from .values import to_plain, type_name
 from .watchdog import Watchdog
 from .wire import MAX_DATA_BYTES, Message, encode
 
 globals()["__builtins__"] = dict(vars(builtins))
+
+Namespace = dict[str, Any]
 
 CAPTURE_SECONDS = 1.0
 _RESERVE_BYTES = 16_000_000
@@ -36,22 +39,23 @@ def prepare(shell: Any) -> None:
     colab_and_installs.install()
     figures.install(shell)
     sys.breakpointhook = lambda *args, **options: None
+    hooks.apply(_keep_own_builtins, shell)
+    shell.system = functools.partial(_run_in_system_shell, shell)
+    # IPython would keep a copy of all that is printed, without limit.
+    shell._tee = lambda channel: contextlib.nullcontext()
+
+
+def _keep_own_builtins(shell: Any) -> None:
+    """Put our ``open``, ``exit`` and ``quit`` in place of IPython's, also after a ``%reset``."""
     fill = shell.init_user_ns
 
     def fill_namespace() -> None:
-        """Fill the namespace, with our ``open``, ``exit`` and ``quit`` in place of IPython's.
-
-        IPython puts its own back on ``%reset``.
-        """
         fill()
         for names in (shell.user_ns, shell.user_ns_hidden):
             names.update(open=builtins.open, exit=sys.exit, quit=sys.exit)
 
     shell.init_user_ns = fill_namespace
     fill_namespace()
-    shell.system = functools.partial(_run_in_system_shell, shell)
-    # IPython would keep a copy of all that is printed, without limit.
-    shell._tee = lambda channel: contextlib.nullcontext()
 
 
 def _run_in_system_shell(shell: Any, command: str) -> None:
@@ -76,43 +80,43 @@ def _run_in_system_shell(shell: Any, command: str) -> None:
 
 
 def _seed_numpy(module: Any, seed: int) -> None:
+    module.seed(seed % 2**32)
     # Every generator made without a seed asks this for one.
     module.bit_generator.randbits = random.Random(seed).getrandbits
-    module.seed(seed % 2**32)
 
 
 class Runtime:
     def __init__(self, shell: Any, job: Message) -> None:
         self._shell = shell
-        self._namespace: dict[str, Any] = shell.user_ns
+        self._namespace: Namespace = shell.user_ns
         self._folder = str(Path.cwd())
         self._process = os.getpid()
         self._seconds: float = job["cell_seconds"]
         # Python stores identifiers in this normal form.
         self._names = {unicodedata.normalize("NFKC", name): name for name in job["names"]}
-        self._rewriter = Rewriter(frozenset(self._names))
-        self._watchdog = Watchdog(self._folder)
+        self._set_up = SetUp()
+        self._rewriter = Rewriter(frozenset(self._names), self._set_up)
+        self._watchdog = Watchdog()
         self._last: dict[str, tuple[object, str]] = {}
-        self._bookmarks: dict[int, dict[str, Any]] = {}
-        self._missing: set[str] = set()
+        self._bookmarks: dict[int, tuple[Namespace, dict[str, Namespace]]] = {}
+        self._cleared: dict[str, Namespace] = {}
         self._error: BaseException | None = None
         self._blank_lines = 0
         self._reserve = b""
         self.bound: dict[str, bool] = {}
+        self.results: dict[int, object] = {}
 
         # As in Jupyter, the working folder is searched after the standard library.
         installed = (index for index, entry in enumerate(sys.path) if entry.endswith("-packages"))
         sys.path.insert(next(installed, 0), "")
         setattr(builtins, RUNTIME, self)
         shell.ast_transformers.append(self._rewriter)
-        shell.showtraceback = self._show_error
-        shell.showsyntaxerror = shell.showindentationerror = lambda *_, **__: self._show_error()
+        hooks.apply(self._show_errors_briefly, shell)
+        shell.reset = self._keeping_answers(shell.reset)
         shell._format_exception_for_storage = lambda error: {}
         figures.plots.wanted = job["plots"]
         hooks.students_folders.append(self._folder)
         paths.use_files(self._folder, job["files"])
-        if job["colab"]:
-            colab_and_installs.provide_colab(self._folder, job["files"])
         random.seed(job["seed"])
         hooks.when_imported("numpy.random", lambda module: _seed_numpy(module, job["seed"]))
 
@@ -122,6 +126,7 @@ class Runtime:
         self._blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
         self._rewriter.stop_line = cell["stop_line"]
         self._error = None
+        paths.use_first(cell["files"])
         # Untouched, this costs nothing; freed, it leaves room to report a MemoryError.
         with contextlib.suppress(MemoryError):
             self._reserve = self._reserve or bytes(_RESERVE_BYTES)
@@ -135,21 +140,24 @@ class Runtime:
             os._exit(0)
         self._rewriter.stop_line = None
         failure = None
+        if self._error is None and failed and (result := self._shell.last_execution_result):
+            self._error = result.error_before_exec or result.error_in_exec
         if self._error is not None and (timed_out or failed):
             failure = failures.describe(self._error, self._namespace, self._blank_lines)
-            self._note_missing(self._error)
+            self._set_up.note_missing(self._error)
         if timed_out:
             failure = {"stop_line": 0, **(failure or {}), "stop": "timeout"}
         self._error = None
         if cell["bookmark"]:
-            self._bookmarks[cell["position"]] = self._copy_of_namespace()
+            self._bookmarks[cell["position"]] = self._copy_of_namespace(), dict(self._cleared)
         report = {
             "cell": cell["position"],
             "values": self._changed_values(),
             "axes": figures.plots.finish(),
             "failure": failure,
             "repairs": list(hooks.repairs),
-            "missing": sorted(self._missing),
+            "missing": sorted(self._set_up.missing),
+            "faults": faults.take(),
         }
         hooks.repairs.clear()
         return report
@@ -159,9 +167,13 @@ class Runtime:
 
         Calls come once every cell has been reported, so nothing that they do can be shown.
         """
+        key = unicodedata.normalize("NFKC", request["name"])
+        variables, cleared = self._bookmarks.get(request["after"], ({}, {}))
+        if variables.get(key, ...) is ...:
+            variables = cleared.get(key, variables)
         self._namespace.clear()
-        self._namespace.update(self._bookmarks.get(request["after"], {}))
-        function = self._namespace.get(unicodedata.normalize("NFKC", request["name"]))
+        self._namespace.update(variables)
+        function = self._namespace.get(key)
         if not callable(function):
             return {"call": request["index"], "callable": False}
         arguments = [_as_argument(each) for each in request["arguments"]]
@@ -177,23 +189,36 @@ class Runtime:
                     self._watchdog.stop()
             except BaseException as error:
                 result = {"raised": type_name(error)}
-        return {"call": request["index"], "callable": True, "result": result}
+        faulty = bool(faults.take())
+        return {"call": request["index"], "callable": True, "result": result, "faulty": faulty}
 
     def placeholder(self, name: str) -> None:
         self._namespace.setdefault(name, ...)
 
-    def import_failed(self) -> None:
+    def passes_over(self, number: int) -> bool:
+        """Whether the cell may go on after the error that is being handled."""
         error = sys.exception()
-        assert isinstance(error, ImportError)
-        self._note_missing(error)
-        hooks.note("import", error.name or failures.message_of(error))
-        print(f"{type_name(error)}: {failures.message_of(error)}", file=sys.stderr)
+        assert error is not None
+        with faults.reporting("run"):
+            return self._set_up.passes_over(self._rewriter.contained[number], error)
+        return False
 
-    def _note_missing(self, error: BaseException) -> None:
-        if isinstance(error, ModuleNotFoundError) and isinstance(error.name, str):
-            package = error.name.partition(".")[0]
-            if package and package not in sys.modules and not importlib.util.find_spec(package):
-                self._missing.add(package)
+    def _keeping_answers(self, reset: Callable[..., None]) -> Callable[..., None]:
+        """``reset``, setting aside each answer first, and with a function the variables it uses."""
+
+        def keep_and_reset(*args: object, **options: object) -> None:
+            before = dict(self._namespace)
+            for key in self._names:
+                if (value := before.get(key, ...)) is not ...:
+                    self._cleared[key] = before if callable(value) else {key: value}
+            reset(*args, **options)
+
+        return keep_and_reset
+
+    def _show_errors_briefly(self, shell: Any) -> None:
+        self._publish_error = shell._showtraceback
+        shell.showtraceback = self._show_error
+        shell.showsyntaxerror = shell.showindentationerror = lambda *_, **__: self._show_error()
 
     def _show_error(self, exc_tuple: Any = None, *args: object, **options: object) -> None:
         self._reserve = b""
@@ -203,12 +228,14 @@ class Runtime:
         if error is not None:
             self._error = error
             lines = failures.brief_traceback(self._shell, error, trace, self._folder)
-            self._shell._showtraceback(kind, failures.message_of(error), lines)
+            self._publish_error(kind, failures.message_of(error), lines)
 
     def _changed_values(self) -> Message:
         values, room = {}, MAX_DATA_BYTES
         for key, name in self._names.items():
             value = self._namespace.get(key, ...)
+            if value is ...:
+                value = self._cleared.get(key, {}).get(key, ...)
             if value is ...:
                 self._last.pop(key, None)
                 continue
@@ -217,7 +244,7 @@ class Runtime:
             if not is_rebound and type_name(value) in _UNCHANGING_TYPES:
                 continue
             self._watchdog.start(CAPTURE_SECONDS)
-            plain = to_plain(value)
+            plain = to_plain(value, name)
             self._watchdog.stop()
             text = encode(plain)
             self._last[key] = value, text
@@ -228,12 +255,12 @@ class Runtime:
         self.bound.clear()
         return values
 
-    def _copy_of_namespace(self) -> dict[str, Any]:
+    def _copy_of_namespace(self) -> Namespace:
         """The variables as they are now, with containers copied: later cells may change them."""
         namespace = dict(self._namespace)
         for name, value in namespace.items():
             if type_name(value) in _COPIED_TYPES and not name.startswith("_"):
-                with contextlib.suppress(Exception):
+                with faults.reporting("run"), contextlib.suppress(MemoryError):
                     if getattr(value, "nbytes", sys.getsizeof(value)) < _COPIED_BYTES:
                         namespace[name] = copy.copy(value)
         return namespace

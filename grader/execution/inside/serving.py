@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from .faults import broken
 from .wire import Message, send
 
 Answer = Callable[[Message], Message]
@@ -29,10 +30,13 @@ def serve(incoming: int, outgoing: int, start: Callable[[Message], Answer]) -> N
             send(outgoing, {"ready": False, "error": repr(error)})
             raise
         send(outgoing, {"ready": True})
-        for cell in cells:
-            send(outgoing, answer(cell))
-        for line in requests:
-            send(outgoing, answer(decode(line.decode())))
+        try:
+            for cell in cells:
+                send(outgoing, answer(cell))
+            for line in requests:
+                send(outgoing, answer(decode(line.decode())))
+        except Exception as error:
+            send(outgoing, broken(error))
 
 
 def use_own_home(font_cache: dict[str, str]) -> None:

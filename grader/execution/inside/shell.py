@@ -1,11 +1,14 @@
-"""The ``fork`` engine's IPython shell, which publishes what a kernel would, without a kernel."""
+"""The ``fork`` engine's shell: ipykernel's own, with its messages kept here in place of sent."""
 
 import _thread
+import asyncio
 import base64
 import builtins
 import codecs
 import contextlib
+import contextvars
 import getpass
+import importlib
 import io
 import os
 import re
@@ -14,12 +17,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from IPython.core.displayhook import DisplayHook
-from IPython.core.displaypub import DisplayPublisher
+from ipykernel.zmqshell import ZMQInteractiveShell
 from IPython.core.error import StdinNotImplementedError
-from IPython.core.interactiveshell import InteractiveShell
+from jupyter_client.session import Session
 from traitlets.config import Config
 
+from . import hooks
 from .outputs import Outputs
 from .runtime import Runtime, prepare
 from .serving import Answer
@@ -28,65 +31,44 @@ from .wire import Message
 _STREAMS = {"stdout": 1, "stderr": 2}
 _ASYNC = re.compile(r"await|async")
 # Whatever could be a magic, a shell line, a call without brackets or a request for help.
-_IPYTHON_SYNTAX = re.compile(r"^\s*[%!,;/]|=\s*[%!]|\?", re.MULTILINE)
+_IPYTHON_SYNTAX = re.compile(r"^\s*[%!,;/]|=\s*[%!]|\?")
 
 
-def _bundle(data: Message, metadata: Message | None) -> Message:
-    return {
-        "data": {
-            kind: base64.b64encode(item).decode() if isinstance(item, bytes) else item
-            for kind, item in data.items()
-        },
-        "metadata": metadata,
-    }
+class _Session(Session):
+    """Takes what the shell publishes."""
 
-
-class _Publisher(DisplayPublisher):
-    shell: Any
-
-    def publish(self, data: Any, metadata: Any = None, *_: Any, **options: Any) -> None:
-        kind = "update_display_data" if options.get("update") else "display_data"
-        content = {**_bundle(data, metadata), "transient": options.get("transient")}
-        self.shell.outputs.add(kind, content)
-
-    def clear_output(self, wait: bool = False) -> None:
-        self.shell.outputs.add("clear_output", {"wait": wait})
-
-
-class _ResultHook(DisplayHook):
-    shell: Any
-
-    def write_output_prompt(self) -> None:
-        pass
-
-    def write_format_data(self, format_dict: Any, md_dict: Any = None) -> None:
-        self.shell.outputs.add("execute_result", _bundle(format_dict, md_dict))
-
-    def log_output(self, format_dict: Any) -> None:
-        pass
-
-    def finish_displayhook(self) -> None:
-        self._is_active = False
-
-
-class Shell(InteractiveShell):
     outputs = Outputs(1)
 
-    def _showtraceback(self, etype: Any, evalue: Any, stb: Any) -> None:
-        self.outputs.add("error", {"ename": etype.__name__, "evalue": evalue, "traceback": stb})
+    def msg(self, msg_type: str, content: Any = None, *args: Any, **options: Any) -> Message:
+        return {"header": {"msg_type": msg_type}, "msg_type": msg_type, "content": content}
 
-    def should_run_async(self, raw_cell: str, **options: Any) -> bool:
-        """Whether the cell must be awaited.
+    def send(  # type: ignore[override]
+        self, stream: Any, msg_or_type: Any, content: Any = None, *args: Any, **options: Any
+    ) -> None:
+        message = self.msg(msg_or_type, content) if isinstance(msg_or_type, str) else msg_or_type
+        if isinstance(data := message["content"].get("data"), dict):
+            message["content"]["data"] = {
+                kind: base64.b64encode(item).decode() if isinstance(item, bytes) else item
+                for kind, item in data.items()
+            }
+        self.outputs.add(message["msg_type"], message["content"])
 
-        A search first spares most cells IPython's compiling.
-        """
-        return bool(_ASYNC.search(raw_cell)) and super().should_run_async(raw_cell, **options)
 
-    def enable_gui(self, gui: Any = None) -> None:
-        pass
+class _Kernel:
+    """What libraries look for in ``get_ipython().kernel``. No front end is there to talk to."""
 
-    def init_virtualenv(self) -> None:
-        pass
+    eventloop = None
+
+    def __init__(self, shell: Any) -> None:
+        self.shell = shell
+        self.session = _Session()
+
+    @property
+    def comm_manager(self) -> Any:
+        return importlib.import_module("comm").get_comm_manager()
+
+    def get_parent(self, channel: str | None = None) -> Message:
+        return {}
 
 
 class _Stream(io.TextIOBase):
@@ -108,6 +90,9 @@ class _Stream(io.TextIOBase):
 
     def fileno(self) -> int:
         return _STREAMS[self.name]
+
+    def flush(self) -> None:
+        pass
 
     def writable(self) -> bool:
         return True
@@ -153,42 +138,92 @@ def _no_input(*args: object, **options: object) -> str:
 def _skip_tokenising_plain_python(manager: Any) -> None:
     transform = manager.do_token_transforms
     manager.do_token_transforms = lambda lines: (
-        transform(lines) if _IPYTHON_SYNTAX.search("".join(lines)) else lines
+        transform(lines) if any(map(_IPYTHON_SYNTAX.search, lines)) else lines
     )
 
 
 def new_shell() -> Any:
     config = Config()
     config.HistoryManager.enabled = False
-    shell: Any = Shell.instance(
-        config=config, display_pub_class=_Publisher, displayhook_class=_ResultHook
-    )
+    shell: Any = ZMQInteractiveShell.instance(config=config)
+    shell.kernel = _Kernel(shell)
+    shell.displayhook.session = shell.display_pub.session = shell.kernel.session
+    # There are no windows, and so no toolkit whose events need handling.
+    shell.enable_gui = lambda gui=None: None
+    shell.extension_manager.load_extension("storemagic")
     builtins.input = getpass.getpass = _no_input
     prepare(shell)
-    _skip_tokenising_plain_python(shell.input_transformer_manager)
-    # Help, as from `np.mean?`, goes to a pager that a saved notebook does not show.
-    shell.set_hook("show_in_pager", lambda *args, **options: None)
+    hooks.apply(_skip_tokenising_plain_python, shell.input_transformer_manager)
+    may_await = shell.should_run_async
+    # A search first spares most cells IPython's compiling.
+    shell.should_run_async = lambda raw_cell, **options: (
+        bool(_ASYNC.search(options.get("transformed_cell") or raw_cell))
+        and may_await(raw_cell, **options)
+    )
+    # Opened now, so that no child has to import what it needs.
+    hooks.apply(lambda each: each.db, shell)
     return shell
 
 
+async def _run_cell(shell: Any, source: str) -> bool:
+    """Run a cell inside the event loop, as a kernel does, and say whether it succeeded."""
+    code = None
+    if _ASYNC.search(source):
+        # `run_cell` shows the student what is wrong with a cell that cannot be transformed.
+        with contextlib.suppress(Exception):
+            code = shell.transform_cell(source)
+    if code is None or not shell.should_run_async(source, transformed_cell=code):
+        return bool(shell.run_cell(source, store_history=True).success)
+    result = None
+    try:
+        result = await shell.run_cell_async(source, store_history=True, transformed_cell=code)
+    finally:
+        shell.events.trigger("post_execute")
+        shell.events.trigger("post_run_cell", result)
+    return bool(result.success)
+
+
+def _finished(task: "asyncio.Task[bool]") -> bool:
+    """Run the loop until a cell's task is over. An interrupt cancels what the cell awaits."""
+    loop = task.get_loop()
+    task.add_done_callback(lambda _: loop.stop())
+    while not task.done():
+        try:
+            loop.run_forever()
+        except (KeyboardInterrupt, SystemExit):
+            task.cancel()
+    if task.cancelled() or isinstance(task.exception(), KeyboardInterrupt | SystemExit):
+        return False
+    return task.result()
+
+
 def start(shell: Any, job: Message) -> Answer:
-    outputs = shell.outputs = Outputs(job["output_mb"])
+    outputs = shell.kernel.session.outputs = Outputs(job["output_mb"])
     descriptors = _Descriptors(outputs)
     sys.stdout, sys.stderr = _Stream("stdout", outputs), _Stream("stderr", outputs)
-    shell.db = {}
     shell.home_dir = os.environ["HOME"]
+    hooks.apply(_keep_database_at_home, shell)
     shell.user_ns["_dh"][:] = [Path.cwd()]
     runtime = Runtime(shell, job)
+    loop = asyncio.new_event_loop()
+    asyncio.set_event_loop(loop)
+    # All cells share one context, in which NumPy and `decimal` keep their settings.
+    context = contextvars.copy_context()
 
     def answer(request: Message) -> Message:
         if "arguments" in request:
-            return runtime.call(request)
-        failed = True
+            return context.run(runtime.call, request)
+        succeeded = False
         with contextlib.suppress(KeyboardInterrupt):
-            result = shell.run_cell(runtime.begin(request), store_history=True)
-            failed = not result.success
-        report = runtime.finish(request, failed)
+            cell = _run_cell(shell, runtime.begin(request))
+            succeeded = _finished(loop.create_task(cell, context=context))
+        report = runtime.finish(request, not succeeded)
         descriptors.drain()
         return outputs.finish(report)
 
     return answer
+
+
+def _keep_database_at_home(shell: Any) -> None:
+    """``%store`` and ``%cd`` write to it, and the warm parent's folder is gone."""
+    shell.db = type(shell.db)(shell.home_dir)

@@ -8,6 +8,7 @@ from typing import Any
 from matplotlib.axis import XAxis, YAxis
 
 _PARTS = ("tick1line", "tick2line", "gridline", "label1", "label2")
+_PRIVATE = ("_update_ticks", "_get_ticklabel_bboxes", "majorTicks", "minorTicks")
 
 
 @contextlib.contextmanager
@@ -17,6 +18,8 @@ def quick_ticks(figure: Any) -> Iterator[None]:
     with contextlib.ExitStack() as undo:
         # Polar and 3-D ticks have parts that copies could not share.
         for side in (each for each in sides if type(each) in (XAxis, YAxis)):
+            if not all(hasattr(type(side), name) for name in _PRIVATE):
+                continue
             shortcuts = {
                 "_update_ticks": _once_per_view(side, side._update_ticks),
                 "_get_ticklabel_bboxes": _once_per_view(side, side._get_ticklabel_bboxes),

@@ -10,6 +10,7 @@ from itertools import accumulate
 from operator import mul
 from typing import Any
 
+from .faults import reporting
 from .wire import MAX_DEPTH, MAX_ITEMS, MAX_TEXT
 
 globals()["__builtins__"] = dict(vars(builtins))
@@ -24,11 +25,27 @@ def type_name(value: object) -> str:
     return str(_name(type(value)))[:100]
 
 
-def to_plain(value: object) -> Any:
+def to_plain(value: object, name: str = "") -> Any:
+    """``value`` as plain data, or else its type's name. ``name`` is for the report of a fault."""
+    with reporting("value", name):
+        try:
+            return _Reader().read(value)
+        except (OverflowError, _NoNumberError):
+            pass  # too large or too deep, or no number after all
+        except (KeyboardInterrupt, SystemExit):
+            pass  # the object's own code ran out of time, or gave up
+    return {"other": type_name(value)}
+
+
+class _NoNumberError(Exception):
+    pass
+
+
+def _converted(convert: Callable[[Any], Any], value: Any) -> Any:
     try:
-        return _Reader().read(value)
-    except BaseException:
-        return {"other": type_name(value)}
+        return convert(value)
+    except (TypeError, ValueError, ArithmeticError) as error:
+        raise _NoNumberError from error
 
 
 class _Reader:
@@ -99,12 +116,17 @@ class _Reader:
 
     def masked(self, base: Any, value: Any) -> Any:
         self.expect(value.size)
+        if value.dtype.names:
+            return self.table((name, value[name]) for name in value.dtype.names)
         if not value.mask.any():
             return self.read(value.data)
         return self.read(base.filled(base.astype(value, object), _NAN))
 
     def uncertain(self, value: Any, error: Any) -> Any:
-        return {"value": float(value), "error": None if error is None else float(error)}
+        return {
+            "value": _converted(float, value),
+            "error": None if error is None else _converted(float, error),
+        }
 
     def quantity(self, magnitude: Any, unit: str) -> Any:
         return {"value": self.read(magnitude), "unit": self.read(unit)}
@@ -112,11 +134,13 @@ class _Reader:
     def symbolic(self, base: Any, value: Any) -> Any:
         if value.is_Integer:
             return self.read(int(value))
-        return self.read(complex(value)) if value.is_number else {"other": type_name(value)}
+        if not value.is_number:
+            return {"other": type_name(value)}
+        return self.read(_converted(complex, value))
 
 
 def _as_float(reader: _Reader, base: Any, value: Any) -> Any:
-    return base.__float__(value)
+    return _converted(base.__float__, value)
 
 
 def _as_array(reader: _Reader, base: Any, value: Any) -> Any:

@@ -48,8 +48,10 @@ plt.show()
 
 
 def warm_up(shell: Any, modules: Iterable[str]) -> None:
+    # Libraries ask the built-in `get_ipython` where they run, once, as they are imported.
     for name in modules:
-        with contextlib.suppress(Exception):
+        # A notebook that imports it will meet the same error, and report it.
+        with contextlib.suppress(Exception), shell.builtin_trap:
             importlib.import_module(name)
     before = [(names, dict(names)) for names in (shell.user_ns, shell.user_ns_hidden)]
     with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():
@@ -58,7 +60,9 @@ def warm_up(shell: Any, modules: Iterable[str]) -> None:
             if name in sys.modules:
                 shell.run_cell(source)
     if "matplotlib.pyplot" in sys.modules:
-        importlib.import_module(f"{__package__}.drawn")
+        # Likewise, a job that reads a plot.
+        with contextlib.suppress(ImportError):
+            importlib.import_module(f"{__package__}.drawn")
     for names, content in before:
         names.clear()
         names.update(content)

@@ -9,7 +9,8 @@ from time import process_time, sleep
 from types import FrameType
 from typing import Any
 
-from .clock import TICK, Clock
+from .clock import TICK, Clock, threads_awake
+from .hooks import is_students
 
 IMPORT_SECONDS = 10
 """Importing installed packages is free up to this: whether one was preloaded must not matter."""
@@ -26,8 +27,7 @@ def _stack(frame: FrameType | None) -> Iterator[FrameType]:
 
 
 class Watchdog:
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
+    def __init__(self) -> None:
         self._main = threading.get_ident()
         self._clock: Clock | None = None
         self._left = self._free = 0.0
@@ -39,7 +39,8 @@ class Watchdog:
         signal.signal(signal.SIGINT, self._interrupted)
         self._left, self._free, self._strikes = seconds, IMPORT_SECONDS, 0
         self._expired, self._modules = False, len(sys.modules)
-        self._clock = Clock(process_time)
+        # The thread that asks is awake itself.
+        self._clock = Clock(process_time, lambda: threads_awake("self") > 1)
 
     def stop(self) -> bool:
         """Stop timing, and say whether time ran out."""
@@ -74,11 +75,6 @@ class Watchdog:
         before, self._modules = self._modules, len(sys.modules)
         return self._modules > before
 
-    def _is_students(self, frame: FrameType) -> bool:
-        return frame.f_globals.get("__name__") == "__main__" or frame.f_code.co_filename.startswith(
-            self._folder
-        )
-
     def _interrupted(self, number: int, frame: FrameType | None) -> None:
         if self._clock is None:
             return
@@ -88,7 +84,7 @@ class Watchdog:
         self._left = 3 * TICK
         if self._strikes > 1:
             # The code caught the last one. Raise again from inside its `except` clause.
-            for each in filter(self._is_students, _stack(frame)):
+            for each in filter(is_students, _stack(frame)):
                 each.f_trace = self._raise_on_next_line
             sys.settrace(lambda *_: None)
         raise CellTimeout("the time limit was reached")
