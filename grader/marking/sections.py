@@ -40,7 +40,7 @@ class Sections:
         every = tuple(name for names in own.values() for name in names)
         found: dict[int, tuple[str, ...]] = {}
         upcoming: tuple[str, ...] = ()
-        for at in reversed(self.topics):
+        for at in sorted(self.topics, reverse=True):
             if (topic := self.topics[at]) and topic != self.topics.get(at - 1):
                 upcoming = own[topic]
             if at in self.owners:

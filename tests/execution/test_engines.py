@@ -48,7 +48,7 @@ HABITS = (
     "import pandas as pd\nprint(pd.DataFrame([range(1000, 1030)]))",
     "import asyncio\ntask = asyncio.create_task(asyncio.sleep(0.01, 9))",
     "x = await task",
-    "import decimal\ndecimal.setcontext(decimal.Context(prec=3))\nawait asyncio.sleep(0)",
+    "import decimal\ndecimal.setcontext(decimal.Context(prec=3))",
     "decimal.Decimal(1) / 3",
     "handle = display('early', display_id=True)",
     "handle.update('late')",

@@ -167,7 +167,7 @@ def test_the_students_own_error_still_stops_the_cell(bare, line, name):
 def test_a_package_that_a_library_wants_is_missing_too(fork):
     execution = run(
         fork,
-        "from pandas.compat._optional import import_optional_dependency as need\nneed('absent_one')",
+        "from pandas.compat import _optional\n_optional.import_optional_dependency('absent_one')",
         "from importlib.util import find_spec\n"
         "if not find_spec('absent_two'): raise ImportError('Please install absent_two first.')",
         "find_spec('absent_three')\n1 / 0",

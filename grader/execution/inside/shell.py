@@ -42,7 +42,7 @@ class _Session(Session):
     def msg(self, msg_type: str, content: Any = None, *args: Any, **options: Any) -> Message:
         return {"header": {"msg_type": msg_type}, "msg_type": msg_type, "content": content}
 
-    def send(  # type: ignore[override]
+    def send(
         self, stream: Any, msg_or_type: Any, content: Any = None, *args: Any, **options: Any
     ) -> None:
         message = self.msg(msg_or_type, content) if isinstance(msg_or_type, str) else msg_or_type
@@ -57,11 +57,12 @@ class _Session(Session):
 class _Kernel:
     """What libraries look for in ``get_ipython().kernel``. No front end is there to talk to."""
 
-    eventloop = None
+    eventloop = iopub_socket = None
 
     def __init__(self, shell: Any) -> None:
         self.shell = shell
         self.session = _Session()
+        self.send_response = self.session.send
 
     @property
     def comm_manager(self) -> Any:
