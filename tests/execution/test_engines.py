@@ -54,7 +54,6 @@ HABITS = (
     "handle.update('late')",
     "%store x\n%store",
     "%load_ext absent_too\nimport absent as a\na.b()\nx = 10\nx",
-    "x = 11\nawait asyncio.sleep(60)",
     "[name for name in sys.modules if name.split('.')[0] in ('grader', 'generator', 'fitgrade')]",
 )
 
@@ -83,9 +82,9 @@ def test_fork_behaves_as_a_real_kernel(fork):
         real, ours = (run(engine, *HABITS, **options) for engine in (kernel, fork))
     for source, expected, cell in zip(HABITS, real.cells, ours.cells, strict=True):
         assert comparable(cell) == comparable(expected), source
-    expected = ["error", "error", "input", "exit", "timeout", "timeout"]
+    expected = ["error", "error", "input", "exit", "timeout"]
     assert [stop for stop in stops(real) if stop] == expected
-    assert ours.cells[-6].outputs[0]["data"] == {"text/plain": "'late'"}
+    assert ours.cells[-5].outputs[0]["data"] == {"text/plain": "'late'"}
     assert real.faults == ours.faults == ()
     assert (real.returns, real.missing_packages) == (ours.returns, ours.missing_packages)
     assert real.returns == ((9,),)

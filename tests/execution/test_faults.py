@@ -14,6 +14,7 @@ LOOP = "for _ in range(10**9)"
         (f"{LOOP}: pass", "timeout", True),
         (f"{LOOP}:\n    try:\n        {LOOP}: pass\n    except: pass", "timeout", True),
         ("time.sleep(60)", "timeout", True),
+        ("import asyncio\nawait asyncio.sleep(60)", "timeout", True),
         ("sum(range(5 * 10**9))", "timeout", False),
         ("input('Name? ')", "input", True),
         ("exit()", "exit", True),

@@ -87,7 +87,7 @@ def parameters():
         (lambda: "a\ud800", "a?"),
         (lambda: Decimal("sNaN"), {"other": "Decimal"}),
         (lambda: np.ma.array([(1.5,)], [("a", float)]), {"table": {"a": [1.5]}}),
-        (lambda: pd.Series([1, None], dtype="Int64"), [1.0, math.nan]),
+        (lambda: pd.Series([1, None], dtype="Float64"), [1.0, math.nan]),
         (lambda: pd.Series(["a"], dtype="category"), ["a"]),
         (lambda: table.MaskedColumn([1.5, 2], mask=[0, 1]), [1.5, math.nan]),
         (

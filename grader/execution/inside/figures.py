@@ -54,7 +54,9 @@ class Plots:
                 return Figure(figure) if isinstance(figure, dict) else figure
 
             for index, drawn in enumerate(_read(lambda _: read_figure(built()), None, built) or ()):
-                self._keep((id(figure), index), drawn)
+                # Showing a figure may pass it through several of the functions that look.
+                if all(drawn != old for _, old in self._seen):
+                    self._keep((id(figure), index), drawn)
 
     def _keep(self, axes: Any, drawn: Message) -> None:
         # Axes that were saved and then added to count once; cleared and used again, twice.
@@ -131,6 +133,12 @@ def _show_as_png(shell: Any, *formats: object, **options: object) -> None:
     shell.display_formatter.formatters["image/png"].for_type(Figure, _as_png)
 
 
+def _patch_ipython(pylabtools: Any) -> None:
+    pylabtools.select_figure_formats = _show_as_png
+    # Matplotlib 3.8 imports this table of window toolkits, which IPython has since dropped.
+    vars(pylabtools).setdefault("backend2gui", {})
+
+
 class _LiveFigures:
     """Figures that stay open from cell to cell, as under ``%matplotlib widget``.
 
@@ -178,6 +186,7 @@ def _headless(choose: Callable[..., Any], instead: str = INLINE) -> Callable[...
     return choose_headless
 
 
+@reporting("plot")
 def _patch_figure(module: Any) -> None:
     save = module.Figure.savefig
 
@@ -203,6 +212,7 @@ def _patch_pyplot(pyplot: Any) -> None:
     pyplot.Figure.waitforbuttonpress = lambda *args, **options: None
 
 
+@reporting("plot")
 def _patch_plotly(module: Any) -> None:
     def looking(real: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(real)
@@ -260,10 +270,7 @@ def _skip_unknown_styles(module: Any) -> None:
 def install(shell: Any) -> None:
     shell.enable_matplotlib = _headless(shell.enable_matplotlib, "inline")
     shell.events.register("post_execute", _live.show_changed)
-    when_imported(
-        "IPython.core.pylabtools",
-        lambda module: setattr(module, "select_figure_formats", _show_as_png),
-    )
+    when_imported("IPython.core.pylabtools", _patch_ipython)
     when_imported("matplotlib", lambda module: setattr(module, "use", _headless(module.use)))
     when_imported("matplotlib", _without_tex)
     when_imported("matplotlib", lambda module: module.rc("text", hinting="no_hinting"))  # faster

@@ -32,7 +32,9 @@ def to_plain(value: object, name: str = "") -> Any:
             return _Reader().read(value)
         except (OverflowError, _NoNumberError):
             pass  # too large or too deep, or no number after all
-        except (KeyboardInterrupt, SystemExit):
+        except Exception:
+            raise
+        except BaseException:
             pass  # the object's own code ran out of time, or gave up
     return {"other": type_name(value)}
 
