@@ -34,7 +34,9 @@ _REPAIRS = {
     "install": translatable("Nothing can be installed during grading, so we skipped %(detail)s."),
     "colab": translatable("%(detail)s works only in Colab, so we skipped it."),
     "import": translatable("%(detail)s could not be imported, so we skipped that import."),
-    "needs_import": translatable("We skipped %(detail)s, since it needs an import that failed."),
+    "needs_import": translatable(
+        "%(detail)s could not finish, since it needs an import that failed."
+    ),
     "set_up": translatable("The set-up line %(detail)s failed here, so we skipped it."),
     "backend": translatable("Plots were drawn as still pictures, in place of %(detail)s."),
     "style": translatable("%(detail)s is not available here, so plots were drawn without it."),
@@ -117,7 +119,7 @@ def why_missing(paper: Paper, capture: Capture, exercise_id: str, name: str, lan
         return translate("No value was set. A cell in this exercise failed first.", language)
     own_cells = paper.sections.cells(exercise_id) or list(paper.code)
     if any(each.kind == "needs_import" for at in own_cells for each in capture.repairs.get(at, ())):
-        text = translatable("No value was set. We skipped a line that needs an import that failed.")
+        text = translatable("No value was set. A line here needs an import that failed.")
         return translate(text, language)
     if isinstance(paper.truths[exercise_id][name], Plot):
         text = translatable(

@@ -71,7 +71,7 @@ def test_our_error_fails_the_work_only_where_it_may_have_cost_points(mark):
     broken = "from _fitgrade import drawn\ndrawn._label = None"
     with pytest.raises(CaptureError, match=r"failed to read a plot.*TypeError.*drawn\.py"):
         mark(before=broken)
-    once = "from _fitgrade.figures import plots\nplots.look_at(None)"
+    once = "from _fitgrade.plots import plots\nplots.look_at(None)"
     assert set(verdicts(mark(before=once)).values()) == {"correct"}
     wrong_sums = mark(before=once, edit=lambda work: work.replace("sum()", "max()"))
     assert verdicts(wrong_sums)["one_total"] == "wrong"
@@ -85,6 +85,6 @@ def test_the_page_says_what_was_skipped_and_what_is_wanted(mark):
     assert [notice.text for notice in assessment.notices] == [
         "Code cell 1 stopped with an error.",
         "`absent` could not be imported, so we skipped that import.",
-        "We skipped `sns.set_theme()`, since it needs an import that failed.",
+        "`sns.set_theme()` could not finish, since it needs an import that failed.",
     ]
     assert "Draw it with Matplotlib" in assessment.marks[1].diagnosis

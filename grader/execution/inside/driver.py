@@ -82,7 +82,7 @@ def start(program: str, job: Message) -> Answer:
             raise RuntimeError(f"{output['ename']} in the kernel: {output['evalue']}")
 
     def answer(request: Message) -> Message:
-        client.report = {}
+        client.report = {"broken": "the kernel sent no report"}
         try:
             client.execute_cell(_new_cell(json.dumps(request)), 0)
         except DeadKernelError:

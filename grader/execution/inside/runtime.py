@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from . import colab_and_installs, failures, faults, figures, hooks, paths
+from .plots import plots
 from .rewriting import RUNTIME, Rewriter
 from .set_up import SetUp
 from .values import to_plain, type_name
@@ -114,7 +115,7 @@ class Runtime:
         hooks.apply(self._show_errors_briefly, shell)
         shell.reset = self._keeping_answers(shell.reset)
         shell._format_exception_for_storage = lambda error: {}
-        figures.plots.wanted = job["plots"]
+        plots.wanted = job["plots"]
         hooks.students_folders.append(self._folder)
         paths.use_files(self._folder, job["files"])
         random.seed(job["seed"])
@@ -153,7 +154,7 @@ class Runtime:
         report = {
             "cell": cell["position"],
             "values": self._changed_values(),
-            "axes": figures.plots.finish(),
+            "axes": plots.finish(),
             "failure": failure,
             "repairs": list(hooks.repairs),
             "missing": sorted(self._set_up.missing),
