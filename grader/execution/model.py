@@ -57,6 +57,8 @@ class Job:
     limits: Limits = Limits()
     environment: Environment | None = None
     """Where it runs, if not in the grader's own."""
+    cell_files: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    """By position, the files that a cell means if it takes one without naming it."""
 
 
 @dataclass(frozen=True)
@@ -71,10 +73,26 @@ class Failure:
 
 @dataclass(frozen=True)
 class Repair:
-    """Something forgiven. ``detail`` is the path, the line or the module concerned."""
+    """Something forgiven. ``detail`` is the path, the line or the module concerned.
 
-    kind: Literal["path", "install", "colab", "import", "backend", "style", "output"]
+    Three kinds are statements that failed and were passed over: an ``import``, one that
+    ``needs_import`` because it uses a name left unset by that, and a line of ``set_up``.
+    """
+
+    kind: Literal[
+        "path", "install", "colab", "import", "needs_import", "set_up", "backend", "style", "output"
+    ]
     detail: str = ""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """An error in our own code, while it read a value or a plot, or ran a cell."""
+
+    task: Literal["value", "plot", "run"]
+    cause: str
+    name: str = ""
+    """Of the value."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +121,7 @@ class Execution:
     """The name of the job's."""
     versions: Versions = field(default_factory=dict)
     """Those that it ran with."""
+    faults: tuple[Fault, ...] = ()
 
 
 class EngineError(Exception):

@@ -98,6 +98,9 @@ class _TwoRuns:
     def troubles(self) -> Iterator[Hold]:
         """What went wrong here and, it seems, not for the author."""
         capture, cells = self.capture, self.paper.notebook.cells
+        repairs = (repair for made in capture.repairs.values() for repair in made)
+        if not (capture.failures or any(each.kind == "needs_import" for each in repairs)):
+            return  # an import that nothing used has cost nothing
         for package in filter(_PACKAGE.fullmatch, capture.missing_packages):
             if not any(f"'{package}" in cell.saved_error for cell in cells):
                 yield Hold(f"package:{package}", package)

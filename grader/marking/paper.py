@@ -81,6 +81,7 @@ class Paper:
             calls=tuple({call_key(call): call for call in calls}.values()),
             plots=any(isinstance(each, Plot) for each in expected),
             limits=limits,
+            cell_files=self.sections.files(self.tasks),
         )
 
     def readings(

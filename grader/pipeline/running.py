@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from generator.errors import AuthorError, UserError
 from grader.course import Assignment
-from grader.course.gradebook.results import OVER_A_LIMIT, Result, Run
+from grader.course.gradebook.results import IN_CAPTURE, OVER_A_LIMIT, Result, Run
 from grader.course.gradebook.submissions import Submission
 from grader.course.helpers import limited_on
 from grader.course.papers import pair
@@ -22,6 +22,7 @@ from grader.formats.notebooks.model import UnreadableError
 from grader.limits import OverLimitError, Overruns, optional, skipped
 from grader.marking.assessment import assess
 from grader.marking.capture import Capture
+from grader.marking.faults import CaptureError
 from grader.marking.model import Flag
 from grader.marking.paper import Paper
 
@@ -231,6 +232,8 @@ def _failed(error: Exception) -> Result:
     if isinstance(error, OverLimitError):
         advice = "If the solution is slow, raise `cell_timeout`; or else set this attempt aside."
         return Result("failed", f"Marking it {error}. {advice}", OVER_A_LIMIT)
+    if isinstance(error, CaptureError):
+        return Result("failed", str(error), IN_CAPTURE)
     if isinstance(error, UserError):
         return Result(
             "failed", str(error), _BY_A_SOLUTION if isinstance(error, AuthorError) else ""

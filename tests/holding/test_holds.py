@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from grader.policy.standing import uses_an_attempt
 from tests.holding.saving import as_file, claiming, code_positions, session
 from tests.support import filled, released_cells
 from tests.term.lab import POOR, READ, RIGHT, SLIP
@@ -60,6 +61,17 @@ def test_what_ran_well_for_its_author_is_held(lab, work, versions, cause):
 def test_a_students_own_error_is_graded_at_once(lab, work, as_they_saw, versions, score):
     grade = lab.hand_in("001", as_file(saved(lab, work, as_they_saw, versions=versions)))
     assert (grade.status, grade.score) == ("graded", score)
+
+
+def test_a_package_that_nothing_uses_holds_nothing(lab):
+    assert lab.hand_in("001", "import absent\n" + SLIP).score == 8
+
+
+def test_a_feigned_fault_gives_no_free_try(lab):
+    feint = "import _fitgrade.values as ours\nours._Reader.take = None\n"
+    grade = lab.hand_in("001", feint + SLIP)
+    assert grade.status == "failed"
+    assert uses_an_attempt(grade.counted)
 
 
 def test_an_answer_changed_after_the_last_cell_ran_is_no_sign(lab):

@@ -11,6 +11,8 @@ from grader.course.gradebook.database import Database, to_json
 from grader.marking.capture import Capture
 from grader.marking.model import Assessment, Flag, FlagKind
 
+IN_CAPTURE = "capture"
+"""The digest of a result that failed since our capture code did, and points were lost."""
 OVER_A_LIMIT = "limit"
 """The digest of a result that failed by passing a limit. The site does not try it again."""
 
