@@ -262,7 +262,7 @@ class _Session:
             returns.append(tuple(report.result for report in own) if is_function else None)
         cells = tuple(self._runs[position] for position in self._cells)
         missing, faults = tuple(sorted(self._missing)), tuple(self._faults.values())
-        return Execution(cells, tuple(returns), missing, faults)
+        return Execution(cells, tuple(returns), missing, faults=faults)
 
 
 def _timed_out(report: object) -> bool:
