@@ -65,7 +65,7 @@ def test_an_engine_that_cannot_start_is_one_finding():
 def test_doctor_fails_only_for_the_default_engine(tmp_path, monkeypatch, broken, status):
     monkeypatch.setattr(engines, "open_engine", lambda name, **_: nullcontext(name))
     monkeypatch.setattr(
-        checkup, "check_engine", lambda name: [Finding("Start", "It broke." * (name == broken))]
+        checkup, "check_engine", lambda name, _: [Finding("Start", "It broke." * (name == broken))]
     )
     result = invoke(tmp_path, "doctor")
     assert result.exit_code == status
