@@ -94,6 +94,13 @@ def order_reversed(focus_coefficients: Array) -> Array:
     return focus_coefficients[::-1]
 
 
+@focus_coefficients.mistake(credit=0.5)
+def not_converted(focus_run: Table) -> Array:
+    """`Polynomial.fit` rescales $x$ to run from −1 to 1. Call `.convert()` before you read
+    `.coef`."""
+    return np.polynomial.Polynomial.fit(focus_run["position"], focus_run["fwhm"], 2).coef
+
+
 @focus_coefficients.mistake(credit=0.25)
 def misprinted_equation(powers: Array, focus_run: Table) -> Array:
     r"""The course notes misprint the third equation. It is $a_0 \sum x^2 + a_1 \sum x^3 +
@@ -113,7 +120,7 @@ def focus_s_yx(sr: float, parabola: stats.Fit) -> float:
     return float(np.sqrt(sr / parabola.dof))
 
 
-@focus_s_yx.method
+@focus_s_yx.mistake(credit=0.5)
 def dof_of_a_line(sr: float, parabola: stats.Fit) -> float:
     """You divided by $n - 2$, as the code in the course notes does. A parabola has three
     coefficients, so $n - 3$ is right."""

@@ -85,10 +85,23 @@ def through_origin(day: Array, offset: Array) -> stats.Fit:
     return stats.fit_linear(day[:, None], offset)
 
 
+def _fit_behind(rate: float, day: Array, offset: Array) -> stats.Fit:
+    """The fit that gives this rate, so that a slip in setting it up is charged only once."""
+    slips = (stats.fit_line(offset, day), stats.fit_linear(day[:, None], offset))
+    found = (fit for fit in slips if np.isclose(rate, fit.parameters[-1], rtol=0.005))
+    return next(found, stats.fit_line(day, offset))
+
+
 @answer
 def clock_start(line: stats.Fit) -> float:
     """The intercept $a_0$, in ms."""
     return float(line.parameters[0])
+
+
+@clock_start.method
+def start_of_own_fit(clock_rate: float, day: Array, offset: Array) -> float:
+    *constant, _ = _fit_behind(clock_rate, day, offset).parameters
+    return float(constant[0]) if constant else 0.0
 
 
 @clock_start.mistake(credit=0.25)
@@ -127,6 +140,11 @@ def clock_rate_error(line: stats.Fit) -> float:
     return float(line.errors[1])
 
 
+@clock_rate_error.method
+def error_of_own_fit(clock_rate: float, day: Array, offset: Array) -> float:
+    return float(_fit_behind(clock_rate, day, offset).errors[-1])
+
+
 @clock_rate_error.mistake(credit=0.25)
 def error_of_intercept(line: stats.Fit) -> float:
     """This is the error of the intercept, which comes first in `bse`."""
@@ -154,6 +172,11 @@ def residuals(day: Array, offset: Array, clock_start: float, clock_rate: float) 
 def d_clock(residuals: Array) -> float:
     """$D$ for the residuals of your line."""
     return stats.durbin_watson(residuals)
+
+
+@d_clock.method
+def d_of_own_fit(clock_rate: float, day: Array, offset: Array) -> float:
+    return stats.durbin_watson(_fit_behind(clock_rate, day, offset).residuals)
 
 
 @d_clock.mistake(credit=0.5)
@@ -193,10 +216,19 @@ def autocorrelation(d_clock: float) -> str:
     return PATTERNS[int(np.searchsorted([1.5, 2.5], d_clock))]
 
 
+# Each goes by what was chosen, not by what is right, so that it gives nothing away.
 @autocorrelation.mistake
-def sign_reversed(d_clock: float) -> str | None:
-    """It is the other way round. Like neighbours differ little, so a small $D$ means positive."""
-    return "negative" if d_clock < 1.5 else "positive" if d_clock > 2.5 else None
+def taken_for_positive(autocorrelation: str) -> str | None:
+    """Positive autocorrelation makes neighbouring residuals alike. Work out what that would do to
+    $D$."""
+    return None if autocorrelation == "positive" else "positive"
+
+
+@autocorrelation.mistake
+def taken_for_negative(autocorrelation: str) -> str | None:
+    """Negative autocorrelation makes the residuals alternate in sign. Work out what that would do
+    to $D$."""
+    return None if autocorrelation == "negative" else "negative"
 
 
 @figure

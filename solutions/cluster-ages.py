@@ -1,6 +1,7 @@
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from fitgrade import P_VALUE, Array, Rng, Table, answer, condition, data, figure, stats, step
 
@@ -143,10 +144,27 @@ def observed_for_critical(anova: stats.Anova) -> float:
     return anova.f
 
 
-@answer(tolerance=P_VALUE)
-def p_anova(f_stat: float, anova: stats.Anova) -> float:
-    """The p-value."""
+def _density(x: float, dof1: int, dof2: int) -> float:
+    ratio = dof1 / dof2
+    shape = x ** (dof1 / 2 - 1) * (1 + ratio * x) ** (-(dof1 + dof2) / 2)
+    return float(ratio ** (dof1 / 2) * shape / special.beta(dof1 / 2, dof2 / 2))
+
+
+@step
+def tail(f_stat: float, anova: stats.Anova) -> float:
     return stats.f_tail(f_stat, anova.dof_between, anova.dof_within)
+
+
+@tail.mistake
+def density_for_area(f_stat: float, anova: stats.Anova) -> float:
+    """This is the height of the curve, `f.pdf`. A p-value is an area: use `f.sf`."""
+    return _density(f_stat, anova.dof_between, anova.dof_within)
+
+
+@answer(tolerance=P_VALUE)
+def p_anova(tail: float) -> float:
+    """The p-value."""
+    return tail
 
 
 @p_anova.mistake(credit=0.25)

@@ -152,10 +152,17 @@ def preferred_model(bics: Array) -> str:
     return MODELS[int(bics.argmin())]
 
 
+# Each goes by what was chosen, not by what is right, so that it gives nothing away.
 @preferred_model.mistake
-def largest_chosen(bics: Array) -> str:
-    """This model has your largest BIC. The evidence is against it: the smallest wins."""
-    return MODELS[int(bics.argmax())]
+def simplest_chosen(preferred_model: str) -> str | None:
+    """The smallest BIC wins: not the largest, nor the simplest model as such."""
+    return None if preferred_model == "constant" else "constant"
+
+
+@preferred_model.mistake
+def most_flexible_chosen(preferred_model: str) -> str | None:
+    """The smallest BIC wins: not the largest, nor the closest fit as such."""
+    return None if preferred_model == "planet" else "planet"
 
 
 @answer(tolerance=absolute(0.15))

@@ -138,10 +138,38 @@ def lower_tail(expected_healthy: float, threshold: float) -> float:
     return 2 * expected_healthy - threshold
 
 
+@step
+def z(healthy: int, expected_healthy: float, sigma_healthy: float) -> float:
+    return (healthy - expected_healthy) / sigma_healthy
+
+
+@step
+def tail(z: float) -> float:
+    return stats.normal_tail(z)
+
+
+def _unless_near(height: float, area: float) -> float | None:
+    """Where a density is this near an accepted p-value, the two cannot be told apart."""
+    return None if 0.88 < height / area < 1.14 else height
+
+
+@tail.mistake
+def density_for_area(z: float, tail: float) -> float | None:
+    """This is the height of the curve, `norm.pdf`. A p-value is an area: use `norm.sf`."""
+    return _unless_near(math.exp(-(z**2) / 2) / math.sqrt(2 * math.pi), tail)
+
+
+@tail.mistake
+def chance_of_this_count(z: float, sigma_healthy: float) -> float:
+    """This is the chance of exactly your count. The p-value is that of as many or more: use
+    `sf`."""
+    return math.exp(-(z**2) / 2) / math.sqrt(2 * math.pi) / sigma_healthy
+
+
 @answer(tolerance=P_VALUE)
-def p_drug(healthy: int, expected_healthy: float, sigma_healthy: float) -> float:
+def p_drug(tail: float) -> float:
     """The one-sided p-value of the trial."""
-    return stats.normal_tail((healthy - expected_healthy) / sigma_healthy)
+    return tail
 
 
 @p_drug.method

@@ -17,6 +17,8 @@ from fitgrade import (
 )
 
 LIMIT = 2
+# The power of the errors that a fit takes for σ: the right one, then those of the mistakes.
+WEIGHTINGS = (1, 0, 2, 0.5, -1, -2, -0.5)
 
 
 @data
@@ -60,16 +62,49 @@ def weights_ignored(timings: Table) -> Array:
 
 @ephemeris.mistake(credit=0.5)
 def weights_squared(timings: Table) -> Array:
-    r"""You passed $1/\sigma^2$, the weight that the course notes speak of. `np.polyfit` squares
-    it itself, so it takes $w = 1/\sigma$."""
+    r"""Your squared residuals are weighted by $1/\sigma^4$: the errors were squared twice.
+    `curve_fit` takes $\sigma$ as `sigma`; `np.polyfit` and lmfit take the weight $1/\sigma$, and
+    `WLS` takes $1/\sigma^2$."""
     return _parabola(timings, timings["error"] ** 2).parameters
 
 
 @ephemeris.mistake(credit=0.25)
 def errors_as_weights(timings: Table) -> Array:
-    r"""You passed the errors as weights, as one sentence of the course notes has it, so the worst
-    timings count most. `np.polyfit` takes $w = 1/\sigma$."""
+    r"""Your weights are upside down, so the worst points count most. `curve_fit` takes $\sigma$ as
+    `sigma`; `np.polyfit` and lmfit take the weight $1/\sigma$, and `WLS` takes $1/\sigma^2$."""
     return _parabola(timings, 1 / timings["error"]).parameters
+
+
+@ephemeris.mistake(credit=0.5)
+def weights_not_squared(timings: Table) -> Array:
+    r"""Your squared residuals are weighted by $1/\sigma$, not by $1/\sigma^2$. `curve_fit` takes
+    $\sigma$ as `sigma`; `np.polyfit` and lmfit take the weight $1/\sigma$, and `WLS` takes
+    $1/\sigma^2$."""
+    return _parabola(timings, timings["error"] ** 0.5).parameters
+
+
+@ephemeris.mistake(credit=0.25)
+def variances_as_weights(timings: Table) -> Array:
+    r"""Your weights are upside down and squared twice, so the worst points count most. `curve_fit`
+    takes $\sigma$ as `sigma`; `np.polyfit` and lmfit take the weight $1/\sigma$, and `WLS` takes
+    $1/\sigma^2$."""
+    return _parabola(timings, timings["error"] ** -2).parameters
+
+
+@ephemeris.mistake(credit=0.25)
+def errors_as_squared_weights(timings: Table) -> Array:
+    r"""Your squared residuals are multiplied by $\sigma$, so the worst points count most.
+    `curve_fit` takes $\sigma$ as `sigma`; `np.polyfit` and lmfit take the weight $1/\sigma$, and
+    `WLS` takes $1/\sigma^2$."""
+    return _parabola(timings, timings["error"] ** -0.5).parameters
+
+
+@ephemeris.mistake(credit=0.5)
+def not_converted(timings: Table) -> Array:
+    """`Polynomial.fit` rescales $x$ to run from −1 to 1. Call `.convert()` before you read
+    `.coef`."""
+    x, y = timings["epoch"], timings["o_minus_c"]
+    return np.polynomial.Polynomial.fit(x, y, 2, w=1 / timings["error"]).coef
 
 
 @step
@@ -153,6 +188,19 @@ def timing_reduced_chi2(normalised_residuals: Array, parabola: stats.Fit) -> flo
 @timing_reduced_chi2.method
 def from_the_residuals(residuals: Array, timings: Table, parabola: stats.Fit) -> float:
     return float(np.sum((residuals / timings["error"]) ** 2) / parabola.dof)
+
+
+def _fit_behind(ephemeris: Array, timings: Table) -> stats.Fit:
+    """The fit that gives these coefficients, so that wrong weights are charged only once."""
+    fits = [_parabola(timings, timings["error"] ** power) for power in WEIGHTINGS]
+    gaps = [np.abs(ephemeris / fit.parameters - 1).max() for fit in fits]
+    is_a_slip = gaps[0] > 0.001 and min(gaps) < 0.005
+    return fits[int(np.argmin(gaps))] if is_a_slip else fits[0]
+
+
+@timing_reduced_chi2.method
+def reduced_chi2_of_own_fit(ephemeris: Array, timings: Table) -> float:
+    return _fit_behind(ephemeris, timings).reduced_chi2
 
 
 @timing_reduced_chi2.mistake(credit=0.5)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ REST = 656.28
 LIGHT = 299_792.458
 ROOT_TWO_PI = float(np.sqrt(2 * np.pi))
 FWHM_PER_SIGMA = float(np.sqrt(8 * np.log(2)))
+# A fit that misses the line may end anywhere, so all impossible values count as the same.
+LOST = 1.0
 
 
 def _gaussian(x: Array, height: float, centre: float, width: float) -> Array:
@@ -43,17 +46,52 @@ def weights_ignored(h_alpha: Table) -> stats.Fit:
 
 @peak.mistake(credit=0.5)
 def weights_squared(h_alpha: Table) -> stats.Fit:
-    """You passed `1/flux_error**2`. lmfit squares the weights itself: pass `1/flux_error`."""
+    r"""Your squared residuals are weighted by $1/\sigma^4$: the errors were squared twice. lmfit
+    takes `weights=1/flux_error`, and `curve_fit` takes `sigma=flux_error`."""
     return _fit(h_alpha, h_alpha["error"] ** 2)
 
 
 @peak.mistake(credit=0.25)
 def errors_as_weights(h_alpha: Table) -> stats.Fit:
-    """You passed the errors as weights, so the worst points count most. Pass `1/flux_error`."""
+    """Your weights are upside down, so the worst points count most. lmfit takes
+    `weights=1/flux_error`, and `curve_fit` takes `sigma=flux_error`."""
     return _fit(h_alpha, 1 / h_alpha["error"])
 
 
-@answer(points=2)
+@peak.mistake(credit=0.5)
+def weights_not_squared(h_alpha: Table) -> stats.Fit:
+    r"""Your squared residuals are weighted by $1/\sigma$, not by $1/\sigma^2$. lmfit takes
+    `weights=1/flux_error`, and `curve_fit` takes `sigma=flux_error`."""
+    return _fit(h_alpha, h_alpha["error"] ** 0.5)
+
+
+@peak.mistake(credit=0.25)
+def variances_as_weights(h_alpha: Table) -> stats.Fit:
+    """Your weights are upside down and squared twice, so the worst points count most. lmfit takes
+    `weights=1/flux_error`, and `curve_fit` takes `sigma=flux_error`."""
+    return _fit(h_alpha, h_alpha["error"] ** -2)
+
+
+@peak.mistake
+def line_not_found(peak: stats.Fit) -> stats.Fit:
+    """Your fit has not found the line: it stayed at its start, or ended in a false minimum. Start
+    from the height, centre and width that a plot shows, and draw the result over the data."""
+    return replace(peak, parameters=np.array([LOST, REST, LOST]))
+
+
+def _height(height: float) -> float:
+    return height if 2 < height < 1000 else LOST
+
+
+def _width(width: float) -> float:
+    return abs(width) if 0.02 < abs(width) < 0.9 else LOST
+
+
+def _speed(speed: float) -> float:
+    return speed if speed > -LIGHT / 2 else 0
+
+
+@answer(points=2, equivalent=_height)
 def line_height(peak: stats.Fit) -> float:
     """The height $A$, in the units of the flux."""
     return float(peak.parameters[0])
@@ -67,7 +105,8 @@ def area_for_height(peak: stats.Fit) -> float:
 
 @line_height.mistake
 def highest_point(h_alpha: Table) -> float:
-    """This is the highest measurement, perhaps your start. Read the result's `best_values`."""
+    """This is the highest measurement, perhaps your start. Read the result's `best_values`. If they
+    equal the start, the fit began too far from the line to find it."""
     return float(h_alpha["flux"].max())
 
 
@@ -83,13 +122,13 @@ def absolute_error(peak: stats.Fit) -> Any:
     return ufloat(peak.parameters[1], peak.absolute_errors[1])
 
 
-@answer(points=2, unit="nm", equivalent=abs)
+@answer(points=2, unit="nm", equivalent=_width)
 def line_width(peak: stats.Fit) -> float:
     r"""The standard deviation $\sigma$. Its sign does not matter."""
     return float(abs(peak.parameters[2]))
 
 
-@line_width.method
+@line_width.mistake(credit=0.5)
 def variance_for_width(line_width: float) -> float:
     r"""This is $\sigma^2$. The course notes write $2\sigma$ in the exponent where $2\sigma^2$
     belongs, so their width is the variance. Its square root is $\sigma$."""
@@ -144,7 +183,7 @@ def root_left_out(line_area: float) -> float:
     return ROOT_TWO_PI * line_area
 
 
-@answer(unit="km/s")
+@answer(unit="km/s", equivalent=_speed)
 def recession_speed(line_centre: Any) -> float:
     """The speed $v$ at which the galaxy recedes."""
     return float(LIGHT * (line_centre.n / REST - 1))

@@ -223,10 +223,26 @@ def drops_for_bins(dof_ball: int, counts: Array) -> int:
     return dof_ball - counts.size + int(counts.sum())
 
 
-@answer(tolerance=P_VALUE)
-def p_ball(chi2_ball: float, dof_ball: int) -> float:
-    """The p-value."""
+def _density(chi2: float, dof: int) -> float:
+    return float((chi2 / 2) ** (dof / 2 - 1) * np.exp(-chi2 / 2) / (2 * math.gamma(dof / 2)))
+
+
+@step
+def tail(chi2_ball: float, dof_ball: int) -> float:
     return stats.chi2_tail(chi2_ball, dof_ball)
+
+
+@tail.mistake
+def density_for_area(chi2_ball: float, dof_ball: int, accepted_chi2: Array) -> float | None:
+    """This is the height of the curve, `chi2.pdf`. A p-value is an area: use `chi2.sf`."""
+    height, accepted = _density(chi2_ball, dof_ball), special.chdtrc(dof_ball, accepted_chi2)
+    return None if np.isclose(height, accepted, rtol=0.101, atol=0).any() else height
+
+
+@answer(tolerance=P_VALUE)
+def p_ball(tail: float) -> float:
+    """The p-value."""
+    return tail
 
 
 @p_ball.method

@@ -77,6 +77,18 @@ def x_on_y(runs: Runs) -> float:
     return float(stats.fit_line(*runs["A"][::-1]).parameters[1])
 
 
+def _rescaled_slope(runs: Runs) -> float:
+    return float(np.polynomial.Polynomial.fit(*runs["A"], 1).coef[1])
+
+
+@gain.mistake(credit=0.5)
+def not_converted(runs: Runs, line: stats.Fit) -> float | None:
+    """`Polynomial.fit` rescales $x$ to run from −1 to 1. Call `.convert()` before you read
+    `.coef`."""
+    slope = _rescaled_slope(runs)
+    return None if np.isclose(slope, line.parameters[0], rtol=0.0011) else slope
+
+
 @step
 def sr(gain: float, runs: Runs) -> float:
     x, y = runs["A"]
@@ -113,28 +125,11 @@ def unexplained_share(detector_r2: float) -> float:
     return 1 - detector_r2
 
 
+# These three name no mistakes: to say what a wrongly chosen detector is would answer another.
 @answer(choices=LETTERS)
 def sound_detector(letters: Letters) -> str:
     """The detector whose points scatter evenly along its line."""
     return letters["sound"]
-
-
-@sound_detector.mistake
-def line_rests_on_one_point(letters: Letters) -> str:
-    """This run has one light level but for a single point, which alone sets the slope."""
-    return letters["one_point"]
-
-
-@sound_detector.mistake
-def line_pulled_by_outlier(letters: Letters) -> str:
-    """These points lie on a line, but not on the fitted one: an outlier has pulled it away."""
-    return letters["outlier"]
-
-
-@sound_detector.mistake
-def curve_taken_for_scatter(letters: Letters) -> str:
-    """These residuals are not random: they are negative at both ends and positive between."""
-    return letters["curved"]
 
 
 @answer(choices=LETTERS)
@@ -149,24 +144,30 @@ def glitch_detector(letters: Letters) -> str:
     return letters["outlier"]
 
 
-@glitch_detector.mistake
-def leverage_for_outlier(letters: Letters) -> str:
-    """The lone point of this run is far out in $x$, yet on the line. Look for one far off it."""
-    return letters["one_point"]
+def _without_worst(x: Array, y: Array) -> tuple[Array, Array]:
+    worst = np.abs(stats.fit_line(x, y).residuals).argmax()
+    return np.delete(x, worst), np.delete(y, worst)
 
 
 @step
 def cleaned(glitch_detector: str, runs: Runs) -> stats.Fit:
     """The line without the point of the largest residual."""
-    x, y = runs[glitch_detector]
-    worst = np.abs(stats.fit_line(x, y).residuals).argmax()
-    return stats.fit_line(np.delete(x, worst), np.delete(y, worst))
+    return stats.fit_line(*_without_worst(*runs[glitch_detector]))
 
 
 @answer
 def clean_gain(cleaned: stats.Fit) -> float:
     """That detector's slope without the bad reading, in mV per nW."""
     return float(cleaned.parameters[1])
+
+
+@clean_gain.method
+def fitted_as_the_gain_was(
+    gain: float, glitch_detector: str, runs: Runs, clean_gain: float
+) -> float:
+    clean = {"A": _without_worst(*runs[glitch_detector])}
+    slips = (slip for slip in (x_on_y, _rescaled_slope) if np.isclose(gain, slip(runs), rtol=0.005))
+    return next((slip(clean) for slip in slips), clean_gain)
 
 
 @clean_gain.mistake

@@ -96,6 +96,18 @@ def plane_s_yx(sr: float, plane: stats.Fit) -> float:
     return float(np.sqrt(sr / plane.dof))
 
 
+def _fit_behind(a1: float, design: Array, plane: stats.Fit) -> stats.Fit:
+    """The fit whose last column but one gives ``a1``, so that its slip is charged only once."""
+    slips = (stats.fit_linear(design[:, columns], plane.y) for columns in ([1, 2], [0, 2, 1]))
+    fits = (plane, *slips)
+    return next((fit for fit in fits if np.isclose(a1, fit.parameters[-2], rtol=0.005)), plane)
+
+
+@plane_s_yx.method
+def scatter_of_own_fit(plane_a1: float, design: Array, plane: stats.Fit) -> float:
+    return _fit_behind(plane_a1, design, plane).s_yx
+
+
 @plane_s_yx.mistake(credit=0.5)
 def dof_of_a_line(sr: float, plane: stats.Fit) -> float:
     r"""You divided by $n - 2$. Two predictors and a constant leave $\nu = n - 3$."""
@@ -118,6 +130,11 @@ def root_left_out(plane_s_yx: float) -> float:
 def plane_a1_error(plane_s_yx: float, plane: stats.Fit) -> float:
     """The standard error of $a_1$."""
     return float(plane_s_yx * plane.absolute_errors[1])
+
+
+@plane_a1_error.method
+def error_of_own_fit(plane_a1: float, design: Array, plane: stats.Fit) -> float:
+    return float(_fit_behind(plane_a1, design, plane).errors[-2])
 
 
 @plane_a1_error.mistake(credit=0.5)

@@ -125,6 +125,13 @@ def one_sided_z(confidence: int) -> float:
 
 
 @multiple.mistake(credit=0.5)
+def lower_tail(multiple: float) -> float:
+    """Your $z$ cuts off the lower tail, so it is negative. `norm.ppf` takes the area to the
+    left."""
+    return -multiple
+
+
+@multiple.mistake(credit=0.5)
 def full_width(multiple: float) -> float:
     """This is the whole width of the interval. The number after the ± is half of it."""
     return 2 * multiple

@@ -104,10 +104,41 @@ def sign_reversed(z_hot: float) -> float:
     return -z_hot
 
 
+@step
+def tail(z_hot: float) -> float:
+    return stats.normal_tail(abs(z_hot))
+
+
+@step
+def accepted_tails(
+    z_hot: float, sigma: float, sample_sigma: float, hot: int, stars: int, claimed_percent: int
+) -> Array:
+    z = abs(z_hot)
+    normal = map(stats.normal_tail, (z, z - 0.5 / sigma, z * sigma / sample_sigma))
+    return np.array([*normal, exact_binomial(hot, stars, claimed_percent) / 2])
+
+
+def _unless_near(height: float, areas: Array) -> float | None:
+    """Where a density is this near an accepted p-value, the two cannot be told apart."""
+    return None if np.isclose(height, areas, rtol=0.101, atol=0).any() else height
+
+
+@tail.mistake
+def density_for_area(z_hot: float, accepted_tails: Array) -> float | None:
+    """This is the height of the curve, `norm.pdf`. A p-value is an area: use `norm.sf`."""
+    return _unless_near(math.exp(-(z_hot**2) / 2) / math.sqrt(2 * math.pi) / 2, accepted_tails)
+
+
+@tail.mistake
+def density_doubled(z_hot: float, accepted_tails: Array) -> float | None:
+    """You doubled the height of the curve, `norm.pdf`. A tail is an area: use `norm.sf`."""
+    return _unless_near(math.exp(-(z_hot**2) / 2) / math.sqrt(2 * math.pi), accepted_tails)
+
+
 @answer(tolerance=P_VALUE)
-def p_hot(z_hot: float) -> float:
+def p_hot(tail: float) -> float:
     """The two-sided p-value."""
-    return 2 * stats.normal_tail(abs(z_hot))
+    return 2 * tail
 
 
 @p_hot.method
@@ -268,7 +299,7 @@ def p_meaning(first_reading: int) -> str:
 
 @p_meaning.mistake
 def chance_of_hypothesis(first_reading: int) -> str:
-    """A p-value is computed by assuming $H_0$, so it cannot say how probable $H_0$ is."""
+    """A test gives no probability to a model. That would need more than the count."""
     return letter(0, first_reading)
 
 
@@ -280,7 +311,7 @@ def chance_of_error(first_reading: int) -> str:
 
 @p_meaning.mistake
 def chance_of_this_count(first_reading: int) -> str:
-    """Any one count is unlikely. The p-value adds up all counts that are at least as extreme."""
+    """Any one count is unlikely, even the expected one, so its probability tests nothing."""
     return letter(3, first_reading)
 
 

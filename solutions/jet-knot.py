@@ -1,3 +1,4 @@
+import math
 from typing import Any
 
 import numpy as np
@@ -5,6 +6,8 @@ import numpy as np
 from fitgrade import P_VALUE, Array, Rng, Table, answer, condition, data, figure, given, stats, step
 
 READINGS = ("overestimated", "about right", "underestimated")
+# The power of the errors that a fit takes for σ: the right one, then those of the mistakes.
+WEIGHTINGS = (1, 0, 2, 0.5, -1, -2, -0.5)
 
 
 @data
@@ -41,27 +44,56 @@ def unweighted(knot: Table) -> Array:
 
 @line.mistake(credit=0.5)
 def weights_squared(knot: Table) -> Array:
-    r"""You passed $1/\sigma^2$. `polyfit` and lmfit take $1/\sigma$, and square it themselves."""
+    r"""Your squared residuals are weighted by $1/\sigma^4$: the errors were squared twice.
+    `curve_fit` takes $\sigma$ as `sigma`; `np.polyfit` and lmfit take the weight $1/\sigma$, and
+    `WLS` takes $1/\sigma^2$."""
     return stats.fit_line(knot["year"], knot["separation"], knot["error"] ** 2).parameters
 
 
 @line.mistake(credit=0.5)
 def weights_not_squared(knot: Table) -> Array:
-    r"""Your squared residuals are weighted by $1/\sigma$. Hand sums and statsmodels' `WLS` take
+    r"""Your squared residuals are weighted by $1/\sigma$, not by $1/\sigma^2$. `curve_fit` takes
+    $\sigma$ as `sigma`; `np.polyfit` and lmfit take the weight $1/\sigma$, and `WLS` takes
     $1/\sigma^2$."""
     return stats.fit_line(knot["year"], knot["separation"], np.sqrt(knot["error"])).parameters
 
 
 @line.mistake(credit=0.25)
 def errors_as_weights(knot: Table) -> Array:
-    r"""You passed the errors as weights, which favours the worst points. Pass $1/\sigma$."""
+    r"""Your weights are upside down, so the worst points count most. `curve_fit` takes $\sigma$ as
+    `sigma`; `np.polyfit` and lmfit take the weight $1/\sigma$, and `WLS` takes $1/\sigma^2$."""
     return stats.fit_line(knot["year"], knot["separation"], 1 / knot["error"]).parameters
+
+
+@line.mistake(credit=0.25)
+def variances_as_weights(knot: Table) -> Array:
+    r"""Your weights are upside down and squared twice, so the worst points count most. `curve_fit`
+    takes $\sigma$ as `sigma`; `np.polyfit` and lmfit take the weight $1/\sigma$, and `WLS` takes
+    $1/\sigma^2$."""
+    return stats.fit_line(knot["year"], knot["separation"], knot["error"] ** -2).parameters
+
+
+@line.mistake(credit=0.25)
+def errors_as_squared_weights(knot: Table) -> Array:
+    r"""Your squared residuals are multiplied by $\sigma$, so the worst points count most.
+    `curve_fit` takes $\sigma$ as `sigma`; `np.polyfit` and lmfit take the weight $1/\sigma$, and
+    `WLS` takes $1/\sigma^2$."""
+    return stats.fit_line(knot["year"], knot["separation"], knot["error"] ** -0.5).parameters
 
 
 @line.mistake(credit=0.25)
 def order_reversed(line: Array) -> Array:
     """Slope and intercept are swapped. `np.polyfit` lists the highest power first."""
     return line[::-1]
+
+
+@line.mistake(credit=0.5)
+def not_converted(knot: Table) -> Array:
+    """`Polynomial.fit` rescales $x$ to run from −1 to 1. Call `.convert()` before you read
+    `.coef`."""
+    return np.polynomial.Polynomial.fit(
+        knot["year"], knot["separation"], 1, w=1 / knot["error"]
+    ).coef
 
 
 @condition
@@ -96,6 +128,22 @@ def residuals(knot: Table, knot_start: float, knot_speed: float) -> Array:
 def chi2_knot(residuals: Array, knot: Table) -> float:
     r"""The $\chi^2$ of your line."""
     return float(np.sum((residuals / knot["error"]) ** 2))
+
+
+def _fit_behind(a0: float, a1: float, knot: Table) -> stats.Fit:
+    """The fit that gives these coefficients, so that wrong weights are charged only once."""
+    fits = [
+        stats.fit_line(knot["year"], knot["separation"], knot["error"] ** power)
+        for power in WEIGHTINGS
+    ]
+    gaps = [np.abs(np.array([a0, a1]) / fit.parameters - 1).max() for fit in fits]
+    is_a_slip = gaps[0] > 0.001 and min(gaps) < 0.005
+    return fits[int(np.argmin(gaps))] if is_a_slip else fits[0]
+
+
+@chi2_knot.method
+def chi2_of_own_fit(knot_start: float, knot_speed: float, knot: Table) -> float:
+    return _fit_behind(knot_start, knot_speed, knot).chi2
 
 
 @chi2_knot.mistake
@@ -152,10 +200,25 @@ def alpha_halved(alpha: float, dof_knot: int) -> float:
     return stats.chi2_critical(alpha / 2, dof_knot)
 
 
-@answer(tolerance=P_VALUE)
-def p_knot(chi2_knot: float, dof_knot: int) -> float:
-    """The p-value."""
+def _density(chi2: float, dof: int) -> float:
+    return float((chi2 / 2) ** (dof / 2 - 1) * np.exp(-chi2 / 2) / (2 * math.gamma(dof / 2)))
+
+
+@step
+def tail(chi2_knot: float, dof_knot: int) -> float:
     return stats.chi2_tail(chi2_knot, dof_knot)
+
+
+@tail.mistake
+def density_for_area(chi2_knot: float, dof_knot: int) -> float:
+    """This is the height of the curve, `chi2.pdf`. A p-value is an area: use `chi2.sf`."""
+    return _density(chi2_knot, dof_knot)
+
+
+@answer(tolerance=P_VALUE)
+def p_knot(tail: float) -> float:
+    """The p-value."""
+    return tail
 
 
 @p_knot.method
@@ -205,11 +268,19 @@ def other_errors(other_reduced_chi2: float) -> str:
     return READINGS[int(np.searchsorted([0.5, 2], other_reduced_chi2))]
 
 
+# Each goes by what was chosen, not by what is right, so that it gives nothing away.
 @other_errors.mistake
-def reading_reversed(other_errors: str) -> str | None:
-    r"""The errors are in the denominator. $\chi^2_\nu \ll 1$ means that they are too large, and
-    not a poor fit as one line of the course notes says; $\chi^2_\nu \gg 1$, too small."""
-    return None if other_errors == "about right" else READINGS[2 - READINGS.index(other_errors)]
+def taken_for_too_small(other_errors: str) -> str | None:
+    r"""The errors are in the denominator. Work out what errors that are too small would do to
+    $\chi^2_\nu$."""
+    return None if other_errors == "underestimated" else "underestimated"
+
+
+@other_errors.mistake
+def taken_for_too_large(other_errors: str) -> str | None:
+    r"""The errors are in the denominator. Work out what errors that are too large would do to
+    $\chi^2_\nu$."""
+    return None if other_errors == "overestimated" else "overestimated"
 
 
 @figure

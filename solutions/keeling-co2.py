@@ -46,6 +46,13 @@ def order_reversed(coefficients: Array) -> Array:
     return coefficients[::-1]
 
 
+@coefficients.mistake(credit=0.5)
+def not_converted(keeling: Table) -> Array:
+    """`Polynomial.fit` rescales $x$ to run from −1 to 1. Call `.convert()` before you read
+    `.coef`."""
+    return np.polynomial.Polynomial.fit(keeling["year"], keeling["co2"], 2).coef
+
+
 # A relative tolerance would let any reading near 316 ppm pass for a0.
 @answer(tolerance=standard_errors(0.1, of=lambda parabola: parabola.errors[0]) | decimals(1))
 def a0(coefficients: Array) -> float:
@@ -123,7 +130,7 @@ def co2_2030(curve: Curve) -> float:
     return curve(2030 - ORIGIN)
 
 
-@co2_2030.method
+@co2_2030.mistake(credit=0.75)
 def end_of_2030(curve: Curve) -> float:
     """You used $t = 71$, the end of 2030. The year itself is $t = 70$."""
     return curve(2031 - ORIGIN)

@@ -109,6 +109,22 @@ def intercept_for_slope(count_drift: float, light_curve: Table) -> float:
     return float(np.mean(light_curve["counts"] - count_drift * light_curve["minute"]))
 
 
+@count_drift.mistake(credit=0.5)
+def not_converted(light_curve: Table) -> float:
+    """`Polynomial.fit` rescales $x$ to run from −1 to 1. Call `.convert()` before you read
+    `.coef`."""
+    return float(
+        np.polynomial.Polynomial.fit(light_curve["minute"], light_curve["counts"], 1).coef[1]
+    )
+
+
+@count_drift.mistake
+def x_on_y(light_curve: Table) -> float:
+    """The two variables are swapped in your fit. `np.polyfit` and `linregress` take $x$ first, then
+    $y$."""
+    return float(stats.fit_line(light_curve["counts"], light_curve["minute"]).parameters[1])
+
+
 @step
 def residuals(count_drift: float, light_curve: Table) -> Array:
     level = light_curve["counts"] - count_drift * light_curve["minute"]

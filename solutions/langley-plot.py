@@ -48,6 +48,24 @@ def coefficients_swapped(exponential: Array) -> Array:
     return np.array([np.exp(exponential[1]), np.log(exponential[0])])
 
 
+@exponential.mistake(credit=0.5)
+def not_converted(langley: Table) -> Array:
+    """`Polynomial.fit` rescales $x$ to run from −1 to 1. Call `.convert()` before you read
+    `.coef`."""
+    log_alpha, beta = np.polynomial.Polynomial.fit(
+        langley["airmass"], np.log(langley["voltage"]), 1
+    ).coef
+    return np.array([np.exp(log_alpha), beta])
+
+
+@exponential.mistake
+def x_on_y(langley: Table) -> Array:
+    """The two variables are swapped in your fit. `np.polyfit` and `linregress` take $x$ first, then
+    $y$."""
+    log_alpha, beta = stats.fit_line(np.log(langley["voltage"]), langley["airmass"]).parameters
+    return np.array([np.exp(log_alpha), beta])
+
+
 @answer(unit="mV")
 def sun_alpha(exponential: Array) -> float:
     r"""The reading above the atmosphere, $\alpha$."""

@@ -71,6 +71,12 @@ def last_sums_swapped(sums: Array) -> Array:
     return sums[[0, 1, 2, 4, 3]]
 
 
+@sums.mistake(credit=0.25)
+def x_and_y_swapped(sums: Array) -> Array:
+    """$x$ and $y$ are swapped. The magnitude is $y$, the quantity to be explained."""
+    return sums[[1, 0, 4, 3, 2]]
+
+
 @sums.mistake(credit=0.5)
 def means_for_sums(sums: Array, line: stats.Fit) -> Array:
     """These are the means. The formulae take the sums, not divided by $n$."""

@@ -1,3 +1,4 @@
+import math
 from typing import Any
 
 import numpy as np
@@ -63,10 +64,25 @@ def counts_as_errors(g: Array, h: Array) -> float:
     return float(np.sum((g - h) ** 2 / (g**2 + h**2)))
 
 
-@answer(tolerance=P_VALUE)
-def p_counts(chi2_counts: float, g: Array) -> float:
-    """Its p-value."""
+def _density(chi2: float, dof: int) -> float:
+    return float((chi2 / 2) ** (dof / 2 - 1) * np.exp(-chi2 / 2) / (2 * math.gamma(dof / 2)))
+
+
+@step
+def counts_tail(chi2_counts: float, g: Array) -> float:
     return stats.chi2_tail(chi2_counts, g.size)
+
+
+@counts_tail.mistake
+def density_for_counts(chi2_counts: float, g: Array) -> float:
+    """This is the height of the curve, `chi2.pdf`. A p-value is an area: use `chi2.sf`."""
+    return _density(chi2_counts, g.size)
+
+
+@answer(tolerance=P_VALUE)
+def p_counts(counts_tail: float) -> float:
+    """Its p-value."""
+    return counts_tail
 
 
 @p_counts.method
@@ -128,11 +144,16 @@ def contingency_table(g: Array, h: Array) -> float:
     return stats.two_histogram_chi2(g, h, normalise=True).statistic
 
 
-@chi2_shapes.method
-def scaled_counts_as_variance(g: Array, h: Array, night_scale: float) -> float:
+@chi2_shapes.mistake(credit=0.5)
+def scaled_counts_as_variance(
+    g: Array, h: Array, night_scale: float, chi2_shapes: float
+) -> float | None:
     """You put the scaled counts into the course notes' formula. That is close while $c$ is near 1,
     but the variance of $c h_j$ is $c^2 h_j$."""
-    return float(np.sum((g - night_scale * h) ** 2 / (g + night_scale * h)))
+    chi2 = float(np.sum((g - night_scale * h) ** 2 / (g + night_scale * h)))
+    return (
+        None if np.isclose(chi2, [chi2_shapes, contingency_table(g, h)], rtol=0.002).any() else chi2
+    )
 
 
 @chi2_shapes.mistake(credit=0.5)
@@ -141,10 +162,21 @@ def variance_not_scaled(g: Array, h: Array, night_scale: float) -> float:
     return float(np.sum((g - night_scale * h) ** 2 / (g + h)))
 
 
-@answer(tolerance=P_VALUE)
-def p_shapes(chi2_shapes: float, g: Array) -> float:
-    """Its p-value."""
+@step
+def shapes_tail(chi2_shapes: float, g: Array) -> float:
     return stats.chi2_tail(chi2_shapes, g.size - 1)
+
+
+@shapes_tail.mistake
+def density_for_shapes(chi2_shapes: float, g: Array) -> float:
+    """This is the height of the curve, `chi2.pdf`. A p-value is an area: use `chi2.sf`."""
+    return _density(chi2_shapes, g.size - 1)
+
+
+@answer(tolerance=P_VALUE)
+def p_shapes(shapes_tail: float) -> float:
+    """Its p-value."""
+    return shapes_tail
 
 
 @p_shapes.method

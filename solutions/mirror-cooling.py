@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from fitgrade import (
 )
 
 READY = 0.5
+# A fit that runs off stops anywhere, so all values beyond these count as the same.
+HUGE, TINY = 100.0, 0.01
 # A fit that stops early moves its covariance more than its parameters.
 ERRORS = relative(0.01)
 Residuals = Callable[[Array, Array, Array], Array]
@@ -97,6 +100,36 @@ def cooling(mirror: Table) -> stats.Fit:
     return stats.fit_curve(_model, mirror["hours"], y, [np.ptp(y), 1, y.min()])
 
 
+def _run_off(cooling: stats.Fit, parameters: list[float]) -> stats.Fit:
+    return replace(cooling, parameters=np.array(parameters), covariance_root=HUGE**2 * np.eye(3))
+
+
+@cooling.mistake
+def ran_off_to_a_line(cooling: stats.Fit) -> stats.Fit:
+    """Your fit ended in a false minimum: with $b$ near 0, the curve is a straight line. Check the
+    sign in $e^{-bt}$, and start from values that you read off a plot."""
+    return _run_off(cooling, [-HUGE, TINY, HUGE])
+
+
+@cooling.mistake
+def ran_off_to_a_constant(cooling: stats.Fit) -> stats.Fit:
+    """Your fit ended in a false minimum: with so large a $b$, the curve is flat. Start from values
+    that you read off a plot."""
+    return _run_off(cooling, [HUGE, HUGE, float(cooling.y.mean())])
+
+
+def _capped(value: float) -> float:
+    return min(max(value, -HUGE), HUGE)
+
+
+def _capped_rate(rate: float) -> float:
+    return TINY if abs(rate) < TINY else _capped(rate)
+
+
+def _capped_errors(errors: Array) -> Array:
+    return np.full(errors.shape, HUGE) if errors.max() > HUGE else errors
+
+
 @condition
 def no_reading_has_reached_the_air(cooling: stats.Fit) -> bool:
     return bool(cooling.y.min() > cooling.parameters[2] + 0.1)
@@ -131,7 +164,7 @@ def fitted_without_offset(mirror: Table) -> Array:
     return np.append(fit.parameters, 0)
 
 
-@answer
+@answer(equivalent=_capped)
 def mirror_a(parameters: Array) -> float:
     """$a$, by how much the mirror is warmer than the air at $t = 0$, in °C."""
     return float(parameters[0])
@@ -143,7 +176,7 @@ def starting_temperature(parameters: Array) -> float:
     return float(parameters[0] + parameters[2])
 
 
-@answer
+@answer(equivalent=_capped_rate)
 def mirror_b(parameters: Array) -> float:
     """$b$, the rate of cooling, per hour."""
     return float(parameters[1])
@@ -155,7 +188,7 @@ def sign_of_b(mirror_b: float) -> float:
     return -mirror_b
 
 
-@answer
+@answer(equivalent=_capped)
 def mirror_c(parameters: Array) -> float:
     """$c$, the temperature of the air, in °C."""
     return float(parameters[2])
@@ -167,7 +200,7 @@ def last_reading(mirror: Table) -> float:
     return float(mirror["temperature"][-1])
 
 
-@answer(tolerance=ERRORS)
+@answer(tolerance=ERRORS, equivalent=_capped_errors)
 def mirror_errors(cooling: stats.Fit) -> Array:
     """The standard errors of $a$, $b$ and $c$, in this order."""
     return cooling.errors

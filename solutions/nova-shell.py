@@ -2,9 +2,24 @@ from typing import Any
 
 import numpy as np
 
-from fitgrade import Array, Curve, Plot, Points, Rng, Table, answer, data, figure, stats, step
+from fitgrade import (
+    Array,
+    Curve,
+    Plot,
+    Points,
+    Rng,
+    Table,
+    answer,
+    condition,
+    data,
+    figure,
+    stats,
+    step,
+)
 
 LOW, HIGH = 0.5, 1.5
+# The power of the errors that a fit takes for σ: the right one, then those of the mistakes.
+WEIGHTINGS = (1, 0, 2, 0.5, -1, -2, -0.5)
 
 
 @data
@@ -40,23 +55,63 @@ def weights_ignored(nova_shell: Table) -> stats.Fit:
 
 @line.mistake(credit=0.5)
 def weights_squared(nova_shell: Table) -> stats.Fit:
-    r"""You passed $1/\sigma^2$, the weight that the course notes speak of. `np.polyfit` and lmfit
-    square it themselves, so they take $1/\sigma$."""
+    r"""Your squared residuals are weighted by $1/\sigma^4$: the errors were squared twice.
+    `curve_fit` takes $\sigma$ as `sigma`; `np.polyfit` and lmfit take the weight $1/\sigma$, and
+    `WLS` takes $1/\sigma^2$."""
     return _line(nova_shell, nova_shell["error"] ** 2)
 
 
 @line.mistake(credit=0.25)
 def errors_as_weights(nova_shell: Table) -> stats.Fit:
-    r"""You passed the errors as weights, as one sentence of the course notes has it, so the worst
-    points count most. `np.polyfit` takes $w = 1/\sigma$."""
+    r"""Your weights are upside down, so the worst points count most. `curve_fit` takes $\sigma$ as
+    `sigma`; `np.polyfit` and lmfit take the weight $1/\sigma$, and `WLS` takes $1/\sigma^2$."""
     return _line(nova_shell, 1 / nova_shell["error"])
+
+
+@line.mistake(credit=0.25)
+def variances_as_weights(nova_shell: Table) -> stats.Fit:
+    r"""Your weights are upside down and squared twice, so the worst points count most. `curve_fit`
+    takes $\sigma$ as `sigma`; `np.polyfit` and lmfit take the weight $1/\sigma$, and `WLS` takes
+    $1/\sigma^2$."""
+    return _line(nova_shell, nova_shell["error"] ** -2)
+
+
+@line.mistake(credit=0.25)
+def errors_as_squared_weights(nova_shell: Table) -> stats.Fit:
+    r"""Your squared residuals are multiplied by $\sigma$, so the worst points count most.
+    `curve_fit` takes $\sigma$ as `sigma`; `np.polyfit` and lmfit take the weight $1/\sigma$, and
+    `WLS` takes $1/\sigma^2$."""
+    return _line(nova_shell, nova_shell["error"] ** -0.5)
 
 
 @line.mistake(credit=0.5)
 def weights_not_squared(nova_shell: Table) -> stats.Fit:
-    r"""Your squared residuals are weighted by $1/\sigma$. Hand sums and statsmodels' `WLS` take
+    r"""Your squared residuals are weighted by $1/\sigma$, not by $1/\sigma^2$. `curve_fit` takes
+    $\sigma$ as `sigma`; `np.polyfit` and lmfit take the weight $1/\sigma$, and `WLS` takes
     $1/\sigma^2$."""
     return _line(nova_shell, np.sqrt(nova_shell["error"]))
+
+
+@line.mistake(credit=0.5)
+def not_converted(nova_shell: Table) -> stats.Fit:
+    """`Polynomial.fit` rescales $x$ to run from −1 to 1. Call `.convert()` before you read
+    `.coef`."""
+    t = nova_shell["years"]
+    return _line({**nova_shell, "years": np.interp(t, t[[0, -1]], [-1, 1])}, nova_shell["error"])
+
+
+@condition
+def the_weights_matter(nova_shell: Table, weighted: stats.Fit) -> bool:
+    slips = (_line(nova_shell, nova_shell["error"] ** power) for power in WEIGHTINGS[1:])
+    return not any(np.allclose(slip.parameters, weighted.parameters, rtol=0.0011) for slip in slips)
+
+
+def _fit_behind(a0: float, a1: float, shell: Table) -> stats.Fit:
+    """The fit that gives these coefficients, so that wrong weights are charged only once."""
+    fits = [_line(shell, shell["error"] ** power) for power in WEIGHTINGS]
+    gaps = [np.abs(np.array([a0, a1]) / fit.parameters - 1).max() for fit in fits]
+    is_a_slip = gaps[0] > 0.001 and min(gaps) < 0.005
+    return fits[int(np.argmin(gaps))] if is_a_slip else fits[0]
 
 
 @answer(unit="arcsec")
@@ -92,6 +147,11 @@ def residuals(shell_a0: float, shell_a1: float, nova_shell: Table) -> Array:
 def shell_chi2(residuals: Array, nova_shell: Table) -> float:
     r"""$\chi^2$ of the line."""
     return float(np.sum((residuals / nova_shell["error"]) ** 2))
+
+
+@shell_chi2.method
+def chi2_of_own_fit(shell_a0: float, shell_a1: float, nova_shell: Table) -> float:
+    return _fit_behind(shell_a0, shell_a1, nova_shell).chi2
 
 
 @shell_chi2.mistake(credit=0.25)
@@ -144,19 +204,39 @@ def quoted_errors(shell_reduced_chi2: float) -> str:
     return "too large" if shell_reduced_chi2 < LOW else "about right"
 
 
+# Each goes by what was chosen, not by what is right, so that it gives nothing away.
 @quoted_errors.mistake
-def reading_reversed(shell_reduced_chi2: float) -> str | None:
-    r"""It is the other way round. The errors are in the denominator: errors that are too small
-    make $\chi^2_\nu$ large, and errors that are too large make it small."""
-    if shell_reduced_chi2 > HIGH:
-        return "too large"
-    return "too small" if shell_reduced_chi2 < LOW else None
+def taken_for_too_small(quoted_errors: str) -> str | None:
+    r"""The errors are in the denominator. Work out what errors that are too small would do to
+    $\chi^2_\nu$."""
+    return None if quoted_errors == "too small" else "too small"
+
+
+@quoted_errors.mistake
+def taken_for_too_large(quoted_errors: str) -> str | None:
+    r"""The errors are in the denominator. Work out what errors that are too large would do to
+    $\chi^2_\nu$."""
+    return None if quoted_errors == "too large" else "too large"
 
 
 @answer(unit="arcsec/yr")
 def absolute_error(line: stats.Fit) -> float:
     """The absolute error of $a_1$."""
     return float(line.absolute_errors[1])
+
+
+@absolute_error.method
+def absolute_error_of_own_fit(shell_a0: float, shell_a1: float, nova_shell: Table) -> float:
+    return float(_fit_behind(shell_a0, shell_a1, nova_shell).absolute_errors[1])
+
+
+@absolute_error.method
+def scaling_undone(
+    shell_a0: float, shell_a1: float, nova_shell: Table, shell_reduced_chi2: float
+) -> float:
+    return float(
+        _fit_behind(shell_a0, shell_a1, nova_shell).errors[1] / np.sqrt(shell_reduced_chi2)
+    )
 
 
 @absolute_error.mistake(credit=0.5)
@@ -182,6 +262,11 @@ def error_of_intercept(line: stats.Fit) -> float:
 def scaled_error(absolute_error: float, shell_reduced_chi2: float) -> float:
     """The scaled error of $a_1$."""
     return float(absolute_error * np.sqrt(shell_reduced_chi2))
+
+
+@scaled_error.method
+def scaled_error_of_own_fit(shell_a0: float, shell_a1: float, nova_shell: Table) -> float:
+    return float(_fit_behind(shell_a0, shell_a1, nova_shell).errors[1])
 
 
 @scaled_error.mistake(credit=0.25)

@@ -23,6 +23,19 @@ def reversed_line(rocket: Table) -> stats.Fit:
     return stats.fit_line(rocket["force"], rocket["speed"])
 
 
+def _rescaled_line(rocket: Table) -> stats.Fit:
+    speed = rocket["speed"]
+    return stats.fit_line(np.interp(speed, [speed.min(), speed.max()], [-1, 1]), rocket["force"])
+
+
+def _fit_behind(slope: float, rocket: Table) -> stats.Fit:
+    """The fit that gives this slope, so that a slip in setting it up is charged only once."""
+    x, y = rocket["speed"], rocket["force"]
+    slips = (stats.fit_line(y, x), stats.fit_linear(x[:, None], y), _rescaled_line(rocket))
+    found = (fit for fit in slips if np.isclose(slope, fit.parameters[-1], rtol=0.005))
+    return next(found, stats.fit_line(x, y))
+
+
 @answer(unit="N s/m")
 def slope(line: stats.Fit) -> float:
     """Slope $a_1$ of the line."""
@@ -47,6 +60,13 @@ def no_intercept(rocket: Table) -> float:
     return float(rocket["speed"] @ rocket["force"] / (rocket["speed"] @ rocket["speed"]))
 
 
+@slope.mistake(credit=0.5)
+def not_converted(rocket: Table) -> float:
+    """`Polynomial.fit` rescales $x$ to run from −1 to 1. Call `.convert()` before you read
+    `.coef`."""
+    return float(_rescaled_line(rocket).parameters[1])
+
+
 @slope.mistake
 def sum_of_squares_for_squared_sum(rocket: Table) -> float:
     r"""The denominator is $n\sum x^2 - (\sum x)^2$. Its last term is the square of the sum."""
@@ -58,6 +78,12 @@ def sum_of_squares_for_squared_sum(rocket: Table) -> float:
 def intercept(slope: float, rocket: Table) -> float:
     """Intercept $a_0$ of the line."""
     return float(rocket["force"].mean() - slope * rocket["speed"].mean())
+
+
+@intercept.method
+def intercept_of_own_fit(slope: float, rocket: Table) -> float:
+    *constant, _ = _fit_behind(slope, rocket).parameters
+    return float(constant[0]) if constant else 0.0
 
 
 @intercept.mistake(credit=0.25)
@@ -82,6 +108,11 @@ def sr(slope: float, intercept: float, rocket: Table) -> float:
 def s_yx(sr: float, line: stats.Fit) -> float:
     """Standard error of the estimate, $S_{y/x}$."""
     return float(np.sqrt(sr / line.dof))
+
+
+@s_yx.method
+def scatter_of_own_fit(slope: float, rocket: Table) -> float:
+    return _fit_behind(slope, rocket).s_yx
 
 
 @s_yx.mistake(credit=0.5)
@@ -112,6 +143,11 @@ def scatter_about_the_mean(line: stats.Fit) -> float:
 def slope_error(s_yx: float, rocket: Table) -> float:
     """Standard error of the slope, estimated from the scatter."""
     return float(s_yx / np.sqrt(rocket["speed"].var() * len(rocket["speed"])))
+
+
+@slope_error.method
+def error_of_own_fit(slope: float, rocket: Table) -> float:
+    return float(_fit_behind(slope, rocket).errors[-1])
 
 
 @slope_error.mistake(credit=0.5)
@@ -182,6 +218,32 @@ def direct_fit(rocket: Table, power_law: Array) -> Array:
 def log_coefficients_swapped(power_law: Array) -> Array:
     r"""The slope and the intercept of the line are swapped: its slope is $b$."""
     return np.array([np.exp(power_law[1]), np.log(power_law[0])])
+
+
+@power_law.mistake(credit=0.5)
+def logs_not_converted(rocket: Table) -> Array:
+    """`Polynomial.fit` rescales $x$ to run from −1 to 1. Call `.convert()` before you read
+    `.coef`."""
+    log_a, b = np.polynomial.Polynomial.fit(
+        np.log(rocket["speed"]), np.log(rocket["force"]), 1
+    ).coef
+    return np.array([np.exp(log_a), b])
+
+
+@power_law.mistake(credit=0.5)
+def log10s_not_converted(rocket: Table) -> Array:
+    """`Polynomial.fit` rescales $x$ to run from −1 to 1. Call `.convert()` before you read
+    `.coef`."""
+    a, b = logs_not_converted(rocket)
+    return np.array([a, b / np.log(10)])
+
+
+@power_law.mistake
+def log_x_on_log_y(rocket: Table) -> Array:
+    """The two variables are swapped in your fit. `np.polyfit` and `linregress` take $x$ first, then
+    $y$."""
+    law = stats.linearise_power(rocket["force"], rocket["speed"])
+    return np.array([law.alpha, law.beta])
 
 
 @answer

@@ -43,6 +43,20 @@ def radius_not_inverted(rotation: Table) -> Array:
 
 
 @reciprocal_line.mistake(credit=0.5)
+def not_converted(rotation: Table) -> Array:
+    """`Polynomial.fit` rescales $x$ to run from −1 to 1. Call `.convert()` before you read
+    `.coef`."""
+    return np.polynomial.Polynomial.fit(1 / rotation["radius"], 1 / rotation["velocity"], 1).coef
+
+
+@reciprocal_line.mistake
+def x_on_y(rotation: Table) -> Array:
+    """The two variables are swapped in your fit. `np.polyfit` and `linregress` take $x$ first, then
+    $y$."""
+    return stats.fit_line(1 / rotation["velocity"], 1 / rotation["radius"]).parameters
+
+
+@reciprocal_line.mistake(credit=0.5)
 def rational_fitted_directly(reciprocal_line: Array, rotation: Table) -> Array:
     """You fitted the curve to $v$ itself. That is a sound but different estimator. Here the line
     through the reciprocals was asked for."""
@@ -105,6 +119,32 @@ def radius_not_logged(rotation: Table) -> Array:
 def log_coefficients_swapped(power_law: Array) -> Array:
     """The slope and the intercept of the line are swapped: its slope is $b$."""
     return np.array([np.exp(power_law[1]), np.log(power_law[0])])
+
+
+@power_law.mistake(credit=0.5)
+def logs_not_converted(rotation: Table) -> Array:
+    """`Polynomial.fit` rescales $x$ to run from −1 to 1. Call `.convert()` before you read
+    `.coef`."""
+    log_a, b = np.polynomial.Polynomial.fit(
+        np.log(rotation["radius"]), np.log(rotation["velocity"]), 1
+    ).coef
+    return np.array([np.exp(log_a), b])
+
+
+@power_law.mistake(credit=0.5)
+def log10s_not_converted(rotation: Table) -> Array:
+    """`Polynomial.fit` rescales $x$ to run from −1 to 1. Call `.convert()` before you read
+    `.coef`."""
+    a, b = logs_not_converted(rotation)
+    return np.array([a, b / np.log(10)])
+
+
+@power_law.mistake
+def log_x_on_log_y(rotation: Table) -> Array:
+    """The two variables are swapped in your fit. `np.polyfit` and `linregress` take $x$ first, then
+    $y$."""
+    law = stats.linearise_power(rotation["velocity"], rotation["radius"])
+    return np.array([law.alpha, law.beta])
 
 
 @answer

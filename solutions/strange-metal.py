@@ -84,9 +84,10 @@ def f_rivals(sr_rivals: Array) -> float:
     return float(sr_rivals.max() / sr_rivals.min())
 
 
-@f_rivals.method
+@f_rivals.mistake(credit=0.5)
 def smaller_on_top(f_rivals: float) -> float:
-    """The smaller $S_r$ is on top, as in the course notes' code. Invert it before you compare."""
+    """The smaller $S_r$ is on top, as in the course notes' code. Put the larger on top, as
+    asked."""
     return 1 / f_rivals
 
 
@@ -132,16 +133,17 @@ def better_law(sr_rivals: Array, is_decided: bool) -> str:
     return RIVALS[int(sr_rivals.argmin())] if is_decided else "undecided"
 
 
-@better_law.mistake(credit=0.25)
-def smaller_sr_is_enough(sr_rivals: Array, is_decided: bool) -> str | None:
-    """This law has the smaller $S_r$, but your $F$ does not pass the critical value."""
-    return None if is_decided else RIVALS[int(sr_rivals.argmin())]
+# Each goes by what was chosen, not by what is right, so that it gives nothing away.
+@better_law.mistake
+def linear_chosen(better_law: str) -> str | None:
+    """A law wins only if it has the smaller $S_r$ and your $F$ passes the critical value."""
+    return None if better_law == "linear" else "linear"
 
 
 @better_law.mistake
-def larger_sr_chosen(sr_rivals: Array) -> str:
-    """This law has the larger $S_r$: it leaves more of the scatter unexplained."""
-    return RIVALS[int(sr_rivals.argmax())]
+def square_chosen(better_law: str) -> str | None:
+    """A law wins only if it has the smaller $S_r$ and your $F$ passes the critical value."""
+    return None if better_law == "square" else "square"
 
 
 @answer
@@ -197,10 +199,21 @@ def worse_law_tested(sr_rivals: Array, sr_cubic: float, n: int) -> float:
     return ((float(sr_rivals.max()) - sr_cubic) / 2) / (sr_cubic / (n - 4))
 
 
-@answer(tolerance=P_VALUE)
-def p_nested(f_nested: float, n: int) -> float:
-    """Its p-value."""
+@step
+def tail(f_nested: float, n: int) -> float:
     return stats.f_tail(f_nested, 2, n - 4)
+
+
+@tail.mistake
+def density_for_area(f_nested: float, n: int) -> float:
+    """This is the height of the curve, `f.pdf`. A p-value is an area: use `f.sf`."""
+    return float((1 + 2 * f_nested / (n - 4)) ** (1 - n / 2))
+
+
+@answer(tolerance=P_VALUE)
+def p_nested(tail: float) -> float:
+    """Its p-value."""
+    return tail
 
 
 @p_nested.mistake(credit=0.25)

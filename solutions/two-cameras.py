@@ -50,7 +50,7 @@ def p_is_in_the_tables(p_cameras: float) -> bool:
 
 @condition
 def either_convention_decides_alike(p_cameras: float, alpha: float) -> bool:
-    """One tail is accepted for p, and must not turn a comparison with α into a rejection."""
+    """A p-value of one tail must not turn a comparison with α into a rejection."""
     return not alpha < p_cameras < 2.2 * alpha
 
 
@@ -175,15 +175,39 @@ def lower_tail(alpha: float, f_dof: Array) -> float:
     return stats.f_critical(1 - alpha / 2, *f_dof)
 
 
+@f_limit.mistake
+def lower_tail_not_halved(alpha: float, f_dof: Array) -> float:
+    r"""This cuts off $\alpha$ in the lower tail. The upper one is wanted, with half of $\alpha$:
+    use `f.ppf` with $1 - \alpha/2$."""
+    return stats.f_critical(1 - alpha, *f_dof)
+
+
+@step
+def tail(f_cameras: float, f_dof: Array) -> float:
+    return stats.FTest(f_cameras, (f_dof[0], f_dof[1])).p_two_sided / 2
+
+
+@tail.mistake
+def density_for_area(f_cameras: float, f_dof: Array) -> float:
+    """This is the height of the curve, `f.pdf`. A p-value is an area: use `f.sf`."""
+    return _density(f_cameras, *f_dof) / 2
+
+
+@tail.mistake
+def density_doubled(f_cameras: float, f_dof: Array) -> float:
+    """You doubled the height of the curve, `f.pdf`. A tail is an area: use `f.sf`."""
+    return _density(f_cameras, *f_dof)
+
+
 @answer(tolerance=P_VALUE)
-def p_cameras(f_cameras: float, f_dof: Array) -> float:
+def p_cameras(tail: float) -> float:
     """The two-sided p-value."""
-    return stats.FTest(f_cameras, (f_dof[0], f_dof[1])).p_two_sided
+    return 2 * tail
 
 
-@p_cameras.method
+@p_cameras.mistake(credit=0.5)
 def one_tail(p_cameras: float) -> float:
-    r"""This is one tail, as in the course notes. Compare it with $\alpha/2$, or double it."""
+    """This is one tail, as in the course notes. The test is two-sided, so double it."""
     return p_cameras / 2
 
 
