@@ -85,11 +85,11 @@ def through_origin(day: Array, offset: Array) -> stats.Fit:
     return stats.fit_linear(day[:, None], offset)
 
 
-def _fit_behind(rate: float, day: Array, offset: Array) -> stats.Fit:
-    """The fit that gives this rate, so that a slip in setting it up is charged only once."""
+def _fit_behind(rate: float, day: Array, offset: Array) -> stats.Fit | None:
+    """The mistaken fit that gives this rate, if any, so that it is charged only once."""
     slips = (stats.fit_line(offset, day), stats.fit_linear(day[:, None], offset))
     found = (fit for fit in slips if np.isclose(rate, fit.parameters[-1], rtol=0.005))
-    return next(found, stats.fit_line(day, offset))
+    return next(found, None)
 
 
 @answer
@@ -99,9 +99,10 @@ def clock_start(line: stats.Fit) -> float:
 
 
 @clock_start.method
-def start_of_own_fit(clock_rate: float, day: Array, offset: Array) -> float:
-    *constant, _ = _fit_behind(clock_rate, day, offset).parameters
-    return float(constant[0]) if constant else 0.0
+def start_of_own_fit(clock_start: float, clock_rate: float, day: Array, offset: Array) -> float:
+    if fit := _fit_behind(clock_rate, day, offset):
+        return float(fit.parameters[0]) if fit.parameters.size == 2 else 0.0
+    return clock_start
 
 
 @clock_start.mistake(credit=0.25)
@@ -141,8 +142,11 @@ def clock_rate_error(line: stats.Fit) -> float:
 
 
 @clock_rate_error.method
-def error_of_own_fit(clock_rate: float, day: Array, offset: Array) -> float:
-    return float(_fit_behind(clock_rate, day, offset).errors[-1])
+def error_of_own_fit(
+    clock_rate_error: float, clock_rate: float, day: Array, offset: Array
+) -> float:
+    fit = _fit_behind(clock_rate, day, offset)
+    return float(fit.errors[-1]) if fit else clock_rate_error
 
 
 @clock_rate_error.mistake(credit=0.25)
@@ -175,8 +179,9 @@ def d_clock(residuals: Array) -> float:
 
 
 @d_clock.method
-def d_of_own_fit(clock_rate: float, day: Array, offset: Array) -> float:
-    return stats.durbin_watson(_fit_behind(clock_rate, day, offset).residuals)
+def d_of_own_fit(d_clock: float, clock_rate: float, day: Array, offset: Array) -> float:
+    fit = _fit_behind(clock_rate, day, offset)
+    return stats.durbin_watson(fit.residuals) if fit else d_clock
 
 
 @d_clock.mistake(credit=0.5)

@@ -190,17 +190,18 @@ def from_the_residuals(residuals: Array, timings: Table, parabola: stats.Fit) ->
     return float(np.sum((residuals / timings["error"]) ** 2) / parabola.dof)
 
 
-def _fit_behind(ephemeris: Array, timings: Table) -> stats.Fit:
-    """The fit that gives these coefficients, so that wrong weights are charged only once."""
+def _fit_behind(ephemeris: Array, timings: Table) -> stats.Fit | None:
+    """The mistaken fit that gives these coefficients, if any, so that it is charged only once."""
     fits = [_parabola(timings, timings["error"] ** power) for power in WEIGHTINGS]
     gaps = [np.abs(ephemeris / fit.parameters - 1).max() for fit in fits]
     is_a_slip = gaps[0] > 0.001 and min(gaps) < 0.005
-    return fits[int(np.argmin(gaps))] if is_a_slip else fits[0]
+    return fits[int(np.argmin(gaps))] if is_a_slip else None
 
 
 @timing_reduced_chi2.method
-def reduced_chi2_of_own_fit(ephemeris: Array, timings: Table) -> float:
-    return _fit_behind(ephemeris, timings).reduced_chi2
+def reduced_chi2_of_own_fit(timing_reduced_chi2: float, ephemeris: Array, timings: Table) -> float:
+    fit = _fit_behind(ephemeris, timings)
+    return fit.reduced_chi2 if fit else timing_reduced_chi2
 
 
 @timing_reduced_chi2.mistake(credit=0.5)

@@ -96,16 +96,20 @@ def plane_s_yx(sr: float, plane: stats.Fit) -> float:
     return float(np.sqrt(sr / plane.dof))
 
 
-def _fit_behind(a1: float, design: Array, plane: stats.Fit) -> stats.Fit:
-    """The fit whose last column but one gives ``a1``, so that its slip is charged only once."""
+def _fit_behind(a1: float, design: Array, plane: stats.Fit) -> stats.Fit | None:
+    """The mistaken fit whose last column but one gives ``a1``, if any."""
     slips = (stats.fit_linear(design[:, columns], plane.y) for columns in ([1, 2], [0, 2, 1]))
-    fits = (plane, *slips)
-    return next((fit for fit in fits if np.isclose(a1, fit.parameters[-2], rtol=0.005)), plane)
+    if np.isclose(a1, plane.parameters[1], rtol=0.005):
+        return None
+    return next((fit for fit in slips if np.isclose(a1, fit.parameters[-2], rtol=0.005)), None)
 
 
 @plane_s_yx.method
-def scatter_of_own_fit(plane_a1: float, design: Array, plane: stats.Fit) -> float:
-    return _fit_behind(plane_a1, design, plane).s_yx
+def scatter_of_own_fit(
+    plane_s_yx: float, plane_a1: float, design: Array, plane: stats.Fit
+) -> float:
+    fit = _fit_behind(plane_a1, design, plane)
+    return fit.s_yx if fit else plane_s_yx
 
 
 @plane_s_yx.mistake(credit=0.5)
@@ -133,8 +137,11 @@ def plane_a1_error(plane_s_yx: float, plane: stats.Fit) -> float:
 
 
 @plane_a1_error.method
-def error_of_own_fit(plane_a1: float, design: Array, plane: stats.Fit) -> float:
-    return float(_fit_behind(plane_a1, design, plane).errors[-2])
+def error_of_own_fit(
+    plane_a1_error: float, plane_a1: float, design: Array, plane: stats.Fit
+) -> float:
+    fit = _fit_behind(plane_a1, design, plane)
+    return float(fit.errors[-2]) if fit else plane_a1_error
 
 
 @plane_a1_error.mistake(credit=0.5)

@@ -130,20 +130,21 @@ def chi2_knot(residuals: Array, knot: Table) -> float:
     return float(np.sum((residuals / knot["error"]) ** 2))
 
 
-def _fit_behind(a0: float, a1: float, knot: Table) -> stats.Fit:
-    """The fit that gives these coefficients, so that wrong weights are charged only once."""
+def _fit_behind(a0: float, a1: float, knot: Table) -> stats.Fit | None:
+    """The mistaken fit that gives these coefficients, if any, so that it is charged only once."""
     fits = [
         stats.fit_line(knot["year"], knot["separation"], knot["error"] ** power)
         for power in WEIGHTINGS
     ]
     gaps = [np.abs(np.array([a0, a1]) / fit.parameters - 1).max() for fit in fits]
     is_a_slip = gaps[0] > 0.001 and min(gaps) < 0.005
-    return fits[int(np.argmin(gaps))] if is_a_slip else fits[0]
+    return fits[int(np.argmin(gaps))] if is_a_slip else None
 
 
 @chi2_knot.method
-def chi2_of_own_fit(knot_start: float, knot_speed: float, knot: Table) -> float:
-    return _fit_behind(knot_start, knot_speed, knot).chi2
+def chi2_of_own_fit(chi2_knot: float, knot_start: float, knot_speed: float, knot: Table) -> float:
+    fit = _fit_behind(knot_start, knot_speed, knot)
+    return fit.chi2 if fit else chi2_knot
 
 
 @chi2_knot.mistake

@@ -106,12 +106,12 @@ def the_weights_matter(nova_shell: Table, weighted: stats.Fit) -> bool:
     return not any(np.allclose(slip.parameters, weighted.parameters, rtol=0.0011) for slip in slips)
 
 
-def _fit_behind(a0: float, a1: float, shell: Table) -> stats.Fit:
-    """The fit that gives these coefficients, so that wrong weights are charged only once."""
+def _fit_behind(a0: float, a1: float, shell: Table) -> stats.Fit | None:
+    """The mistaken fit that gives these coefficients, if any, so that it is charged only once."""
     fits = [_line(shell, shell["error"] ** power) for power in WEIGHTINGS]
     gaps = [np.abs(np.array([a0, a1]) / fit.parameters - 1).max() for fit in fits]
     is_a_slip = gaps[0] > 0.001 and min(gaps) < 0.005
-    return fits[int(np.argmin(gaps))] if is_a_slip else fits[0]
+    return fits[int(np.argmin(gaps))] if is_a_slip else None
 
 
 @answer(unit="arcsec")
@@ -150,8 +150,11 @@ def shell_chi2(residuals: Array, nova_shell: Table) -> float:
 
 
 @shell_chi2.method
-def chi2_of_own_fit(shell_a0: float, shell_a1: float, nova_shell: Table) -> float:
-    return _fit_behind(shell_a0, shell_a1, nova_shell).chi2
+def chi2_of_own_fit(
+    shell_chi2: float, shell_a0: float, shell_a1: float, nova_shell: Table
+) -> float:
+    fit = _fit_behind(shell_a0, shell_a1, nova_shell)
+    return fit.chi2 if fit else shell_chi2
 
 
 @shell_chi2.mistake(credit=0.25)
@@ -226,17 +229,23 @@ def absolute_error(line: stats.Fit) -> float:
 
 
 @absolute_error.method
-def absolute_error_of_own_fit(shell_a0: float, shell_a1: float, nova_shell: Table) -> float:
-    return float(_fit_behind(shell_a0, shell_a1, nova_shell).absolute_errors[1])
+def absolute_error_of_own_fit(
+    absolute_error: float, shell_a0: float, shell_a1: float, nova_shell: Table
+) -> float:
+    fit = _fit_behind(shell_a0, shell_a1, nova_shell)
+    return float(fit.absolute_errors[1]) if fit else absolute_error
 
 
 @absolute_error.method
 def scaling_undone(
-    shell_a0: float, shell_a1: float, nova_shell: Table, shell_reduced_chi2: float
+    shell_a0: float,
+    shell_a1: float,
+    nova_shell: Table,
+    shell_reduced_chi2: float,
+    weighted: stats.Fit,
 ) -> float:
-    return float(
-        _fit_behind(shell_a0, shell_a1, nova_shell).errors[1] / np.sqrt(shell_reduced_chi2)
-    )
+    fit = _fit_behind(shell_a0, shell_a1, nova_shell) or weighted
+    return float(fit.errors[1] / np.sqrt(shell_reduced_chi2))
 
 
 @absolute_error.mistake(credit=0.5)
@@ -265,8 +274,11 @@ def scaled_error(absolute_error: float, shell_reduced_chi2: float) -> float:
 
 
 @scaled_error.method
-def scaled_error_of_own_fit(shell_a0: float, shell_a1: float, nova_shell: Table) -> float:
-    return float(_fit_behind(shell_a0, shell_a1, nova_shell).errors[1])
+def scaled_error_of_own_fit(
+    scaled_error: float, shell_a0: float, shell_a1: float, nova_shell: Table
+) -> float:
+    fit = _fit_behind(shell_a0, shell_a1, nova_shell)
+    return float(fit.errors[1]) if fit else scaled_error
 
 
 @scaled_error.mistake(credit=0.25)

@@ -28,12 +28,12 @@ def _rescaled_line(rocket: Table) -> stats.Fit:
     return stats.fit_line(np.interp(speed, [speed.min(), speed.max()], [-1, 1]), rocket["force"])
 
 
-def _fit_behind(slope: float, rocket: Table) -> stats.Fit:
-    """The fit that gives this slope, so that a slip in setting it up is charged only once."""
+def _fit_behind(slope: float, rocket: Table) -> stats.Fit | None:
+    """The mistaken fit that gives this slope, if any, so that it is charged only once."""
     x, y = rocket["speed"], rocket["force"]
     slips = (stats.fit_line(y, x), stats.fit_linear(x[:, None], y), _rescaled_line(rocket))
     found = (fit for fit in slips if np.isclose(slope, fit.parameters[-1], rtol=0.005))
-    return next(found, stats.fit_line(x, y))
+    return next(found, None)
 
 
 @answer(unit="N s/m")
@@ -81,9 +81,10 @@ def intercept(slope: float, rocket: Table) -> float:
 
 
 @intercept.method
-def intercept_of_own_fit(slope: float, rocket: Table) -> float:
-    *constant, _ = _fit_behind(slope, rocket).parameters
-    return float(constant[0]) if constant else 0.0
+def intercept_of_own_fit(intercept: float, slope: float, rocket: Table) -> float:
+    if fit := _fit_behind(slope, rocket):
+        return float(fit.parameters[0]) if fit.parameters.size == 2 else 0.0
+    return intercept
 
 
 @intercept.mistake(credit=0.25)
@@ -111,8 +112,9 @@ def s_yx(sr: float, line: stats.Fit) -> float:
 
 
 @s_yx.method
-def scatter_of_own_fit(slope: float, rocket: Table) -> float:
-    return _fit_behind(slope, rocket).s_yx
+def scatter_of_own_fit(s_yx: float, slope: float, rocket: Table) -> float:
+    fit = _fit_behind(slope, rocket)
+    return fit.s_yx if fit else s_yx
 
 
 @s_yx.mistake(credit=0.5)
@@ -146,8 +148,9 @@ def slope_error(s_yx: float, rocket: Table) -> float:
 
 
 @slope_error.method
-def error_of_own_fit(slope: float, rocket: Table) -> float:
-    return float(_fit_behind(slope, rocket).errors[-1])
+def error_of_own_fit(slope_error: float, slope: float, rocket: Table) -> float:
+    fit = _fit_behind(slope, rocket)
+    return float(fit.errors[-1]) if fit else slope_error
 
 
 @slope_error.mistake(credit=0.5)
