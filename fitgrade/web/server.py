@@ -1,5 +1,7 @@
 """Running the site: one process, on waitress."""
 
+import ctypes
+import gc
 import logging
 import signal
 import socket
@@ -7,6 +9,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from typing import NoReturn
 
 from waitress.server import BaseWSGIServer, create_server
 
@@ -20,11 +23,13 @@ from fitgrade.web.site import Site
 from generator.errors import UserError
 from grader.course import Course
 from grader.formats.html import warm_up
+from grader.limits import end_helpers, renew_helpers
 from grader.pipeline import EngineChoice, batch_imports
 
 FIRST_LINK_LIFETIME = timedelta(hours=1)
 """Short, since what a server prints often ends up in a log."""
 THREADS = 16
+_M_ARENA_MAX = -8
 USUAL_STACK = (
     *("numpy", "pandas", "matplotlib.pyplot", "lmfit.models"),
     *("scipy.optimize", "scipy.stats", "statsmodels.api", "statsmodels.formula.api"),
@@ -54,8 +59,13 @@ def serve(
         address = Address.parse(url or f"http://{local}:{listener.getsockname()[1]}")
         with using.open([course.root], _course_imports(course)) as engine:
             site = Site(course.root, address, engine)
+            app = create_app(site)
+            warm_up()
+            site.assignments()
+            _keep_memory_flat()
+            renew_helpers()  # while there is one thread
             server = create_server(
-                create_app(site),
+                app,
                 sockets=[listener],
                 threads=THREADS,
                 connection_limit=500,
@@ -67,13 +77,30 @@ def serve(
             )
             assert isinstance(server, BaseWSGIServer)  # one socket was given
             server.channel_class = TimedChannel
-            warm_up()
-            site.assignments()
             remember_address(site.database, address)
             person = Person("instructor", instructor)
+            for each in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(each, lambda *_: _stop(site))
             with site.workers.running():
                 ready(site, make_link(site.database, address, person, FIRST_LINK_LIFETIME))
                 server.run()
+
+
+def _keep_memory_flat() -> None:
+    """Have the memory of large uploads and pages used again soon. Call before threads start."""
+    # A rendered page is held by a cycle of few objects, however large the notebook in it.
+    gc.freeze()
+    gc.set_threshold(2_000, 5, 5)
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # glibc would keep a heap for each thread
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
+def _stop(site: Site) -> NoReturn:
+    """Threads that wait for a helper would hold up the end."""
+    site.workers.stopping.set()
+    end_helpers()
+    sys.exit()
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -9,7 +9,7 @@ from functools import cached_property
 from generator.plain import DrawnAxes, Plain
 from generator.snapshot import Snapshot, read_snapshot
 from generator.versions import Versions
-from grader.execution.model import Call, Execution, Failure, Job, Limits, Repair
+from grader.execution.model import Call, Execution, Failure, Fault, Job, Limits, Repair
 
 LIMIT_STOPS = frozenset({"timeout", "memory", "processes", "disk", "not_run"})
 
@@ -33,6 +33,7 @@ class Capture:
     """The name of the one that it ran in, if not the grader's own."""
     versions: Versions = field(default_factory=dict)
     snapshot: Snapshot | None = None
+    faults: tuple[Fault, ...] = ()
 
     @classmethod
     def of(cls, job: Job, execution: Execution) -> "Capture":
@@ -51,6 +52,7 @@ class Capture:
             environment=execution.environment,
             versions=execution.versions,
             snapshot=read_snapshot(each for cell in reversed(cells) for each in cell.outputs),
+            faults=execution.faults,
         )
 
     @cached_property
@@ -67,6 +69,7 @@ class Capture:
         met_a_limit = any(failure.stop in LIMIT_STOPS for failure in self.failures.values())
         return (
             job.names.issubset(self.names)
+            and not self.faults
             and (self.plots or not job.plots)
             and all(call_key(call) in self.returns for call in job.calls)
             and self.files_digest == _files_digest(job)
@@ -80,6 +83,7 @@ class Capture:
             "repairs": {at: [vars(each) for each in made] for at, made in self.repairs.items()},
             "limits": vars(self.limits),
             "snapshot": self.snapshot and vars(self.snapshot),
+            "faults": [vars(fault) for fault in self.faults],
         }
 
     @classmethod
@@ -100,6 +104,7 @@ class Capture:
             environment=plain.get("environment", ""),
             versions=plain.get("versions", {}),
             snapshot=Snapshot(**plain["snapshot"]) if plain.get("snapshot") else None,
+            faults=tuple(Fault(**fault) for fault in plain.get("faults", ())),
         )
 
 

@@ -6,8 +6,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from generator.handout import answer_marker, is_folded
+from generator.kinds.plot import Plot
 from generator.language import translatable, translate
 from grader.execution.model import Failure
+from grader.limits import optional
 from grader.marking.capture import Capture
 from grader.marking.merged import assigned_in, parsed
 from grader.marking.model import Flag, Mark, Notice
@@ -32,7 +34,11 @@ _REPAIRS = {
     "path": translatable("%(detail)s is a path on your own machine, so we used your files here."),
     "install": translatable("Nothing can be installed during grading, so we skipped %(detail)s."),
     "colab": translatable("%(detail)s works only in Colab, so we skipped it."),
-    "import": translatable("%(detail)s could not be imported. The rest of the cell still ran."),
+    "import": translatable("%(detail)s could not be imported, so we skipped that import."),
+    "needs_import": translatable(
+        "%(detail)s could not finish, since it needs an import that failed."
+    ),
+    "set_up": translatable("The set-up line %(detail)s failed here, so we skipped it."),
     "backend": translatable("Plots were drawn as still pictures, in place of %(detail)s."),
     "style": translatable("%(detail)s is not available here, so plots were drawn without it."),
     "output": translatable("Some output is left out, since there was too much of it."),
@@ -107,12 +113,22 @@ def flags(paper: Paper, capture: Capture) -> Iterator[Flag]:
         yield Flag("missing_package", package)
 
 
+@optional("diagnosis", instead=lambda *asked: translate("No answer was given.", asked[-1]))
 def why_missing(paper: Paper, capture: Capture, exercise_id: str, name: str, language: str) -> str:
     if place := _misplacement(paper, capture, exercise_id, name):
         return translate(_MISPLACED[place], language, name=name)
     if _has_failed(paper, capture, exercise_id):
         return translate("No value was set. A cell in this exercise failed first.", language)
     own_cells = paper.sections.cells(exercise_id) or list(paper.code)
+    if any(each.kind == "needs_import" for at in own_cells for each in capture.repairs.get(at, ())):
+        text = translatable("No value was set. A line here needs an import that failed.")
+        return translate(text, language)
+    if isinstance(paper.truths[exercise_id][name], Plot):
+        text = translatable(
+            "We found no plot for this. Draw it with Matplotlib, or show it as Plotly's markers, "
+            "lines or bars."
+        )
+        return translate(text, language)
     assigned = {"".join(found) for at in own_cells for found in _ASSIGNED.findall(paper.code[at])}
     others = {other.casefold(): other for other in assigned.difference(capture.names)}
     if close := difflib.get_close_matches(name.casefold(), sorted(others), n=1, cutoff=0.85):
@@ -128,6 +144,7 @@ def misplaced(paper: Paper, capture: Capture, marks: Iterable[Mark]) -> Iterator
             yield Flag("misplaced_answer", f"{mark.exercise} is answered {place}")
 
 
+@optional("diagnosis", instead=lambda *_: None)
 def _misplacement(paper: Paper, capture: Capture, exercise_id: str, name: str) -> str | None:
     if _is_in_a_text_cell(paper, exercise_id, name):
         return "in a text cell"
@@ -158,6 +175,7 @@ def _is_local(paper: Paper, exercise_id: str, name: str) -> bool:
     return any(name in assigned_in(function) for function in functions)
 
 
+@optional("diagnosis", instead=lambda *_: None)
 def _defined_later(paper: Paper, position: int, failure: Failure) -> str | None:
     """The undefined name, if a later cell defines it and the student ran that cell first."""
     undefined = _UNDEFINED.search(failure.message) if failure.name == "NameError" else None

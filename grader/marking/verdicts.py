@@ -18,6 +18,7 @@ from generator.language import translatable, translate
 from generator.nodes import Answer, Method, Mistake, Part, Step
 from generator.plain import Plain
 from generator.tolerance import relative
+from grader.limits import optional
 from grader.marking.fillers import fillers
 from grader.marking.model import Verdict
 from grader.marking.rounding import MOST_SLACK, RoundedAnswers
@@ -26,6 +27,9 @@ MOST_WAYS = 128
 """How many combinations of methods and of a student's own values are tried for one answer."""
 SUPPORTING = ("correct", "carried", "mistake")
 _FILLER = translatable("You gave this same number for several different answers.")
+_NOT_FOLLOWED = translatable(
+    "We could not work this out from your earlier values, so a person will mark it."
+)
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,27 @@ def is_conclusion(kind: Kind, truth: Evaluation) -> bool:
     return isinstance(kind, Decision) and bool(truth.exercise.statistics(kind.answer))
 
 
+def _judge_by_truth(
+    truth: Evaluation,
+    kinds: Mapping[Answer, Kind],
+    submitted: Mapping[str, Plain],
+    language: str,
+    carry: bool = True,
+) -> dict[str, Judgement]:
+    """As `judge`, without calling the solution on the student's values.
+
+    An answer that those might have explained is left to a person.
+    """
+    examiner = _Examiner(truth, language, False, fillers(truth, kinds, submitted), follows=False)
+    judgements = examiner.examine_all(kinds, submitted)
+    given = {name for name, each in judgements.items() if each.verdict != "missing"}
+    for name, judgement in judgements.items():
+        if judgement.verdict in ("wrong", "mistake") and given & truth.exercise.upstream[name]:
+            judgements[name] = Judgement("manual", None, translate(_NOT_FOLLOWED, language))
+    return judgements
+
+
+@optional("follow-through", instead=_judge_by_truth, key=lambda truth, *_, **__: truth.exercise.id)
 def judge(
     truth: Evaluation,
     kinds: Mapping[Answer, Kind],
@@ -61,34 +86,30 @@ def judge(
     carry: bool = True,
 ) -> dict[str, Judgement]:
     """By answer. Without ``carry``, nothing is worked out from the student's own values."""
-    rounded = RoundedAnswers(truth, kinds, submitted if carry else {})
-    examiner = _Examiner(truth, language, carry, fillers(truth, kinds, submitted), rounded)
-    for step in truth.exercise.steps:
-        if isinstance(step, Answer):
-            examiner.examine(kinds[step], submitted.get(step.name))
-    return examiner.judgements
+    examiner = _Examiner(truth, language, carry, fillers(truth, kinds, submitted))
+    return examiner.examine_all(kinds, submitted)
 
 
 class _Examiner:
     """Judges answers in the order of their dependence, remembering the student's values."""
 
     def __init__(
-        self,
-        truth: Evaluation,
-        language: str,
-        carry: bool,
-        filled: set[str],
-        rounded: RoundedAnswers,
+        self, truth: Evaluation, language: str, carry: bool, filled: set[str], follows: bool = True
     ) -> None:
-        self.rounded = rounded
-        self.truth, self.exercise = truth, truth.exercise
+        self.truth, self.exercise, self.follows = truth, truth.exercise, follows
         self.language, self.carry, self.filled = language, carry, filled
         self.judgements: dict[str, Judgement] = {}
         self._read: dict[str, Any] = {}
         self._carried: dict[str, Any] = {}
 
-    def examine(self, kind: Kind, plain: Plain) -> None:
-        self.judgements[kind.answer.name] = self._judgement(kind, plain)
+    def examine_all(
+        self, kinds: Mapping[Answer, Kind], submitted: Mapping[str, Plain]
+    ) -> dict[str, Judgement]:
+        self._rounded = RoundedAnswers(self.truth, kinds, submitted if self.carry else {})
+        for step in self.exercise.steps:
+            if isinstance(step, Answer):
+                self.judgements[step.name] = self._judgement(kinds[step], submitted.get(step.name))
+        return self.judgements
 
     def _judgement(self, kind: Kind, plain: Plain) -> Judgement:
         answer = kind.answer
@@ -132,7 +153,7 @@ class _Examiner:
         for way in self._ways(answer):
             if self._gap(kind.gap, value, way, partial(self._with_own_shares, kind, way)) <= 1:
                 return self._credited(way, answer)
-        if isinstance(kind, Number) and self.rounded.explain(kind, value):
+        if isinstance(kind, Number) and self._rounded.explain(kind, value):
             # What is a named mistake to the last digits is not put down to rounding.
             exact = replace(kind, tolerance=relative(1e-6))
             is_mistake = any(self._nearest_mistake(exact, value, w) for w in self._ways(answer))
@@ -223,6 +244,10 @@ class _Examiner:
             )
             return Judgement("wrong", 0, text)
         is_true = value == self.truth[answer.name]
+        if not self.follows:
+            statistics = self.exercise.statistics(answer)
+            is_sound = all(self.judgements[each.name] == PLAINLY_RIGHT for each in statistics)
+            return PLAINLY_RIGHT if is_true and is_sound else Judgement("wrong")
         for route in routes:
             way = self._own_way(route)
             if self._gap(kind.gap, value, way, _result(route, way.values)) <= 1:
@@ -301,6 +326,8 @@ class _Examiner:
         try:
             return action(way)
         except Exception as error:
+            if way.own and isinstance(error.__cause__ or error, MemoryError):
+                raise MemoryError from error  # past a limit, which says nothing of the answer
             if way.own:
                 return None
             if isinstance(error, AuthorError):

@@ -9,6 +9,7 @@ from generator.language import translatable
 from grader.course import Assignment
 from grader.course.gradebook.database import now
 from grader.course.gradebook.facts import Granted, HandedIn, LmsTime, Total
+from grader.course.gradebook.results import IN_CAPTURE
 from grader.policy.disclosure import Disclosure, disclosed_to
 from grader.policy.grades import grade_from
 from grader.policy.model import Attempt, Grade
@@ -199,7 +200,8 @@ def standings(assignment: Assignment) -> Iterator[Standing]:
 
 
 def uses_an_attempt(attempt: Attempt) -> bool:
-    return attempt.is_own_work and attempt.status != "failed"
+    """A notebook can feign a fault in capture, which fails only work that is wrong."""
+    return attempt.is_own_work and (attempt.status != "failed" or attempt.digest == IN_CAPTURE)
 
 
 def is_set_for(assignment: Assignment, student: Student) -> bool:

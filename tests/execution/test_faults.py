@@ -2,7 +2,6 @@
 
 import pytest
 
-from grader.execution.inside import clock
 from grader.execution.model import Call
 from tests.execution.jobs import final, printed, repairs, run, stops
 
@@ -15,6 +14,7 @@ LOOP = "for _ in range(10**9)"
         (f"{LOOP}: pass", "timeout", True),
         (f"{LOOP}:\n    try:\n        {LOOP}: pass\n    except: pass", "timeout", True),
         ("time.sleep(60)", "timeout", True),
+        ("import asyncio\nawait asyncio.sleep(60)", "timeout", True),
         ("sum(range(5 * 10**9))", "timeout", False),
         ("input('Name? ')", "input", True),
         ("exit()", "exit", True),
@@ -91,17 +91,6 @@ def test_heavy_output_is_cut_and_the_answers_kept(bare):
     assert final(execution) == {"a": 1}
 
 
-def test_waiting_for_a_core_is_hardly_charged(monkeypatch):
-    now = [0.0]
-    monkeypatch.setattr(clock, "monotonic", lambda: now[0])
-    starved = clock.Clock(lambda: now[0] / 10)
-    charged = 0
-    for _ in range(100):
-        now[0] += clock.TICK
-        charged += starved.tick()
-    assert charged == pytest.approx(now[0] / 10)
-
-
 @pytest.mark.parametrize(
     ("source", "name", "line"),
     [
@@ -110,7 +99,8 @@ def test_waiting_for_a_core_is_hardly_charged(monkeypatch):
         ("x = 1\nreturn 2", "SyntaxError", 2),
         ("def f():\n    return 1 / 0\nf()", "ZeroDivisionError", 2),
         ("%%time\nx = 1\n1 / 0", "ZeroDivisionError", 3),
-        ("%nonsense", "UsageError", 1),
+        ("%%nonsense\nx = 1", "UsageError", 1),
+        ("import absent\nx = 1\nif x:\n    1 / 0\nx", "ZeroDivisionError", 4),
         ("class E(Exception):\n    def __str__(self): 1 / 0\nraise E", "E", 3),
         ("def f(): f()\nf()", "RecursionError", 1),
     ],

@@ -72,13 +72,13 @@ def check(notebook: Path, solution: bool, junit: Path | None, **engine: Any) -> 
     bank = _bank()
     modules = {path.name: path.read_bytes() for path in notebook.parent.glob("*.py")}
     try:
-        chosen, paper = practice_paper(bank, notebook.read_bytes(), str(notebook))
+        paper = practice_paper(bank, notebook.read_bytes(), str(notebook))
         source = click.get_current_context().get_parameter_source("isolation")
         if _has_no_sandbox() and source is ParameterSource.DEFAULT:
-            _require_own(notebook, chosen)
+            _require_own(notebook, paper.practice)
             engine["isolation"] = "none"
         with EngineChoice(**engine).open([bank.course] if bank.course else []) as running:
-            checked = check_paper(chosen, paper, running, modules)
+            checked = check_paper(paper, running, modules)
     except (UserError, EngineError) as error:
         say(f"Error: {error}", err=True)
         raise SystemExit(2) from None
@@ -89,7 +89,7 @@ def check(notebook: Path, solution: bool, junit: Path | None, **engine: Any) -> 
         pages[".solution.html"] = checked.worked()
     for suffix, page in pages.items():
         write_whole(notebook.with_suffix(suffix), page)
-        say(translate("Wrote %(file)s.", chosen.language, file=notebook.with_suffix(suffix)))
+        say(translate("Wrote %(file)s.", feedback.language, file=notebook.with_suffix(suffix)))
     if junit:
         write_whole(junit, checked.junit())
     raise SystemExit(0 if checked.is_all_right else 1)

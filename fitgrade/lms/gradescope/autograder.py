@@ -26,6 +26,7 @@ from grader.policy import Disclosure, Grade, Standing, released
 from grader.policy.counting import may_lower
 from grader.policy.decisions import Decisions
 from grader.policy.receiving import store
+from grader.policy.standing import uses_an_attempt
 from grader.policy.uploads import objection
 from grader.roster.accounts import AccountMatcher
 from grader.roster.model import Student, id_key
@@ -176,7 +177,8 @@ def _results(standing: Standing, results: Results) -> Plain:
         text = translate("We could not read what you handed in, so it has no mark.", language)
         return results.unmarked(f"{text} {translate(attempt.problem, language)}")
     if attempt.status != "graded":
-        return results.unmarked(translate(UNFINISHED, language))
+        before = replace(results.before, used=results.before.used + uses_an_attempt(attempt))
+        return replace(results, before=before).unmarked(translate(UNFINISHED, language))
     if attempt.after_release or attempt.set_aside:
         reason = translate(
             "NOT MARKED. This came after the solutions were released, or was done on data that "
