@@ -79,7 +79,7 @@ def test_right_work_of_the_older_stack_is_held_and_then_has_full_marks(
 ):
     paths, root = [], tmp_path / "course"
     for number, (assignment, path, cells) in enumerate(course_of(root, exercises, count)):
-        names = re.findall(r"\('(\w+)', '(?:number|array)'", cells[-1]["source"])
+        names = re.findall(r"\('(\w+)', \('(?:number|array)'", cells[-1]["source"])
         for at in answer_cells(cells, assignment.name):
             work = cells[at]["source"]
             if found := [n for n in names if re.search(rf"(?m)^[\w, ]*\b{n}\b[\w, ]* = ", work)]:
