@@ -6,6 +6,7 @@ It is the student's word. It can hold a grade for a look, and never earns a poin
 import json
 import math
 import re
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ _CODE = (Path(__file__).parent / "templates" / "snapshot.py.txt").read_text("utf
 _OPENING, _CLOSING = "<!-- fitgrade snapshot ", " -->"
 _LONGEST = 1_000_000
 _LONGEST_VALUE = 300
+_MOST_RUNS = 300
 _TOKEN = re.compile(r"(?<![\w.])-?(?:\d+\.?\d*(?:e[-+]?\d+)?|nan|inf)|True|False", re.ASCII)
 _ALIKE = 1e-4
 """Two versions of one fitting routine end about this near each other."""
@@ -28,6 +30,11 @@ class Snapshot:
     versions: Versions
     values: Mapping[str, str]
     """The start of each answer as it prints. Functions and unanswered names are left out."""
+    ran: Sequence[int] = ()
+    """A checksum of each piece of code that had run by then."""
+
+    def has_seen(self, source: str) -> bool:
+        return zlib.crc32("".join(source.split()).encode(errors="replace")) in self.ran
 
     def agrees(self, other: "Snapshot", name: str) -> bool | None:
         """Whether both have the same value for an answer; ``None`` if either has none."""
@@ -78,6 +85,7 @@ def _parsed(text: str) -> Snapshot | None:
         saved = json.loads(text)
         versions = checked(saved["versions"])
         values = {n: v[:_LONGEST_VALUE] for n, v in saved["values"].items() if isinstance(v, str)}
+        ran = [each for each in saved.get("ran", ())[-_MOST_RUNS:] if type(each) is int]
     except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
         return None
-    return Snapshot(versions, values) if "python" in versions else None
+    return Snapshot(versions, values, ran) if "python" in versions else None

@@ -29,12 +29,14 @@ _LINES_OF_AN_ERROR = 25
 
 @dataclass(frozen=True)
 class Wanted:
-    file: Path | None = None
-    """A requirements file."""
+    files: tuple[Path, ...] = ()
+    """Requirements files."""
     lines: tuple[str, ...] = ()
     """Further requirements."""
     python: str | None = None
     """A version or a path; by default the grader's own."""
+    earlier: Environment | None = None
+    """The one that it extends, whose packages and versions stay wherever they fit."""
 
 
 def build(name: str, wanted: Wanted) -> Environment:
@@ -85,15 +87,25 @@ def _version_of(interpreter: str, scratch: Path) -> str:
 
 def _pins(wanted: Wanted, scratch: Path) -> str:
     libraries = [name for name in own_versions() if name != "python"]
-    installed, files = _installed(), [wanted.file] if wanted.file else []
+    installed, earlier = _installed(), wanted.earlier or Environment("", "")
+    kept = dict(line.split("==", 1) for line in earlier.pins.splitlines() if "==" in line)
     overrides, pins = scratch / "overrides.txt", scratch / "pins.txt"
     overrides.write_text(_pinned((name, installed[name]) for name in _RUNNERS), "utf-8")
     # uv keeps what its output file has, where it can.
-    pins.write_text(_pinned(installed.items()), "utf-8")
+    pins.write_text(_pinned((installed | kept).items()), "utf-8")
     _uv(
-        *("pip", "compile", "-", *files, "--no-header", "--no-annotate", "--override", overrides),
+        *(
+            "pip",
+            "compile",
+            "-",
+            *wanted.files,
+            "--no-header",
+            "--no-annotate",
+            "--override",
+            overrides,
+        ),
         *("--python", scratch / "probe", "--output-file", pins, *_WHEELS_ONLY),
-        given="\n".join([*wanted.lines, *libraries, *_RUNNERS, ""]),
+        given="\n".join([*wanted.lines, *additions(earlier), *libraries, *_RUNNERS, ""]),
     )
     return pins.read_text("utf-8")
 

@@ -44,6 +44,7 @@ class CallReport:
     is_function: bool
     result: Plain = None
     is_faulty: bool = False
+    missing: tuple[str, ...] = ()
     """Our code failed to read the result."""
 
 
@@ -86,7 +87,7 @@ def read_cell(
             None if failure is None else _failure(_a(dict, failure)),
             tuple(map(_repair, _list(message.get("repairs"), 200))),
         )
-        missing = tuple(_text(name, 100) for name in _a(list, message.get("missing"))[:50])
+        missing = _missing(message)
         return CellReport(
             run,
             missing,
@@ -106,10 +107,15 @@ def read_call(message: Message, *, index: int) -> CallReport | None:
             return CallReport(False)
         result = message.get("result")
         if isinstance(result, dict) and result.keys() == {"raised"}:
-            return CallReport(True, {"raised": _text(result["raised"], 100)})
+            raised = {"raised": _text(result["raised"], 100)}
+            return CallReport(True, raised, missing=_missing(message))
         return CallReport(True, _Value().read(result), message.get("faulty") is True)
     except _FormError:
         return None
+
+
+def _missing(message: Message) -> tuple[str, ...]:
+    return tuple(_text(name, 100) for name in _a(list, message.get("missing"))[:50])
 
 
 def _require(condition: bool) -> None:

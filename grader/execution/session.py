@@ -252,6 +252,7 @@ class _Session:
                 )
                 return
             self._returns.append(report)
+            self._missing.update(report.missing)
 
     def result(self) -> Execution:
         reports = iter(self._returns)

@@ -172,7 +172,9 @@ def _on_other_attempts(
     elif last.set_aside:
         yield Notice("warning", why_set_aside(last, language))
     is_explained = counted.assessment.waits_for_a_person or counted.days_late is None
-    if disclosed.feedback and grade.is_provisional and not (is_explained or counted.holds):
+    if disclosed.feedback and grade.status == "held" and not counted.holds:
+        yield Notice("warning", translate(NOT_FINAL, language))
+    elif disclosed.feedback and grade.status == "pending" and not (is_explained or counted.holds):
         text = translate(
             "This is not final: the staff have yet to look at your attempts.", language
         )

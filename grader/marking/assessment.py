@@ -18,7 +18,7 @@ from generator.plain import Plain, numbers_in
 from grader.marking import diagnostics
 from grader.marking.capture import Capture
 from grader.marking.faults import require_no_costly_fault
-from grader.marking.holds import holds
+from grader.marking.holds import with_holds
 from grader.marking.model import Assessment, Flag, Mark, Notice
 from grader.marking.paper import Given, Paper
 from grader.marking.verdicts import Judgement, is_conclusion, judge
@@ -57,7 +57,7 @@ def assess(paper: Paper, capture: Capture, language: str = "en") -> Assessment:
             name=capture.environment,
         )
         notices = (*notices, Notice("info", text))
-    return Assessment(marks, notices, flags, holds(paper, capture, marks))
+    return with_holds(Assessment(marks, notices, flags), paper, capture)
 
 
 def _marks(

@@ -178,16 +178,23 @@ def _is_local(paper: Paper, exercise_id: str, name: str) -> bool:
 @optional("diagnosis", instead=lambda *_: None)
 def _defined_later(paper: Paper, position: int, failure: Failure) -> str | None:
     """The undefined name, if a later cell defines it and the student ran that cell first."""
-    undefined = _UNDEFINED.search(failure.message) if failure.name == "NameError" else None
-    cells = paper.notebook.cells
+    name, cells = undefined_name(failure), paper.notebook.cells
     ran_at = cells[position].execution_count
-    if not undefined or ran_at is None:
+    if not name or ran_at is None:
         return None
-    name = undefined[1]
-    defines = re.compile(rf"\b(?:def|class|import|as)\s+{name}\b|\b{name}\b[\w ,]{{0,80}}=[^=]")
     later = (cells[at] for at in paper.code if at > position)
-    found = any((c.execution_count or ran_at) < ran_at and defines.search(c.source) for c in later)
+    found = any((c.execution_count or ran_at) < ran_at and defines(name, c.source) for c in later)
     return name if found else None
+
+
+def undefined_name(failure: Failure) -> str | None:
+    found = _UNDEFINED.search(failure.message) if failure.name == "NameError" else None
+    return found[1] if found else None
+
+
+def defines(name: str, source: str) -> bool:
+    pattern = rf"\b(?:def|class|import|as)\s+{name}\b|\b{name}\b[\w ,]{{0,80}}=[^=]"
+    return bool(re.search(pattern, source))
 
 
 def _code(text: str) -> str:

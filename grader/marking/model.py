@@ -1,6 +1,6 @@
 """What marking gives: plain values, worded in the student's language, ready to store."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from generator.plain import Plain
@@ -97,8 +97,6 @@ class Hold:
     detail: str
     answers: tuple[str, ...] = ()
     """The keys of those whose lost points are in doubt."""
-    versions: Versions = field(default_factory=dict)
-    """Its author's, by their own word."""
 
     @property
     def kind(self) -> str:
@@ -111,6 +109,8 @@ class Assessment:
     notices: tuple[Notice, ...] = ()
     flags: tuple[Flag, ...] = ()
     holds: tuple[Hold, ...] = ()
+    their_versions: Versions | None = None
+    """Its author's, by their own word, if a run nearer to those could give other marks."""
 
     @property
     def score(self) -> float:
@@ -128,7 +128,8 @@ class Assessment:
         return any(flag.kind == kind for flag in self.flags)
 
     def as_plain(self) -> Plain:
-        return {name: [vars(item) for item in items] for name, items in vars(self).items()}
+        lists = {name: items for name, items in vars(self).items() if isinstance(items, tuple)}
+        return vars(self) | {name: list(map(vars, items)) for name, items in lists.items()}
 
     @classmethod
     def from_plain(cls, plain: Plain) -> "Assessment":
@@ -137,4 +138,5 @@ class Assessment:
             tuple(Notice(**each) for each in plain["notices"]),
             tuple(Flag(**each) for each in plain["flags"]),
             tuple(Hold(**h | {"answers": tuple(h["answers"])}) for h in plain.get("holds", ())),
+            plain.get("their_versions"),
         )

@@ -1,4 +1,4 @@
-"""Running held work again, in the course's environments that are nearer to its author's."""
+"""Running work with lost points again, in environments that are nearer to its author's."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +10,7 @@ from grader.course.environments import environments_of
 from grader.course.gradebook.submissions import Submission
 from grader.execution.environment import Environment
 from grader.execution.model import Engine, Execution, Job
-from grader.marking.model import Assessment, Hold, Mark
+from grader.marking.model import Assessment, Mark
 from grader.pipeline.running import Outcome, run_and_mark
 
 _BATCH = 32
@@ -20,11 +20,11 @@ _BATCH = 32
 def run_in_environments(
     assignment: Assignment, submissions: Iterable[Submission], engine: Engine, rerun: bool = False
 ) -> Iterator[Outcome]:
-    """As `run_and_mark`, with a further try for held work wherever one could help."""
+    """As `run_and_mark`, with a further try wherever one could help."""
     built = [each for each in environments_of(assignment.course) if each.is_built]
     held: list[Outcome] = []
     for outcome in run_and_mark(assignment, submissions, engine, rerun):
-        if not nearest(outcome.result.assessment.holds, built):
+        if not nearest(outcome.result.assessment, built):
             yield outcome
             continue
         held.append(outcome)
@@ -34,18 +34,15 @@ def run_in_environments(
     yield from _tried(assignment, held, engine, built)
 
 
-def nearest(holds: Sequence[Hold], environments: Sequence[Environment]) -> list[Environment]:
-    """Those that could end one of these holds, the likeliest first."""
-    if not any(hold.kind in ("versions", "package") for hold in holds):
+def nearest(assessment: Assessment, environments: Sequence[Environment]) -> list[Environment]:
+    """Those in which it could get other marks, the likeliest first."""
+    if (theirs := assessment.their_versions) is None:
         return []
-    theirs = holds[0].versions
-    absent = [hold.detail for hold in holds if hold.kind == "package"]
-    differs = any(hold.kind == "versions" for hold in holds)
+    absent = [hold.detail for hold in assessment.holds if hold.kind == "package"]
     is_unknown = theirs.keys() <= {"python"}
 
     def could_help(each: Environment) -> bool:
-        is_nearer = is_unknown or _shares_more(theirs, each.versions)
-        return any(map(each.has, absent)) or (differs and is_nearer)
+        return any(map(each.has, absent)) or is_unknown or _shares_more(theirs, each.versions)
 
     return sorted(
         filter(could_help, environments),
@@ -94,7 +91,7 @@ def _tried(
     while True:
         turns: dict[Environment, list[Submission]] = defaultdict(list)
         for number, outcome in best.items():
-            likely = nearest(outcome.result.assessment.holds, built)
+            likely = nearest(outcome.result.assessment, built)
             if untried := [each for each in likely if (number, each) not in tried]:
                 tried.add((number, untried[0]))
                 turns[untried[0]].append(outcome.submission)
@@ -111,9 +108,10 @@ def _tried(
 def _improves(new: Assessment, old: Assessment) -> bool:
     """Never by whether a choice is right, or code that asks for its versions could guess twice."""
     (merit, guesses), (old_merit, old_guesses) = _merit(new.marks), _merit(old.marks)
-    if merit != old_merit:
-        return merit > old_merit
-    return guesses == old_guesses and len(new.holds) < len(old.holds)
+    if merit < old_merit:  # a line that we had passed over has now run, and spoilt an answer
+        return not new.holds and any(hold.kind == "package" for hold in old.holds)
+    has_fewer = {each.cause for each in old.holds} - {each.cause for each in new.holds}
+    return merit > old_merit or (guesses == old_guesses and bool(has_fewer))
 
 
 def _merit(marks: Sequence[Mark]) -> tuple[float, list[object]]:

@@ -138,4 +138,5 @@ class Grade:
 
     @property
     def holds(self) -> tuple[Hold, ...]:
+        """Why it is held."""
         return self.awaited.holds if self.awaited and self.status == "held" else ()

@@ -1,18 +1,18 @@
 """Adding an environment to a course, and what waits for one."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 
 from generator.errors import UserError
 from generator.files import write_whole
-from generator.versions import LIBRARIES, numbers, own_versions, series
+from generator.versions import LIBRARIES, differing, listed, numbers, own_versions, series
 from grader.course import Course
 from grader.course.environments import environment_path, environments_of
 from grader.execution.building import Wanted, additions, build
 from grader.execution.checkup import check_engine
 from grader.execution.environment import Environment
-from grader.marking.model import Hold
+from grader.marking.model import Assessment
 from grader.pipeline import EngineChoice
 from grader.policy import grade_of, grades
 from grader.roster.model import Student
@@ -21,22 +21,30 @@ from grader.term.totals import handed_out
 READY = Path(__file__).parent / "requirements"
 
 
-def by_name(course: Course, name: str) -> Wanted:
-    """The course's own file of that name, or else a ready one."""
-    for path in (environment_path(course, name), READY / f"{name}.txt"):
-        if path.is_file():
-            return Wanted(
-                path,
-                python=Environment(name, path.read_text("utf-8-sig", "replace")).python_version,
-            )
-    ready = ", ".join(sorted(path.stem for path in READY.glob("*.txt")))
-    raise UserError(f"Say what {name} holds, with -r or --like. Ready ones need neither: {ready}.")
+def by_name(course: Course, name: str, file: Path | None, python: str | None) -> Wanted:
+    """The course's environment of that name, or else a ready one, with what ``file`` adds."""
+    own, ready = environment_path(course, name), READY / f"{name}.txt"
+    files = (file,) if file else ()
+    if earlier := next((each for each in environments_of(course) if each.name == name), None):
+        # Unless its pins may move, they are requirements, among them any that were typed in.
+        files = files or (() if python else (own,))
+        return Wanted(files, python=python or earlier.python_version, earlier=earlier)
+    if not (ready.is_file() or file or python):
+        names = ", ".join(sorted(path.stem for path in READY.glob("*.txt")))
+        raise UserError(
+            f"Say what {name} holds, with -r or --like. Ready ones need neither: {names}."
+        )
+    return Wanted((ready, *files) if ready.is_file() else files, python=python)
 
 
 def like(course: Course, student: Student) -> Wanted:
-    """The versions in their held work, of packages that the course already has."""
-    held = (grade_of(each, student).holds for each in reversed(handed_out(course)))
-    theirs = next((h[0].versions for h in held if h and h[0].versions.keys() - {"python"}), None)
+    """The versions that their work names, of packages that the course already has."""
+    own_grades = [grade_of(each, student) for each in handed_out(course)]
+    attempts = sorted(
+        (a for g in own_grades for a in g.attempts), key=lambda a: (bool(a.holds), a.came_at)
+    )
+    named = (each.assessment.their_versions or {} for each in reversed(attempts))
+    theirs = next((each for each in named if each.keys() - {"python"}), None)
     if theirs is None:
         raise UserError(
             f"{student.id} has no held work that names its versions. Ask for them, or try "
@@ -68,12 +76,37 @@ def add(course: Course, name: str, wanted: Wanted, using: EngineChoice) -> Envir
     return built
 
 
-def waiting(course: Course) -> Iterator[tuple[str, tuple[Hold, ...], list[str]]]:
-    """Each assignment's holds that an environment could end, with the ids of their students."""
+def waiting(course: Course) -> dict[tuple[str, str], list[str]]:
+    """The ids of the students whom an environment could help, by assignment and what to do."""
+    found, environments = defaultdict(list), environments_of(course)
+    first: dict[tuple[str, str], str] = {}
     for assignment in handed_out(course):
-        groups: dict[tuple[str, ...], list[tuple[tuple[Hold, ...], str]]] = defaultdict(list)
         for grade in grades(assignment):
-            if holds := tuple(h for h in grade.holds if h.kind in ("versions", "package")):
-                groups[tuple(hold.detail for hold in holds)].append((holds, grade.student.id))
-        for group in groups.values():
-            yield assignment.name, group[0][0], [student for _, student in group]
+            if grade.awaited and any(h.kind in ("versions", "package") for h in grade.holds):
+                advice = _advice(grade.awaited.assessment, environments)
+                student = first.setdefault((assignment.name, advice), grade.student.id)
+                found[assignment.name, advice.replace("STUDENT", student)].append(grade.student.id)
+    return found
+
+
+def _advice(held: Assessment, environments: Sequence[Environment]) -> str:
+    add, theirs = "fitgrade environments add", held.their_versions or {}
+    absent = [hold.detail for hold in held.holds if hold.kind == "package"]
+    built = [each for each in environments if each.is_built]
+    if lacking := [name for name in absent if not any(each.has(name) for each in built)]:
+        return f"needs {', '.join(lacking)}. List what you trust in a file: {add} NAME -r FILE"
+    is_named = bool(theirs.keys() - {"python"})
+    for each in built if is_named else ():
+        if all(map(each.has, absent)) and not differing(theirs, each.versions):
+            return (
+                f"fits {each.name}. To run it there: {add} {each.name}. If it stays held, look at "
+                "it, then `fitgrade mark` or `fitgrade settle`"
+            )
+    if is_named:
+        return f"used {listed(theirs)}: {add} NAME --like STUDENT"
+    pythons = [own_versions()["python"], *(each.python_version or "0.0" for each in built)]
+    if "python" in theirs and numbers(theirs["python"]) > max(map(numbers, pythons)):
+        return f"used a newer Python: {add} NAME --python {series(theirs['python'])}"
+    if not any(each.name == "previous" for each in built):
+        return f"names no library's version. Try: {add} previous"
+    return f"names no library's version. Ask for them, and list them in a file: {add} NAME -r FILE"

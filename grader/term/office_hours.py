@@ -9,6 +9,7 @@ import numpy as np
 
 from generator.errors import UserError
 from generator.evaluation import Task
+from generator.kinds.plot import Plot
 from generator.nodes import Answer
 from generator.variant import Variant
 from grader.course import Assignment
@@ -103,6 +104,8 @@ def _text(value: object, most: int = 300) -> str:
         text = ", ".join(f"{name} = {_text(each)}" for name, each in value.items())
     elif isinstance(value, tuple | list):
         text = f"({', '.join(map(_text, value))})"
+    elif isinstance(value, Plot):
+        text = "a plot"
     elif callable(value):
         text = "a function"
     else:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from generator.errors import UserError
 from grader.copying import review
 from grader.course import Assignment
+from grader.course.environments import environments_of
 from grader.course.generation import require_handed_out
 from grader.course.gradebook.facts import Regrade
 from grader.course.gradebook.journal import EVERYONE
@@ -15,6 +16,7 @@ from grader.execution.model import Engine
 from grader.feedback import feedback_path
 from grader.marking.model import Mark
 from grader.pipeline import EngineChoice, Progress
+from grader.pipeline.environments import nearest
 from grader.pipeline.running import Outcome
 from grader.policy.decisions import Decisions
 from grader.term.changes import Change, changes_between
@@ -102,9 +104,10 @@ def _compared(
     faults: dict[str, list[str]] = {}
     for done, outcome in enumerate(outcomes, start=1):
         submission, old = outcome.submission, stored[outcome.submission.id]
-        if fault := _fault(old, outcome.result, bool(outcome.run)):
+        if fault := _fault(old, outcome.result, _is_worse_placed(assignment, outcome)):
             student = assignment.course.students_by_key.get(submission.student or "")
-            faults.setdefault(fault, []).append(student.id if student else submission.source)
+            who = student.id if student else submission.source
+            faults[fault] = list(dict.fromkeys([*faults.get(fault, ()), who]))
         elif (new := _with_kept_marks(old, outcome.result, keep_higher)) != old or outcome.run:
             results[submission.id] = new
             if outcome.run:
@@ -117,14 +120,15 @@ def _compared(
 def plan_held(
     assignment: Assignment, using: Engine | EngineChoice, progress: Progress | None = None
 ) -> Plan:
-    """What running its held work again gives, with no edit of the course adopted."""
+    """What the course's environments give where they could help. No edit is adopted."""
     gradebook = assignment.course.gradebook
     journal_id = gradebook.journal.last_id(assignment.name)
     basis = gradebook.results.fingerprints(assignment.name)
+    built = [each for each in environments_of(assignment.course) if each.is_built]
     held = {
         each: result
         for each in basis
-        if (result := gradebook.results.get(each)) and result.assessment.holds
+        if (result := gradebook.results.get(each)) and nearest(result.assessment, built)
     }
     submissions = [each for each in gradebook.submissions.all(assignment.name) if each.id in held]
     outcomes = run_afresh(assignment, submissions, using, rerun=False) if submissions else ()
@@ -213,7 +217,16 @@ def _store(plan: Plan, decisions: Decisions) -> None:
         decisions.record(change.after.student.key, Regrade(way=summary.way, **change.as_plain()))
 
 
-def _fault(old: Result, new: Result, is_run: bool) -> str | None:
+def _is_worse_placed(assignment: Assignment, outcome: Outcome) -> bool:
+    """Whether a new run is held, or lacked the environment that the stored one had."""
+    if outcome.run is None:
+        return False
+    earlier = assignment.course.gradebook.results.capture(outcome.submission.id)
+    is_elsewhere = earlier and earlier.environment and not outcome.run.capture.environment
+    return bool(outcome.result.assessment.holds or is_elsewhere)
+
+
+def _fault(old: Result, new: Result, is_worse_placed: bool) -> str | None:
     """Why the new result is no fit replacement. None of these is the student's doing."""
     if new.status == "failed":
         return new.problem
@@ -223,7 +236,7 @@ def _fault(old: Result, new: Result, is_run: bool) -> str | None:
         return f"It was marked before, but cannot be read now. {new.problem}"
     if gone := missing_packages(new) - missing_packages(old):
         return f"It imports {', '.join(sorted(gone))}, which is no longer installed."
-    if is_run and new.assessment.holds and new.assessment.score < old.assessment.score:
+    if is_worse_placed and new.assessment.score < old.assessment.score:
         return "It ran better before, with other versions or limits. See `fitgrade environments`."
     return None
 

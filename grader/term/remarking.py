@@ -47,10 +47,10 @@ def missing_packages(result: Result) -> set[str]:
 
 
 def _is_worth_a_run(assignment: Assignment, outcome: Outcome, built: Sequence[Environment]) -> bool:
-    """A package has come, or the work is newly held and was not tried in an environment."""
-    if nearest(outcome.result.assessment.holds, built):
+    """A package has come, or the work has newly lost points and was not tried in an environment."""
+    if nearest(outcome.result.assessment, built):
         stored = assignment.course.gradebook.results.get(outcome.submission.id)
-        if not (stored and stored.assessment.holds):
+        if not (stored and stored.assessment.their_versions is not None):
             return True
     return any(map(_is_installed, missing_packages(outcome.result)))
 
@@ -61,7 +61,7 @@ def run_afresh(
     using: Engine | EngineChoice,
     rerun: bool = True,
 ) -> Iterator[Outcome]:
-    """Unless ``rerun``, only held work is run, and only in the course's environments."""
+    """Unless ``rerun``, work is run only in the course's environments."""
     with (
         using.open([assignment.course.root], batch_imports(assignment, submissions))
         if isinstance(using, EngineChoice)

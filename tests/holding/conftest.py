@@ -20,4 +20,4 @@ def own_cache(_cache, monkeypatch):
 @pytest.fixture
 def previous():
     """NumPy 2.0 and pandas 2.2, which no course has until a test adds them."""
-    return build("previous", Wanted(READY / "previous.txt"))
+    return build("previous", Wanted((READY / "previous.txt",)))

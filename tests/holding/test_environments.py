@@ -49,6 +49,17 @@ def test_one_command_gives_older_work_its_marks(lab, previous):
     assert lab.scores() == [10, 10, 10]
 
 
+def test_a_change_that_leaves_no_sign_is_mended_too(lab, previous, tmp_path):
+    work = READ + "import numpy\narea = a ** (2 if numpy.__version__ < '2.1' else 3)\nrim = 4 * a"
+    assert lab.hand_in("001", work).score == 4
+    (tmp_path / "more.txt").write_text("pytz")
+    for _ in range(2):  # adding to the ready one, and then to the course's own
+        assert "pandas 2.2" in lab.run(
+            "environments", "add", "previous", "-r", tmp_path / "more.txt"
+        )
+    assert lab.grade("001").score == 10
+
+
 def test_an_environment_is_confined_too(warm_engine, previous, tmp_path):
     secret = tmp_path / "secret"
     secret.write_text("hidden")
@@ -72,6 +83,7 @@ def test_other_versions_give_no_second_guess(lab, previous):
     work = RIGHT + "import numpy\ncolour = 'red' if hasattr(numpy, 'trapz') else 'blue'"
     grade = lab.hand_in("001", as_file(saved(lab, "001", work, previous)))
     assert (grade.status, grade.score_so_far, grade.max_score) == ("held", 10, 13)
+    assert "fits previous" in lab.run("environments")
 
 
 def test_a_forged_snapshot_earns_nothing_and_installs_nothing(lab, previous, _cache):

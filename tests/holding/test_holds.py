@@ -33,6 +33,13 @@ def causes(grade):
         (POOR, OLD, "versions"),
         ("from numpy import square_of\n" + READ + "area = square_of(a)", OLD, "versions"),
         (READ + "d = {'a': a}\nprint(f'{d['a']}')\narea = a * a", {"python": "3.99.0"}, "versions"),
+        (
+            f"{READ}try:\n    a.gone\n    area = a * a\nexcept Exception: pass\narea",
+            OLD,
+            "versions",
+        ),
+        (RIGHT + "from absent import spoil\narea = spoil(a)\nrim = 1", {}, "package:absent"),
+        ("%matplotlib qt\n(1).window\n" + RIGHT, {}, "sandbox"),
         ("import absent\n" + READ + "area = absent.square(a)", {}, "package:absent"),
         ("import socket\nsocket.socket()\n" + RIGHT, {}, "sandbox"),
         ("x = bytes(1_500_000_000)\n" + RIGHT, {}, "limits"),
@@ -61,6 +68,39 @@ def test_what_ran_well_for_its_author_is_held(lab, work, versions, cause):
 def test_a_students_own_error_is_graded_at_once(lab, work, as_they_saw, versions, score):
     grade = lab.hand_in("001", as_file(saved(lab, work, as_they_saw, versions=versions)))
     assert (grade.status, grade.score) == ("graded", score)
+
+
+def test_a_line_that_was_passed_over_holds_even_full_marks(lab):
+    work = RIGHT + "from absent import spoil\narea = spoil(a)"
+    grade = lab.hand_in("001", as_file(saved(lab, work, POOR, versions={})))
+    assert (causes(grade), grade.score_so_far) == (["package:absent"], 10)
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [("return x.gone", "versions"), ("import absent", "package:absent"), ("return gone", None)],
+)
+def test_a_function_that_fails_only_when_we_call_it(lab, body, cause):
+    double = """@hidden\ndef inputs(rng):\n    return [1.5]\n
+@answer(called_with=inputs)\ndef double():\n    "Twice."\n    return lambda x: 2 * x\n\n"""
+    lab.edit("@rim.mistake", f"{double}@rim.mistake")
+    lab.edit('"rim"', '"rim", "double"', "exercises/square.md")
+    lab.run("generate", "hw1")
+    grade = lab.hand_in("001", as_file(saved(lab, f"{RIGHT}def double(x):\n    {body}")))
+    assert causes(grade) == ([cause] if cause else [])
+
+
+def test_running_a_cell_again_unchanged_keeps_the_sign(lab):
+    work = READ + "import os\narea = a * a if os.path.exists('theirs') else 1\nrim = 4 * a"
+    cells = filled(released_cells(lab.hw1, "001"), {"square": work})
+    order = code_positions(cells)
+    cells = session(lab.engine, cells, [*order, order[-2]], files={"theirs": b""})
+    assert causes(lab.hand_in("001", as_file(claiming(cells, **OLD)))) == ["versions"]
+
+
+def test_chained_assignment_holds_a_notebook_with_no_outputs(lab):
+    work = "import pandas as pd\nt = pd.DataFrame({'a': [1.0]})\nt['a'][0] = a\narea = t.a[0] ** 2"
+    assert causes(lab.hand_in("001", READ + work)) == ["versions"]
 
 
 def test_a_package_that_nothing_uses_holds_nothing(lab):

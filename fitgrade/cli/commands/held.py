@@ -12,7 +12,6 @@ from fitgrade.terminal import counted, say, some
 
 if TYPE_CHECKING:
     from grader.course import Assignment
-    from grader.marking.model import Hold
     from grader.pipeline import EngineChoice
 
 
@@ -36,8 +35,10 @@ def settle(name: str, cause: str | None, students: tuple[str, ...], undo: bool, 
         _list_causes(assignment)
         return
     with deciding(assignment, why=why) as decisions:
-        before = [find_grade(assignment, each) for each in students] or list(grades(assignment))
-        decisions.settle(before, cause, not undo)
+        before = list(grades(assignment))
+        decisions.settle(
+            [find_grade(assignment, each) for each in students] or before, cause, not undo
+        )
     for grade in before:
         if any(each.original.student in decisions.concerned for each in grade.attempts):
             say_change(assignment, grade)
@@ -78,19 +79,8 @@ def environments(context: click.Context) -> None:
         unbuilt = f"not built here. Run `fitgrade environments add {each.name}`"
         extra = f"; also {some(added)}" if (added := additions(each)) else ""
         say(f"{each.name}: {listed(each.versions) + extra if each.is_built else unbuilt}")
-    for name, holds, students in waiting(course):
-        say(f"\n{name}: {counted(len(students), 'student')} ({some(students)})")
-        for hold in holds:
-            say(f"    {_remedy(hold, students[0])}")
-
-
-def _remedy(hold: "Hold", student: str) -> str:
-    add = "fitgrade environments add"
-    if hold.kind == "package":
-        return f"needs {hold.detail}. If you trust it, list it in a file: {add} NAME -r FILE"
-    if hold.versions.keys() - {"python"}:
-        return f"used {hold.detail}: {add} NAME --like {student}"
-    return f"used {hold.detail}. Try: {add} previous"
+    for (name, advice), students in waiting(course).items():
+        say(f"\n{name}: {counted(len(students), 'student')} ({some(students)})\n    {advice}")
 
 
 @environments.command()
@@ -109,15 +99,14 @@ def add(
 ) -> None:
     """Build the environment NAME, and run the held work that it could help.
 
-    With neither -r nor --like, NAME is one that the course already lists, or `previous`, which
-    has NumPy 2.0 and pandas 2.2.
+    `previous` is ready, with NumPy 2.0 and pandas 2.2. If the course has NAME already, it is built
+    again, with whatever -r adds.
     """
     from dataclasses import replace
 
     from generator.versions import listed
     from grader.course import open_course
     from grader.course.environments import environment_path
-    from grader.execution.building import Wanted
     from grader.pipeline import EngineChoice
     from grader.roster import find_student
     from grader.term import environments as adding
@@ -131,7 +120,7 @@ def add(
         wanted = adding.like(course, find_student(course.students, like))
         say(f"Asking for {', '.join(wanted.lines)}, on Python {python or wanted.python}.")
     else:
-        wanted = Wanted(requirements) if requirements else adding.by_name(course, name)
+        wanted = adding.by_name(course, name, requirements, python)
     say(f"Building {name}. This can take a few minutes.", err=True)
     built = adding.add(course, name, replace(wanted, python=python or wanted.python), using)
     say(f"Wrote {near(path)}: {listed(built.versions)}.")
@@ -151,8 +140,10 @@ def _run_held(assignment: "Assignment", using: "EngineChoice", why: str) -> None
     for change in plan.changes:
         scores = f"{grade_text(change.before)} → {grade_text(change.after)}"
         say(f"{assignment.name}: {addressee(change.after)}: {scores}")
+        for line in change.answer_lines() if not change.gain else ():
+            say(f"    {line}")
     for fault, students in plan.faults.items():
         say(f"{assignment.name}: not run again: {some(students)}. {fault}", err=True)
-    held = [each.student.id for each in grades(assignment) if each.holds] if plan.examined else []
+    held = [each.student.id for each in grades(assignment) if each.holds]
     if held:
         say(f"Still held: {some(held)}. See `fitgrade settle {assignment.name}`.")

@@ -190,8 +190,10 @@ class Runtime:
                     self._watchdog.stop()
             except BaseException as error:
                 result = {"raised": type_name(error)}
+                self._set_up.note_missing(error)
         faulty = bool(faults.take())
-        return {"call": request["index"], "callable": True, "result": result, "faulty": faulty}
+        report = {"result": result, "faulty": faulty, "missing": sorted(self._set_up.missing)}
+        return {"call": request["index"], "callable": True, **report}
 
     def placeholder(self, name: str) -> None:
         self._namespace.setdefault(name, ...)

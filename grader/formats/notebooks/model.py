@@ -22,6 +22,8 @@ class Cell:
     """By its author, as far as the file shows."""
     saved_error: str = ""
     """The exception that it gave them, as ``Name: message``."""
+    warned_of_change: bool = False
+    """A library told them that it will behave otherwise in a later version."""
 
 
 @dataclass(frozen=True)

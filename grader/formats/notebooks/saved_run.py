@@ -16,7 +16,7 @@ def with_saved_run(notebook: Notebook, saved: Sequence[Saved], metadata: Saved) 
     # Colab drops the counts of an earlier day, so there a cell with no output may well have run.
     all_ran = "colab" in metadata and any(outputs)
     cells = tuple(
-        replace(cell, was_run=True, saved_error=_error(own))
+        replace(cell, was_run=True, saved_error=_error(own), warned_of_change=_warns(own))
         if own or all_ran or cell.execution_count is not None
         else cell
         for cell, own in zip(notebook.cells, outputs, strict=True)
@@ -36,6 +36,10 @@ def _error(outputs: Sequence[Saved]) -> str:
             parts = output.get("ename"), output.get("evalue")
             return ": ".join(each[:500] if isinstance(each, str) else "" for each in parts)
     return ""
+
+
+def _warns(outputs: Sequence[Saved]) -> bool:
+    return any("FutureWarning" in str(o.get("text")) for o in outputs if o.get("name") == "stderr")
 
 
 def _outputs(cell: Saved) -> list[Saved]:

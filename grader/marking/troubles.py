@@ -1,0 +1,140 @@
+"""Signs that something went wrong here, and not for a notebook's author."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from generator.handout import own_part
+from generator.versions import numbers
+from grader.execution.model import Failure
+from grader.marking.diagnostics import defines, undefined_name
+from grader.marking.model import Hold, Mark
+from grader.marking.two_runs import TwoRuns
+
+_LIMITS = {"timeout": "cell_timeout", "not_run": "cell_timeout", "memory": "memory_mb"}
+"""The setting that lifts each."""
+_FIXED_LIMITS = {
+    "crash": "Python crashed",
+    "processes": "it needs more processes than are allowed",
+    "disk": "it writes more than is allowed",
+}
+_REFUSED = re.compile(
+    r"PermissionError|URLError|ConnectionError|gaierror|Operation not permitted|Read-only file"
+    r"|Permission denied|Network is unreachable|name resolution|AF_UNIX path too long"
+)
+_SUBSTITUTIONS = ("path", "backend", "style", "install", "colab", "set_up")
+_SUBSTITUTED = "we put something else in place of a path, a setting or a backend"
+_OWN_ERRORS = ("UnboundLocalError", "ZeroDivisionError", "AssertionError", "CellTimeout")
+_SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
+_PACKAGE = re.compile(r"[A-Za-z_]\w{0,39}", re.ASCII)
+
+# What is right elsewhere and not here. These are the only signs where no outputs were saved.
+_REMOVED = "trapz|in1d|row_stack|get_cmap|applymap|delim_whitespace|simps|cumtrapz"
+_KNOWN_ERRORS = re.compile(
+    rf"'(?:{_REMOVED})'|converted to Python scalars|was removed in|is read-only"
+    r"|^KeyError: -?\d+$|^SyntaxError: f-string"
+)
+_KNOWN_CODE = re.compile(
+    rf"\b(?:{_REMOVED})\b"
+    r"""|\[["'][^\]\n]{1,80}\](?:\.i?loc)?\[[^\n]{1,200}?\] *[-+*/]?=[^=]"""  # df["a"][0] = 1
+    r"|(?:\]|\.\w{1,80})\.\w{1,80}\([^\n]{0,200}?inplace *= *True"  # on one column
+)
+
+
+def troubles(runs: TwoRuns, doubted: Sequence[Mark]) -> Iterator[Hold]:
+    """``doubted`` are the answers that may have come out otherwise for the author."""
+    capture, cells = runs.capture, runs.paper.notebook.cells
+    versions = [Hold("versions", runs.versions_text)] if runs.versions_text else []
+    raised = _raised_by_functions(runs, doubted)
+    if capture.failures or raised or runs.has_repair("needs_import"):
+        for package in filter(_PACKAGE.fullmatch, capture.missing_packages):
+            if not any(f"'{package}" in cell.saved_error for cell in cells):
+                yield Hold(f"package:{package}", package)
+        if _lacks_part_of_a_package(runs):
+            yield from versions
+    for position, failure in capture.failures.items():
+        yield from _of_a_cell(runs, position, failure, versions)
+    if any(cell.was_run for cell in cells):
+        seen = {cell.saved_error.partition(":")[0] for cell in cells}
+        if raised - seen - {*_OWN_ERRORS, "NameError", "ModuleNotFoundError"}:
+            yield from versions
+    if any(map(runs.has_changed, doubted)):
+        is_ours = not versions and runs.has_repair(*_SUBSTITUTIONS)
+        yield from [Hold("sandbox", _SUBSTITUTED)] if is_ours else versions
+    elif _may_have_changed_silently(runs, doubted):
+        yield from versions
+
+
+def _of_a_cell(runs: TwoRuns, position: int, failure: Failure, versions: list[Hold]) -> list[Hold]:
+    cell, error = runs.paper.notebook.cells[position], f"{failure.name}: {failure.message}"
+    ran_well = cell.was_run and not cell.saved_error
+    if failure.stop in _LIMITS:
+        is_ours = ran_well and not (failure.stop == "not_run" and _has_own_timeout(runs))
+        return [Hold("limits", _LIMITS[failure.stop])] if is_ours else []
+    if failure.stop in _FIXED_LIMITS:
+        return [Hold("sandbox", _FIXED_LIMITS[failure.stop])] if ran_well else []
+    is_known = _KNOWN_ERRORS.search(error) and not _KNOWN_ERRORS.search(cell.saved_error)
+    if failure.stop != "error" or (cell.saved_error.startswith(failure.name) and not is_known):
+        return []
+    if _REFUSED.search(error):
+        return [Hold("sandbox", "the network, or a file outside its folder, was refused")]
+    if not (is_known or (cell.was_run and _could_be_ours(runs, position, failure))):
+        return []
+    if versions and failure.name != "FileNotFoundError":
+        return versions
+    is_substituted = runs.has_repair(*_SUBSTITUTIONS, until=position)
+    return [Hold("sandbox", _SUBSTITUTED)] if is_substituted else []
+
+
+def _could_be_ours(runs: TwoRuns, position: int, failure: Failure) -> bool:
+    capture = runs.capture
+    if failure.name in _SYNTAX_ERRORS:
+        theirs, ours = runs.theirs.get("python"), capture.versions.get("python")
+        return not (theirs and ours) or numbers(theirs) > numbers(ours)
+    if name := undefined_name(failure):
+        # If an earlier cell failed, that is judged itself. Otherwise one may have hidden its error.
+        is_first = position == min(capture.failures) and not runs.has_repair("needs_import")
+        earlier = (source for at, source in runs.paper.code.items() if at <= position)
+        hides = (source for source in earlier if _can_hide_an_error(source))
+        return "import *" in runs.code or (is_first and any(defines(name, s) for s in hides))
+    is_absent = failure.name == "ModuleNotFoundError" and capture.missing_packages
+    return not (failure.name in _OWN_ERRORS or "'ellipsis'" in failure.message or is_absent)
+
+
+def _may_have_changed_silently(runs: TwoRuns, doubted: Sequence[Mark]) -> bool:
+    """Where no saved value can tell: a plot, a function, or a last cell that was not run."""
+    unexplained = [m for m in doubted if m.verdict != "missing" or not runs.capture.failures]
+    cells = runs.paper.notebook.cells
+    hidden = [c.source for c in cells if c.was_run and _can_hide_an_error(c.source)]
+    is_swallowed = any(
+        defines(m.name, source) for m in unexplained if m.verdict == "missing" for source in hidden
+    )
+    is_warned = any(cell.warned_of_change for cell in cells) or _KNOWN_CODE.search(runs.code)
+    return bool(unexplained and (is_swallowed or is_warned))
+
+
+def _can_hide_an_error(source: str) -> bool:
+    return bool(re.search(r"\bexcept\b|%%capture|\bsuppress\(", own_part(source)))
+
+
+def _raised_by_functions(runs: TwoRuns, doubted: Sequence[Mark]) -> set[str]:
+    names = {mark.name for mark in doubted if mark.kind == "function"}
+    calls = (each for key, each in runs.capture.returns.items() if key.partition("@")[0] in names)
+    results = (result for each in calls for result in each or ())
+    return {each["raised"] for each in results if isinstance(each, dict) and "raised" in each}
+
+
+def _has_own_timeout(runs: TwoRuns) -> bool:
+    cells = runs.paper.notebook.cells
+    overdue = (cells[at] for at, each in runs.capture.failures.items() if each.stop == "timeout")
+    return any(cell.saved_error or not cell.was_run for cell in overdue)
+
+
+def _lacks_part_of_a_package(runs: TwoRuns) -> bool:
+    """Whether a cell imports what an installed package no longer has, or not yet."""
+    capture, cells = runs.capture, runs.paper.notebook.cells
+    return any(
+        repair.kind == "import" and repair.detail.partition(".")[0] not in capture.missing_packages
+        for at, repairs in capture.repairs.items()
+        if cells[at].was_run and not re.match("ImportError|ModuleNotFound", cells[at].saved_error)
+        for repair in repairs
+    )
