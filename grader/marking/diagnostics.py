@@ -31,7 +31,7 @@ _STOPS = {
     "not_run": translatable("The notebook's time ran out before code cell %(number)s."),
 }
 _REPAIRS = {
-    "path": translatable("%(detail)s is a path on your own machine, so we used your files here."),
+    "path": translatable("%(detail)s does not exist here, so we used your files in its place."),
     "install": translatable("Nothing can be installed during grading, so we skipped %(detail)s."),
     "colab": translatable("%(detail)s works only in Colab, so we skipped it."),
     "import": translatable("%(detail)s could not be imported, so we skipped that import."),

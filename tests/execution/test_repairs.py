@@ -45,8 +45,8 @@ def test_folders_and_saving_elsewhere_do_no_harm(fork):
         "import shutil; shutil.copy('/content/drive/rocket.csv', '.')",
         "os.makedirs('/Users/me/figures', exist_ok=True)",
         "plt.figure(figsize=(1, 1)).savefig('/Users/me/figures/a.png')",
-        "pd.DataFrame({'b': [9]}).to_csv('/content/out/rocket.csv')",
-        "a = pd.read_csv('/content/out/rocket.csv').b[0], pd.read_csv('rocket.csv').b[0]",
+        "pd.DataFrame({'b': [9]}).to_csv('/Users/me/rocket.csv')",
+        "a = pd.read_csv('/Users/me/rocket.csv').b[0], pd.read_csv('rocket.csv').b[0]",
         names="a",
         files=FILES,
     )

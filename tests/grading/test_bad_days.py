@@ -141,7 +141,7 @@ def test_one_batch_with_every_kind_of_trouble(tmp_path, engine):
     ):
         assert needs_a_look in result.stdout
     pages = root / "feedback" / "hw1"
-    assert "a path on your own machine" in (pages / "path.html").read_text("utf-8")
+    assert "does not exist here" in (pages / "path.html").read_text("utf-8")
     assert "UnicodeEncodeError" not in (pages / "japanese.html").read_text("utf-8")
     assert "<script" not in (pages / "html.html").read_text("utf-8")
     assert processes_marked(scratch) == []

@@ -26,6 +26,8 @@ _LINE = re.compile(
     rf"^([ \t]*)((?:[!%]+ *{_INSTALL}|(?:sudo +|uv +|[\w.]+ +-m +)?{_INSTALLER})(?:.*\\\n)*.*)",
     re.IGNORECASE | re.MULTILINE,
 )
+# One command of a shell line, with its comment.
+_SIMPLE = re.compile(r"""(?:"[^"]*"|'[^']*'|\\\n|\\.|(?<!\S)#.*|>&|&>|[^;&|\n])+""")
 _SHELL_CELL = re.compile(r"\s*%%(bash|sh|script|shell)\b")
 _COLAB = {
     "drive": ("mount", "flush_and_unmount"),
@@ -36,14 +38,31 @@ _COLAB = {
 }
 
 
-def without_installs(source: str) -> str:
-    nothing = "true" if _SHELL_CELL.match(source) else "pass"
+def mend_commands(source: str) -> str:
+    """The cell without its installs. Other commands on the same line stay."""
+    if _SHELL_CELL.match(source):
+        return _mended(source)
 
     def passed_over(match: re.Match[str]) -> str:
-        note("install", match[2].strip())
-        return match[1] + nothing + "\n" * match[2].count("\n")
+        line = match[2].replace("\\\n", " ")
+        commands = [each for each in _SIMPLE.findall(line.lstrip("!% ")) if each.strip()]
+        if all(_COMMAND.match(each.strip()) for each in commands):
+            note("install", match[2].strip())
+            line = "pass"
+        else:
+            line = "!" + _without_installs(line.lstrip("!% "))
+        return match[1] + line + "\n" * match[2].count("\n")
 
     return _LINE.sub(passed_over, source)
+
+
+def _without_installs(script: str) -> str:
+    # `cd .` does nothing in every system's shell.
+    return _SIMPLE.sub(lambda each: "cd . " if _is_install(each[0].strip()) else each[0], script)
+
+
+def _mended(script: str) -> str:
+    return paths.for_shell(_without_installs(script))
 
 
 def _is_install(command: object) -> bool:
@@ -108,9 +127,13 @@ def install() -> None:
 
     @functools.wraps(start)
     def start_unless_install(self: Any, args: Any, *rest: Any, **options: Any) -> None:
-        if _is_install(args):
+        if options.get("shell") and isinstance(args, str):
+            args = _mended(args)
+        elif _is_install(args):
             args = "exit 0" if options.get("shell") else [sys.executable, "-S", "-c", ""]
+        elif isinstance(args, list | tuple):
+            args = [paths.for_program(each) if isinstance(each, str) else each for each in args]
         start(self, args, *rest, **options)
 
     setattr(subprocess.Popen, "__init__", start_unless_install)  # noqa: B010
-    os.system = lambda command: 0 if _is_install(command) else system(command)
+    os.system = lambda command: system(_mended(os.fsdecode(command)))

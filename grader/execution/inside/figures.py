@@ -136,6 +136,42 @@ def _patch_plotly(module: Any) -> None:
         setattr(module, name, looking(getattr(module, name)))
 
 
+class _Tex:
+    """Once LaTeX has been asked for, a label that only LaTeX can set is drawn as it was typed."""
+
+    def __init__(self) -> None:
+        self._is_wanted = False
+
+    def turn_down(self) -> None:
+        self._is_wanted = True
+        note("style", "text.usetex")
+
+    def patch_text(self, module: Any) -> None:
+        set_usetex, prepare = module.Text.set_usetex, module.Text._preprocess_math
+
+        @functools.wraps(set_usetex)
+        def keep_off(text: Any, usetex: object) -> None:
+            if usetex:
+                self.turn_down()
+            set_usetex(text, False)
+
+        def plain_unless_known(text: Any, line: str) -> tuple[str, object]:
+            line, is_math = prepare(text, line)
+            if is_math and self._is_wanted:
+                from matplotlib.mathtext import MathTextParser
+
+                try:
+                    MathTextParser("path").parse(line)
+                except ValueError:
+                    is_math = False
+            return line, is_math
+
+        module.Text.set_usetex, module.Text._preprocess_math = keep_off, plain_unless_known
+
+
+_tex = _Tex()
+
+
 def _without_tex(matplotlib: Any) -> None:
     """Keep ``text.usetex`` off.
 
@@ -146,7 +182,7 @@ def _without_tex(matplotlib: Any) -> None:
 
     def switched_off(value: object) -> bool:
         if is_on(value):
-            note("style", "text.usetex")
+            _tex.turn_down()
         return False
 
     validators["text.usetex"] = switched_off
@@ -172,6 +208,7 @@ def install(shell: Any) -> None:
     when_imported("matplotlib", lambda module: setattr(module, "use", _headless(module.use)))
     when_imported("matplotlib", _without_tex)
     when_imported("matplotlib", lambda module: module.rc("text", hinting="no_hinting"))  # faster
+    when_imported("matplotlib.text", _tex.patch_text)
     when_imported("matplotlib.style", _skip_unknown_styles)
     when_imported("matplotlib.figure", _patch_figure)
     when_imported("matplotlib.pyplot", _patch_pyplot)

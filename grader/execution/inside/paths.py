@@ -1,25 +1,25 @@
-"""Lets a path from the student's own machine find the job's file of that name.
+"""Says what stands here for a path from the student's own machine, or from Colab.
 
-A path is only ever redirected once it has failed, and only into the job's own folders.
+Colab's ``/content`` is the working folder. Any other path is only redirected once it has failed,
+and only into the job's own folders.
 """
 
-import builtins
-import contextlib
+# Paths stay as they were typed, which pathlib would not leave them.
+# ruff: noqa: PTH100, PTH103, PTH118, PTH119, PTH120
+
 import fnmatch
-import functools
-import glob
-import io
 import os
 import re
+import shlex
 import shutil
 import sys
 import tempfile
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from .hooks import note, when_imported
+from . import intentions
+from .hooks import note
 
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 _PERSONAL = re.compile(
@@ -32,11 +32,21 @@ _ESCAPES = str.maketrans(
 )
 _COPY_NUMBER = re.compile(r" ?\(\d+\)(?=\.\w+$)")
 
+_COLAB = re.compile(r"/content(?!/+g?drive(?:/|$))(?=/|$)")
+_COLAB_WORD = re.compile(
+    r"""(?<![^\s=<>(])(?:(["'])(/content(?:/[^"'\n]*)?)\1"""
+    r"""|/content(?:/(?:\\ |[^\s;&|<>()"'])*)?(?![\w.-]))"""
+)
+
 _files: dict[str, list[tuple[list[str], str]]] = {}
-_written: dict[str, str] = {}
-_made: set[Path] = set()
+_entered: dict[str, str] = {}
+"""The folders elsewhere that the notebook changed into, with where that took it."""
+_taken: set[str] = set()
+"""The paths that one of the job's files has stood for."""
 _first: list[str] = []
 _folder = ""
+_aside = ""
+"""Holds what is saved elsewhere, in folders of the same names."""
 
 
 def use_files(folder: str, names: Iterable[str]) -> None:
@@ -63,9 +73,13 @@ def _all_files() -> list[Path]:
     return [Path(file) for group in _files.values() for _, file in group]
 
 
+def is_likely(path: str) -> bool:
+    return os.path.basename(path) in _first
+
+
 def find(name: str) -> Path | None:
     """The job's file that goes by this name."""
-    found = _to_read(name)
+    found = _namesake(name)
     return Path(found) if found else None
 
 
@@ -88,101 +102,140 @@ def _parts(path: str) -> list[str]:
     return unicodedata.normalize("NFC", path.translate(_ESCAPES)).casefold().split("/")
 
 
-def _text(path: object) -> str:
+def text_of(path: object) -> str:
+    """Empty for what is no path, and until there is a job."""
     return os.fsdecode(path) if _folder and isinstance(path, str | bytes | os.PathLike) else ""
 
 
-def _to_read(path: object) -> str | None:
-    text = _text(path)
-    if text in _written:
-        note("path", text)
-        return _written[text]
-    parts = _parts(text)
+def _is_in(path: str, folder: str) -> bool:
+    return f"{path}{os.sep}".startswith(folder + os.sep)
+
+
+def is_impossible(path: str) -> bool:
+    """Whether it is a Windows path, which this system would take for a strange file name."""
+    return sys.platform != "win32" and bool(_DRIVE.match(path))
+
+
+def is_elsewhere(path: str) -> bool:
+    """Whether it lies outside the folders in which a notebook makes its own files."""
+    if is_impossible(path) or path.startswith(("~", "\\\\", "..\\")):
+        return True
+    whole = os.path.abspath(path)
+    own = (_folder, os.environ.get("TMPDIR", _folder))
+    is_own = any(_is_in(whole, each) for each in own) or os.path.dirname(whole) == "/tmp"
+    return not (is_own or _COLAB.match(path))
+
+
+def is_personal(path: str) -> bool:
+    """Whether it looks like a place where a student keeps files."""
+    # `~` and `..` have often been expanded by now, to somewhere near the job's folder.
+    is_such = _PERSONAL.match(path) or path.startswith(str(Path.home()))
+    return bool(is_such) and not path.startswith(_folder)
+
+
+def here(path: str) -> str:
+    """The path, with ``/content`` or a folder that was entered put as the folder that it is."""
+    if _COLAB.match(path):
+        return _folder + path.removeprefix("/content")
+    for entered in sorted(_entered, key=len, reverse=True):
+        if f"{(plain := path.translate(_ESCAPES))}/".startswith(f"{entered}/"):
+            note("path", path)
+            return _entered[entered] + plain.removeprefix(entered)
+    return path
+
+
+def aside(path: str) -> str:
+    """Where a path elsewhere is kept, so that no data file is overwritten."""
+    global _aside
+    _aside = _aside or tempfile.mkdtemp()
+    parts = path.translate(_ESCAPES).replace(":", "").split("/")
+    return os.path.join(_aside, *("_up" if part == ".." else part for part in parts))
+
+
+def kept(path: str) -> str | None:
+    """What the notebook has saved under this path elsewhere."""
+    if _aside and is_elsewhere(path) and os.access(aside(path), os.F_OK):
+        note("path", path)
+        return aside(path)
+    return None
+
+
+def _namesake(path: str) -> str | None:
+    parts = _parts(path)
     candidates = _files.get(parts[-1]) or _files.get(_COPY_NUMBER.sub("", parts[-1]))
-    if not candidates or "site-packages" in parts or text.startswith(sys.base_prefix + "/lib"):
+    if not candidates or "site-packages" in parts or path.startswith(sys.base_prefix + "/lib"):
         return None
-    # In a folder of the notebook's own making, a missing file is one that it has yet to write.
-    if _made and Path(text).absolute().parent in _made:
-        return None
-    note("path", text)
-    return max(candidates, key=lambda each: len(each[0]) * (parts[-len(each[0]) :] == each[0]))[1]
+    found = max(candidates, key=lambda each: len(each[0]) * (parts[-len(each[0]) :] == each[0]))[1]
+    # The notebook may have removed or renamed it.
+    return found if os.access(found, os.F_OK) else None
 
 
-def _to_write(path: object) -> str | None:
-    """A temporary file to write in place of ``path``, so that no data file is overwritten."""
-    text = _text(path)
-    if not text:
+def to_read(path: str) -> str | None:
+    """The job's file to read in place of a missing one, unless the notebook expects it missing."""
+    found = _namesake(path)
+    if not found or intentions.is_caught() or intentions.is_product(path):
         return None
-    if text not in _written:
-        _written[text] = str(Path(tempfile.mkdtemp(), text.translate(_ESCAPES).split("/")[-1]))
-    note("path", text)
-    return _written[text]
+    note("path", path)
+    _taken.add(path)
+    return found
 
 
-def _to_folder(path: object) -> str | None:
-    if not (text := _text(path)):
-        return None
-    note("path", text)
-    parts = [part for part in _parts(text) if part]
+def to_look_at(path: str) -> str | None:
+    if _namesake(path) and not intentions.wants_the_truth(is_elsewhere(path)):
+        return to_read(path)
+    return None
+
+
+def to_write(path: str) -> str | None:
+    """Where to write a file whose folder is missing. That folder is made."""
+    place = here(path)
+    if is_elsewhere(place):
+        place = aside(path)
+    folder = os.path.dirname(place)
+    if not os.access(folder, os.F_OK):
+        if not folder or (not is_elsewhere(path) and intentions.is_caught()):
+            return None
+        os.makedirs(folder, exist_ok=True)
+    note("path", path)
+    return place
+
+
+def _likely_folder(path: str) -> str:
+    note("path", path)
+    parts = [part for part in _parts(path) if part]
     for own_parts, file in (each for group in _files.values() for each in group):
         if len(own_parts) > 1 and own_parts[-2:-1] == parts[-1:]:
             return str(Path(file).parent)
     return _folder
 
 
-def _is_personal(path: object) -> bool:
-    text = _text(path)
-    # `~` and `..` have often been expanded by now, to somewhere near the job's folder.
-    return bool(_PERSONAL.match(text)) or text.startswith(str(Path.home()))
+def to_enter(path: str) -> str | None:
+    """The folder to change into in place of a missing one. From now on it goes by both names."""
+    saved = kept(path)
+    if not saved and intentions.is_caught():
+        return None
+    folder = _likely_folder(path)
+    if saved:
+        shutil.copytree(saved, folder, dirs_exist_ok=True)
+    if is_elsewhere(path) and is_personal(path) and not path.startswith(".."):
+        _entered[path.translate(_ESCAPES).rstrip("/")] = folder
+    return folder
 
 
-def _forgiving_open(real: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(real)
-    def forgiving(file: Any, mode: str = "r", *args: Any, **options: Any) -> Any:
-        writing = "r" not in mode
-        if writing and sys.platform != "win32" and _DRIVE.match(_text(file)):
-            file = _to_write(file)
-        try:
-            return real(file, mode, *args, **options)
-        except OSError as error:
-            if not writing:
-                other = _to_read(file)
-            else:
-                other = _to_write(file) if isinstance(error, FileNotFoundError) else None
-            if other is None:
-                raise
-        return real(other, mode, *args, **options)
-
-    return forgiving
+def to_list(path: str) -> str | None:
+    return _likely_folder(path) if is_personal(path) and not intentions.is_caught() else None
 
 
-def _forgiving(real: Callable[..., Any], redirect: Callable[[Any], str | None]) -> Any:
-    @functools.wraps(real)
-    def forgiving(*args: Any, **options: Any) -> Any:
-        try:
-            return real(*args, **options)
-        except OSError:
-            other = redirect(args[0]) if args else None
-            if other is None:
-                raise
-        return real(other, *args[1:], **options)
-
-    for group in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
-        if real in group:
-            group.add(forgiving)
-    return forgiving
+def taken_from(folder: str) -> list[str]:
+    """The names of the files that were read as if they lay in this folder."""
+    places = (each.translate(_ESCAPES).rpartition("/") for each in sorted(_taken))
+    return [name for at, _, name in places if at == folder.translate(_ESCAPES).rstrip("/")]
 
 
-def _personal_folder(path: object) -> str | None:
-    return _to_folder(path) if _is_personal(path) else None
-
-
-def _matches(pattern: str) -> list[str]:
+def matches(pattern: str) -> list[str]:
     """The job's files that a pattern on the student's own machine would have matched there."""
-    if not _is_personal(pattern) or pattern.startswith(_folder):
-        return []
     folder, _, last = pattern.translate(_ESCAPES).rpartition("/")
-    if os.path.isdir(folder) and os.access(folder, os.W_OK):  # noqa: PTH112
+    if not is_personal(pattern) or os.access(here(folder), os.W_OK):
         return []
     for files in (likely_files(), _all_files()):
         if found := [each for each in files if fnmatch.fnmatch(each.name.lower(), last.lower())]:
@@ -192,103 +245,28 @@ def _matches(pattern: str) -> list[str]:
     return []
 
 
-def _or_matches(found: Iterable[Any], pattern: str, kind: Callable[[str], Any]) -> Iterator[Any]:
-    is_empty = True
-    for each in found:
-        is_empty = False
-        yield each
-    if is_empty:
-        yield from map(kind, _matches(pattern))
+def for_program(path: str) -> str:
+    """A Colab path for another program, which may read, overwrite or remove what it names."""
+    if not _folder or not f"{path}/".startswith("/content/"):
+        return path
+    if (place := here(path)) != path:
+        return place
+    note("path", path)
+    place = aside(path)
+    os.makedirs(os.path.dirname(place), exist_ok=True)
+    if not os.access(place, os.F_OK) and (found := _namesake(path)):
+        shutil.copyfile(found, place)
+    return place
 
 
-def _forgive_patterns() -> None:
-    iglob = glob.iglob
+def for_shell(command: str) -> str:
+    """The command with Colab's paths put as ours."""
 
-    @functools.wraps(iglob)
-    def forgiving_iglob(pathname: Any, **options: Any) -> Iterator[Any]:
-        whole = os.path.join(_text(options.get("root_dir")), _text(pathname))  # noqa: PTH118
-        return _or_matches(iglob(pathname, **options), whole, str)
+    def replaced(match: re.Match[str]) -> str:
+        if quote := match[1]:
+            return quote + for_program(match[2]) + quote
+        # What the shell is to expand stays outside the quotes.
+        plain, *rest = re.split(r"([*?[{$`])", match[0], maxsplit=1)
+        return shlex.quote(for_program(plain.replace("\\ ", " "))) + "".join(rest)
 
-    def forgiving(real: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(real)
-        def method(folder: Path, pattern: Any, **options: Any) -> Iterator[Path]:
-            return _or_matches(real(folder, pattern, **options), f"{folder}/{pattern}", Path)
-
-        return method
-
-    glob.iglob = forgiving_iglob
-    for name in ("glob", "rglob"):
-        setattr(Path, name, forgiving(getattr(Path, name)))
-
-
-def _list_folder(real: Callable[..., list[Any]]) -> Callable[..., list[Any]]:
-    """``listdir``, with the cell's own files first in a folder of the student's machine."""
-    forgiving = _forgiving(real, _personal_folder)
-
-    @functools.wraps(real)
-    def listdir(*args: Any, **options: Any) -> list[Any]:
-        names: list[Any] = forgiving(*args, **options)
-        if _first and args and _PERSONAL.match(_text(args[0])):
-            names.sort(key=lambda name: name not in _first)
-        return names
-
-    if real in os.supports_fd:
-        os.supports_fd.add(listdir)
-    return listdir
-
-
-def _forgiving_mkdir(real: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(real)
-    def mkdir(path: Any, *args: Any, **options: Any) -> None:
-        try:
-            real(path, *args, **options)
-            if (text := _text(path)) and not _PERSONAL.match(text):
-                _made.add(Path(text).absolute())
-        except OSError as error:
-            if isinstance(error, FileExistsError) or not _PERSONAL.match(_text(path)):
-                raise
-            note("path", _text(path))
-
-    return mkdir
-
-
-def _forgiving_copy(real: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(real)
-    def copyfile(src: Any, dst: Any, **options: Any) -> Any:
-        # Fetching a data file from elsewhere now means copying it onto itself.
-        with contextlib.suppress(shutil.SameFileError):
-            real(src, dst, **options)
-        return dst
-
-    return copyfile
-
-
-def _patch_astropy(data: Any) -> None:
-    real = data.get_readable_fileobj
-
-    @functools.wraps(real)
-    def get_readable_fileobj(name_or_obj: Any, *args: Any, **options: Any) -> Any:
-        text = _text(name_or_obj)
-        if text and not os.access(text, os.R_OK):
-            name_or_obj = _to_read(text) or name_or_obj
-        return real(name_or_obj, *args, **options)
-
-    data.get_readable_fileobj = get_readable_fileobj
-
-
-def install() -> None:
-    """Make the file functions accept paths from the student's own machine.
-
-    Call it before NumPy is imported, which keeps the ``open`` that it first sees.
-    """
-    builtins.open = io.open = _forgiving_open(io.open)
-    os.stat = _forgiving(os.stat, _to_read)
-    os.chdir = _forgiving(os.chdir, _to_folder)
-    os.listdir = _list_folder(os.listdir)
-    _forgive_patterns()
-    os.mkdir = _forgiving_mkdir(os.mkdir)
-    shutil.copyfile = _forgiving_copy(shutil.copyfile)
-    when_imported("astropy.utils.data", _patch_astropy)
-    when_imported(
-        "pandas.io.common", lambda module: setattr(module, "check_parent_directory", lambda _: None)
-    )
+    return _COLAB_WORD.sub(replaced, command)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from .faults import reporting
-from .set_up import SetUp, is_set_up
+from .set_up import SetUp, is_about_a_window, is_set_up
 
 RUNTIME = "__fitgrade__"
 """The built-in name by which rewritten code finds the runtime."""
@@ -78,7 +78,8 @@ class Rewriter:
                 self._descend(node, names, top, guarded, once and isinstance(node, ast.If))
                 statements = [node]
             # Other statements can be passed over only once an import has failed.
-            if once and (self._has_imports or self._set_up.lost or is_set_up(node)):
+            may_fail = once and (self._has_imports or self._set_up.lost or is_set_up(node))
+            if may_fail or (not guarded and is_about_a_window(node)):
                 statements = [self._contain(node, statements)]
             block += statements
         return block

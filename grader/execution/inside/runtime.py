@@ -14,7 +14,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from . import colab_and_installs, failures, faults, figures, hooks, paths
+from . import (
+    colab_and_installs,
+    failures,
+    faults,
+    figures,
+    file_functions,
+    hooks,
+    intentions,
+    paths,
+)
 from .plots import plots
 from .rewriting import RUNTIME, Rewriter
 from .set_up import SetUp
@@ -36,7 +45,7 @@ _COPIED_BYTES = 4_000_000
 def prepare(shell: Any) -> None:
     """Patch the process, before any job and before the scientific libraries are imported."""
     hooks.install()
-    paths.install()
+    file_functions.install()
     colab_and_installs.install()
     figures.install(shell)
     sys.breakpointhook = lambda *args, **options: None
@@ -118,6 +127,7 @@ class Runtime:
         plots.wanted = job["plots"]
         hooks.students_folders.append(self._folder)
         paths.use_files(self._folder, job["files"])
+        intentions.use_cells(job["sources"], shell.input_transformer_manager.transform_cell)
         random.seed(job["seed"])
         hooks.when_imported("numpy.random", lambda module: _seed_numpy(module, job["seed"]))
 
@@ -132,7 +142,7 @@ class Runtime:
         with contextlib.suppress(MemoryError):
             self._reserve = self._reserve or bytes(_RESERVE_BYTES)
         self._watchdog.start(self._seconds)
-        return colab_and_installs.without_installs(paths.mend_literals(source))
+        return colab_and_installs.mend_commands(paths.mend_literals(source))
 
     def finish(self, cell: Message, failed: bool) -> Message:
         """Everything about the cell but its outputs."""
@@ -228,6 +238,8 @@ class Runtime:
             kind, error = SyntaxError, SyntaxError(*error.args)  # a bracket left open, from 3.13
         if error is not None:
             self._error = error
+            # `%run` shows an error and lets the cell go on.
+            self._set_up.note_missing(error)
             lines = failures.brief_traceback(self._shell, error, trace, self._folder)
             self._publish_error(kind, failures.message_of(error), lines)
 

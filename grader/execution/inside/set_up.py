@@ -22,6 +22,7 @@ _CALLS = re.compile(
 _SETTINGS = re.compile(
     r"\brcParams\[|^(?:pd|pandas)\.options\.|\.(?:renderers|templates)\.default$"
 )
+_WINDOW_PARTS = {"canvas", "manager", "window", "frame", "toolbar", "get_current_fig_manager"}
 _MAGICS_THAT_COMPUTE = ("time", "timeit", "prun", "run", "sx", "sc", "system")
 _BROWSER_INSTALLERS = ("piplite", "micropip")
 """JupyterLite's. They exist only in a browser, so no course could supply them."""
@@ -55,6 +56,22 @@ def is_set_up(node: ast.stmt) -> bool:
         case ast.Assign([target]):
             return bool(_SETTINGS.search(_dotted(target)))
     return False
+
+
+def is_about_a_window(node: ast.stmt) -> bool:
+    """Whether the statement may arrange a figure's window or widget, and sets no name."""
+    if not isinstance(node, ast.Expr | ast.Assign) or any(_bound(node)):
+        return False
+    return any(getattr(each, "attr", None) in _WINDOW_PARTS for each in ast.walk(node))
+
+
+def _lacks_window(node: ast.stmt, error: Exception) -> bool:
+    """Whether a still picture's canvas lacked what was asked. Its toolbar is ``None``."""
+    if not isinstance(error, AttributeError) or error.name is None:
+        return False
+    if error.obj is None:
+        return ".toolbar." in ast.unparse(node)
+    return type_name(error.obj).startswith(("FigureCanvas", "FigureManager"))
 
 
 def _as_written(node: ast.stmt) -> str:
@@ -109,7 +126,7 @@ class SetUp:
             kind, detail = "import", _not_imported(node, error)
         elif _wanted(error) in self.lost:
             kind, detail = "needs_import", _as_written(node)
-        elif is_set_up(node):
+        elif is_set_up(node) or (is_about_a_window(node) and _lacks_window(node, error)):
             kind, detail = "set_up", _as_written(node)
         else:
             return False
