@@ -19,10 +19,17 @@ from grader.roster.model import Student
 
 FREE_UPLOADS_AN_HOUR = 10
 """Of those that use no attempt."""
+MOST_KEPT_BYTES = 200 * 2**20
+"""For one student and one assignment. Past it, only their ordinary notebooks are taken."""
+ORDINARY_BYTES = 10 * 2**20
 _NO_WORK = ("unreadable", "untouched", "not_theirs")
 
 TOO_MANY_FREE = translatable(
     "Too many of your files could not be marked within an hour. Try later, or ask the staff."
+)
+NO_ROOM = translatable(
+    "Your uploads for this assignment would take more than 200 MB. Hand in your own notebook, "
+    "with at most 10 MB of new files and output, or ask the staff. No attempt was used."
 )
 UNTOUCHED = translatable(
     "This is the notebook as you got it, with no work in it. Save your work, and hand in that "
@@ -71,7 +78,7 @@ def _first_look(assignment: Assignment, student: Student, arrival: Arrival) -> s
     except (UnreadableError, KeyError):
         return {"unreadable"}
     except Exception:  # a limit passed, or whatever else is wrong with it or us: grading will say
-        return set()
+        return {"over_a_limit"}
 
 
 def _flagged(assignment: Assignment, key: str, content: bytes) -> set[FlagKind]:
@@ -100,7 +107,15 @@ def take_upload(
         if _is_one_too_many(standing, kinds):
             raise UploadRefusedError(TOO_MANY_FREE)
         timed = replace(arrival, submitted_at=moment, late=standing.penalty > 0)
+        submissions = assignment.course.gradebook.submissions
+        before = submissions.uploaded_bytes(assignment.name, student.key)
         stored = store(assignment, timed, moment, "refused" if refusal else "taken")
+        # Only storing shows how much room it takes. Raising here takes it out again.
+        kept = submissions.uploaded_bytes(assignment.name, student.key)
+        is_work = kinds.isdisjoint((*_NO_WORK, "over_a_limit"))
+        is_ordinary = is_work and kept - before <= ORDINARY_BYTES
+        if kept > MOST_KEPT_BYTES and not is_ordinary:
+            raise UploadRefusedError(refusal or NO_ROOM)
     if refusal:
         raise UploadRefusedError(refusal)
     return Receipt(1 + sum(a.original.sequence < stored.sequence for a in attempts), is_new=True)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
+from grader.course.gradebook.contents import Contents
 from grader.course.gradebook.database import Database, now, to_text
 
 
@@ -65,7 +66,7 @@ class StoredEditions:
         )
 
     def add_file(self, digest: str, content: bytes) -> None:
-        self.database.execute("INSERT OR IGNORE INTO contents VALUES (?, ?)", digest, content)
+        Contents(self.database).add(digest, content)
 
     def file(self, digest: str) -> bytes:
-        return bytes(self.database.one("SELECT content FROM contents WHERE digest = ?", digest)[0])
+        return Contents(self.database).get(digest)

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 
+from grader.course.gradebook.contents import from_packed_json
 from grader.course.gradebook.database import Database
 from grader.course.gradebook.results import Result, Run
 from grader.marking.capture import Capture
@@ -36,7 +37,9 @@ class Replaced:
         return {
             submission: (
                 Result(status, problem, digest, Assessment.from_plain(json.loads(marks)), edition),
-                Run(Capture.from_plain(json.loads(capture)), json.loads(html)) if capture else None,
+                Run(Capture.from_plain(from_packed_json(capture)), from_packed_json(html))
+                if capture
+                else None,
             )
             for submission, status, problem, digest, marks, edition, capture, html in rows
         }

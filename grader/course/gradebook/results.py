@@ -7,6 +7,7 @@ from typing import Literal
 
 from generator.plain import Plain
 from generator.variant import Variant
+from grader.course.gradebook.contents import from_packed_json, to_packed_json
 from grader.course.gradebook.database import Database, to_json
 from grader.marking.capture import Capture
 from grader.marking.model import Assessment, Flag, FlagKind
@@ -45,7 +46,8 @@ class Results:
             if run:
                 self.database.execute(
                     "INSERT OR REPLACE INTO runs VALUES (?, ?, ?)",
-                    *(submission, to_json(run.capture.as_plain()), to_json(run.cells_html)),
+                    submission,
+                    *map(to_packed_json, (run.capture.as_plain(), run.cells_html)),
                 )
             self.database.execute(
                 "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?)",
@@ -71,11 +73,11 @@ class Results:
 
     def capture(self, submission: int) -> Capture | None:
         row = self.database.one("SELECT capture FROM runs WHERE submission = ?", submission)
-        return Capture.from_plain(json.loads(row[0])) if row else None
+        return Capture.from_plain(from_packed_json(row[0])) if row else None
 
     def cells_html(self, submission: int) -> list[str]:
         row = self.database.one("SELECT cells_html FROM runs WHERE submission = ?", submission)
-        return list(json.loads(row[0])) if row else []
+        return list(from_packed_json(row[0])) if row else []
 
     def graded(self, assignment: str) -> Iterator[tuple[int, str, str | None, Plain]]:
         """Each graded submission's id, student, owner and plain assessment."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal, TypeVar, TypeVarTuple
 
+from grader.course.gradebook.contents import Contents
 from grader.course.gradebook.database import Database, from_text, to_json, to_text
 from grader.course.gradebook.results import OVER_A_LIMIT
 from grader.formats.notebooks import read_notebook
@@ -108,9 +109,7 @@ class Submissions:
         files, left_out = file_digests(arrival.files), ", ".join(arrival.left_out[:10])
         with self.database.transaction():
             for name, content in arrival.files.items():
-                self.database.execute(
-                    "INSERT OR IGNORE INTO contents VALUES (?, ?)", files[name], content
-                )
+                Contents(self.database).add(files[name], content)
             added = self.database.one(
                 "INSERT INTO submissions "
                 "VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
@@ -176,12 +175,30 @@ class Submissions:
         )
         return dict(rows.fetchall())
 
+    def uploaded_bytes(self, assignment: str, student: str) -> int:
+        """The room that a student's uploads take, with what running them gave."""
+        row = self.database.one(
+            "WITH theirs AS (SELECT id, files FROM submissions "
+            "WHERE assignment = ? AND student = ? AND upload IS NOT NULL) "
+            "SELECT (SELECT total(length(content)) FROM contents "
+            "WHERE digest IN (SELECT value FROM theirs, json_each(theirs.files))) "
+            "+ (SELECT total(length(files)) FROM theirs) "
+            "+ (SELECT total(length(capture) + length(cells_html)) FROM runs "
+            "WHERE submission IN (SELECT id FROM theirs))",
+            *(assignment, student),
+        )
+        return int(row[0])
+
+    def is_set_aside(self, submission: int) -> bool:
+        """By the staff."""
+        sql = f"SELECT 1 FROM submissions WHERE id = ? AND NOT ({_NOT_ASIDE})"
+        return self.database.one(sql, submission) is not None
+
     def files(self, submission: Submission) -> dict[str, bytes]:
         return {name: self.content(submission, name) for name in submission.files}
 
     def content(self, submission: Submission, name: str) -> bytes:
-        sql = "SELECT content FROM contents WHERE digest = ?"
-        return bytes(self.database.one(sql, submission.files[name])[0])
+        return Contents(self.database).get(submission.files[name])
 
     def glance(
         self,
