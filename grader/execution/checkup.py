@@ -2,9 +2,11 @@
 
 import errno
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from grader.execution.environment import Environment
+from grader.execution.inherited import REMEDY, low_limits
 from grader.execution.model import CellRun, Engine, EngineError, Job, Limits
 
 STACK = ("astropy.units", "lmfit", "matplotlib.pyplot", "pandas", "statsmodels.api")
@@ -24,6 +26,7 @@ _COMPARE = (
     "grade on another machine, and report this output as a fault in fitgrade."
 )
 _REMEDIES = {
+    "was started with a limit": "Raise that limit.",
     "is not built on this machine": "Run `fitgrade environments add` with its name.",
     "path too long|is longer than": (
         "Set TMPDIR to a short path, such as /tmp. A socket's path can have about 100 characters."
@@ -155,6 +158,15 @@ def check_engine(engine: Engine, environment: Environment | None = None) -> list
     except EngineError as error:
         return [Finding("Start", str(error), _remedy(str(error)))]
     return [Finding("Start"), *map(_finding, _TRIALS, runs)]
+
+
+def check_limits(promised: Iterable[Limits]) -> list[Finding]:
+    """A finding for each inherited limit that is too low for any of these."""
+    low = sorted((each for one in promised for each in low_limits(one)), key=lambda e: e.needed)
+    worst = {each.subject: each for each in low}
+    return [
+        Finding(f"Reach its limit on {name}", str(each), REMEDY) for name, each in worst.items()
+    ]
 
 
 def _finding(trial: _Trial, run: CellRun) -> Finding:

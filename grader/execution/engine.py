@@ -5,12 +5,13 @@ import errno
 import os
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from generator.errors import UserError
+from grader.execution.inherited import REMEDY, limits_met, low_limits
 from grader.execution.installations import Installations, can_fork
 from grader.execution.model import Engine, EngineError, EngineName, Execution, Isolation, Job
 from grader.execution.preloading import preloadable, shadows_a_package
@@ -75,7 +76,8 @@ class SharedEngine:
             try:
                 execution = run_job(job, new_child)
             except (EngineError, OSError) as error:
-                raise EngineError(temporary_fault(LEAST_MB + given_mb) or str(error)) from error
+                cause = temporary_fault(LEAST_MB + given_mb) or str(error)
+                raise EngineError(" ".join([cause, *map(str, low_limits(limits))])) from error
             # Without namespaces, all jobs write to the temporary folder. Unless it has room for
             # what they may write together, a write that failed is not this notebook's fault.
             if not home.plan.namespaces:
@@ -86,10 +88,18 @@ class SharedEngine:
             return replace(execution, environment=environment, versions=home.versions)
 
         with self._slots:
-            for _ in range(_TRIES - 1):
-                with contextlib.suppress(EngineError):
-                    return attempt()
+            execution = _retried(attempt)
+        if met := limits_met(limits, execution):
+            causes = " ".join(map(str, met))
+            raise EngineError(f"The notebook was stopped, perhaps unfairly: {causes} {REMEDY}")
+        return execution
+
+
+def _retried(attempt: Callable[[], Execution]) -> Execution:
+    for _ in range(_TRIES - 1):
+        with contextlib.suppress(EngineError):
             return attempt()
+    return attempt()
 
 
 def _lacked_space(execution: Execution) -> bool:
