@@ -28,6 +28,7 @@ def create_app(site: Site) -> Flask:
     app.extensions.update(uploads=queue, claims=Claims())
     for number in range(site.engine.jobs):
         site.workers.add(f"Grader {number + 1}", queue.grade_next, every=10)
+    site.workers.add("Stopper", queue.stop_those_set_aside, every=1)
     site.workers.add("Copy review", Reviews(site).step, every=LOOK_EVERY_SECONDS)
     install_lti(app, site)
     app.wsgi_app = behind(site.address, app.wsgi_app)  # type: ignore[method-assign, assignment]

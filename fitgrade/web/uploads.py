@@ -3,11 +3,12 @@
 import logging
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fitgrade.web.site import Site
 from grader.course import Assignment
 from grader.course.gradebook.submissions import Submission
+from grader.execution.model import Engine, Execution, Job
 from grader.feedback import refresh_pages
 from grader.pipeline.environments import run_in_environments
 
@@ -25,13 +26,27 @@ class _Setback:
     until: float
 
 
+@dataclass
+class _Stoppable:
+    """An engine whose jobs end once ``called_off`` is set."""
+
+    engine: Engine
+    called_off: threading.Event
+    jobs: int = 1
+    shortfalls: tuple[str, ...] = ()
+
+    def run(self, job: Job) -> Execution:
+        return self.engine.run(replace(job, called_off=self.called_off))
+
+
 class UploadQueue:
     """Grades each upload that has no result, oldest first, and tries our failures again."""
 
     def __init__(self, site: Site) -> None:
         self._site = site
         self._changed = threading.Condition()
-        self._in_hand: set[int] = set()
+        self._in_hand: dict[int, threading.Event] = {}
+        """The uploads that are being graded, each with what calls it off."""
         self._setbacks: dict[int, _Setback] = {}
         self._watchers = threading.Semaphore(MOST_WATCHERS)
 
@@ -48,6 +63,14 @@ class UploadQueue:
         self._site.grades_changed()
         refresh_pages(assignment, [submission.student or ""])
         return True
+
+    def stop_those_set_aside(self) -> None:
+        """End the job of each upload that the staff have set aside since it began."""
+        with self._changed:
+            in_hand = dict(self._in_hand)
+        for number, called_off in in_hand.items():
+            if self._site.course.gradebook.submissions.is_set_aside(number):
+                called_off.set()
 
     def await_result(self, submission: int, seconds: float) -> None:
         """Only a few wait at once, so that a rush leaves threads for the other pages."""
@@ -71,13 +94,17 @@ class UploadQueue:
                 if setback and setback.under is assignment and time.monotonic() < setback.until:
                     continue
                 if submission := assignment.course.gradebook.submissions.get(number):
-                    self._in_hand.add(number)
+                    self._in_hand[number] = threading.Event()
                     return assignment, submission
         return None
 
     def _grade(self, assignment: Assignment, submission: Submission) -> bool:
         gradebook = assignment.course.gradebook
-        (outcome,) = run_in_environments(assignment, [submission], self._site.engine)
+        called_off = self._in_hand[submission.id]
+        engine = _Stoppable(self._site.engine, called_off)
+        (outcome,) = run_in_environments(assignment, [submission], engine)
+        if called_off.is_set():
+            return True  # with no result, it is graded afresh if the staff undo that
         has_failed = outcome.result.status == "failed"
         if self._site.workers.stopping.is_set():
             return False  # the engine may have been closed under it; the next start takes it up
@@ -93,7 +120,7 @@ class UploadQueue:
 
     def _release(self, assignment: Assignment, number: int, is_settled: bool) -> None:
         with self._changed:
-            self._in_hand.remove(number)
+            del self._in_hand[number]
             earlier = self._setbacks.pop(number, None)
             if not is_settled:
                 wait = 2 * earlier.wait if earlier else FIRST_RETRY_SECONDS

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AsyncExitStack, contextmanager, suppress
+from dataclasses import replace
 from typing import Any, NoReturn
 
 from generator.errors import UserError
@@ -62,6 +63,7 @@ class ClusterEngine:
         return self._threads
 
     def run(self, job: Job) -> Execution:
+        job = replace(job, called_off=None)  # an event cannot be sent to a worker
         if not self._ended.done():
             running = asyncio.run_coroutine_threadsafe(self._crew.result().run(job), self._loop)
             if self._ends_in_time(running):

@@ -29,8 +29,18 @@ _PATIENCE_SECONDS = 600
 
 
 class Channel:
-    def __init__(self, child: Child, limits: Limits, held_up: float = 0) -> None:
-        """``held_up`` is how long the job's earlier children waited for a core."""
+    def __init__(
+        self,
+        child: Child,
+        limits: Limits,
+        held_up: float = 0,
+        on_tick: Callable[[], None] = lambda: None,
+    ) -> None:
+        """``held_up`` is how long the job's earlier children waited for a core.
+
+        ``on_tick`` may raise, to end the job.
+        """
+        self._on_tick = on_tick
         self._child = child
         self._lines: deque[bytes] = deque()
         self._partial = bytearray()
@@ -106,6 +116,7 @@ class Channel:
     def _tick(self) -> None:
         if time.monotonic() >= self._next_tick:
             self._next_tick = time.monotonic() + TICK
+            self._on_tick()
             self.seconds += self._clock.tick()
             if self.held_up > _PATIENCE_SECONDS:
                 raise EngineError(TOO_BUSY)

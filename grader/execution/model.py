@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from threading import Event
 from typing import Any, Literal, Protocol
 
 from generator.plain import DrawnAxes, Plain
@@ -59,6 +60,8 @@ class Job:
     """Where it runs, if not in the grader's own."""
     cell_files: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
     """By position, the files that a cell means if it takes one without naming it."""
+    called_off: Event | None = None
+    """Once it is set, the job ends with an `EngineError`. A cluster ignores it."""
 
 
 @dataclass(frozen=True)

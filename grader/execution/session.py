@@ -44,9 +44,16 @@ _TIMED_OUT = {"raised": "CellTimeout"}
 def run_job(job: Job, new_child: Callable[[], AbstractContextManager[Child]]) -> Execution:
     session = _Session(job)
     while session.unfinished():
+        _require_wanted(job)
         with new_child() as child:
-            session.attempt(Channel(child, job.limits, session.held_up))
+            check = partial(_require_wanted, job)
+            session.attempt(Channel(child, job.limits, session.held_up, check))
     return session.result()
+
+
+def _require_wanted(job: Job) -> None:
+    if job.called_off and job.called_off.is_set():
+        raise EngineError("The job was called off.")
 
 
 class _Session:
