@@ -60,5 +60,9 @@ def differing(theirs: Versions, ours: Versions) -> list[str]:
     return [name for name in theirs if name in ours and series(theirs[name]) != series(ours[name])]
 
 
+def names_a_library(versions: Versions) -> bool:
+    return any(name != "python" for name in versions)
+
+
 def listed(versions: Versions, names: list[str] | None = None) -> str:
     return ", ".join(f"{name} {series(versions[name])}" for name in names or versions)

@@ -17,6 +17,11 @@ def environments_of(course: Course) -> list[Environment]:
     return [Environment(path.stem, path.read_text("utf-8-sig", "replace")) for path in named]
 
 
+def built_environments(course: Course) -> list[Environment]:
+    """Those that can be used on this machine."""
+    return [each for each in environments_of(course) if each.is_built]
+
+
 def environment_path(course: Course, name: str) -> Path:
     if not _NAME.fullmatch(name):
         raise UserError(

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from generator.versions import Versions, differing, numbers, own_versions
+from generator.versions import Versions, differing, names_a_library, numbers, own_versions
 from grader.course import Assignment
-from grader.course.environments import environments_of
+from grader.course.environments import built_environments
 from grader.course.gradebook.submissions import Submission
 from grader.execution.environment import Environment
 from grader.execution.model import Engine, Execution, Job
@@ -21,7 +21,7 @@ def run_in_environments(
     assignment: Assignment, submissions: Iterable[Submission], engine: Engine, rerun: bool = False
 ) -> Iterator[Outcome]:
     """As `run_and_mark`, with a further try wherever one could help."""
-    built = [each for each in environments_of(assignment.course) if each.is_built]
+    built = built_environments(assignment.course)
     held: list[Outcome] = []
     for outcome in run_and_mark(assignment, submissions, engine, rerun):
         if not nearest(outcome.result.assessment, built):
@@ -39,7 +39,7 @@ def nearest(assessment: Assessment, environments: Sequence[Environment]) -> list
     if (theirs := assessment.their_versions) is None:
         return []
     absent = [hold.detail for hold in assessment.holds if hold.kind == "package"]
-    is_unknown = theirs.keys() <= {"python"}
+    is_unknown = not names_a_library(theirs)
 
     def could_help(each: Environment) -> bool:
         return any(map(each.has, absent)) or is_unknown or _shares_more(theirs, each.versions)

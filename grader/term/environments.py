@@ -6,9 +6,17 @@ from pathlib import Path
 
 from generator.errors import UserError
 from generator.files import write_whole
-from generator.versions import LIBRARIES, differing, listed, numbers, own_versions, series
+from generator.versions import (
+    LIBRARIES,
+    differing,
+    listed,
+    names_a_library,
+    numbers,
+    own_versions,
+    series,
+)
 from grader.course import Course
-from grader.course.environments import environment_path, environments_of
+from grader.course.environments import built_environments, environment_path, environments_of
 from grader.execution.building import Wanted, additions, build
 from grader.execution.checkup import check_engine
 from grader.execution.environment import Environment
@@ -44,7 +52,7 @@ def like(course: Course, student: Student) -> Wanted:
         (a for g in own_grades for a in g.attempts), key=lambda a: (bool(a.holds), a.came_at)
     )
     named = (each.assessment.their_versions or {} for each in reversed(attempts))
-    theirs = next((each for each in named if each.keys() - {"python"}), None)
+    theirs = next(filter(names_a_library, named), None)
     if theirs is None:
         raise UserError(
             f"{student.id} has no held work that names its versions. Ask for them, or try "
@@ -78,24 +86,23 @@ def add(course: Course, name: str, wanted: Wanted, using: EngineChoice) -> Envir
 
 def waiting(course: Course) -> dict[tuple[str, str], list[str]]:
     """The ids of the students whom an environment could help, by assignment and what to do."""
-    found, environments = defaultdict(list), environments_of(course)
+    found, built = defaultdict(list), built_environments(course)
     first: dict[tuple[str, str], str] = {}
     for assignment in handed_out(course):
         for grade in grades(assignment):
             if grade.awaited and any(h.kind in ("versions", "package") for h in grade.holds):
-                advice = _advice(grade.awaited.assessment, environments)
+                advice = _advice(grade.awaited.assessment, built)
                 student = first.setdefault((assignment.name, advice), grade.student.id)
                 found[assignment.name, advice.replace("STUDENT", student)].append(grade.student.id)
     return found
 
 
-def _advice(held: Assessment, environments: Sequence[Environment]) -> str:
+def _advice(held: Assessment, built: Sequence[Environment]) -> str:
     add, theirs = "fitgrade environments add", held.their_versions or {}
     absent = [hold.detail for hold in held.holds if hold.kind == "package"]
-    built = [each for each in environments if each.is_built]
     if lacking := [name for name in absent if not any(each.has(name) for each in built)]:
         return f"needs {', '.join(lacking)}. List what you trust in a file: {add} NAME -r FILE"
-    is_named = bool(theirs.keys() - {"python"})
+    is_named = names_a_library(theirs)
     for each in built if is_named else ():
         if all(map(each.has, absent)) and not differing(theirs, each.versions):
             return (

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from generator.errors import UserError
 from grader.copying import review
 from grader.course import Assignment
-from grader.course.environments import environments_of
+from grader.course.environments import built_environments
 from grader.course.generation import require_handed_out
 from grader.course.gradebook.facts import Regrade
 from grader.course.gradebook.journal import EVERYONE
@@ -104,7 +104,7 @@ def _compared(
     faults: dict[str, list[str]] = {}
     for done, outcome in enumerate(outcomes, start=1):
         submission, old = outcome.submission, stored[outcome.submission.id]
-        if fault := _fault(old, outcome.result, _is_worse_placed(assignment, outcome)):
+        if fault := _fault(assignment, old, outcome):
             student = assignment.course.students_by_key.get(submission.student or "")
             who = student.id if student else submission.source
             faults[fault] = list(dict.fromkeys([*faults.get(fault, ()), who]))
@@ -124,7 +124,7 @@ def plan_held(
     gradebook = assignment.course.gradebook
     journal_id = gradebook.journal.last_id(assignment.name)
     basis = gradebook.results.fingerprints(assignment.name)
-    built = [each for each in environments_of(assignment.course) if each.is_built]
+    built = built_environments(assignment.course)
     held = {
         each: result
         for each in basis
@@ -226,8 +226,9 @@ def _is_worse_placed(assignment: Assignment, outcome: Outcome) -> bool:
     return bool(outcome.result.assessment.holds or is_elsewhere)
 
 
-def _fault(old: Result, new: Result, is_worse_placed: bool) -> str | None:
+def _fault(assignment: Assignment, old: Result, outcome: Outcome) -> str | None:
     """Why the new result is no fit replacement. None of these is the student's doing."""
+    new = outcome.result
     if new.status == "failed":
         return new.problem
     if old.status != "graded":
@@ -236,7 +237,7 @@ def _fault(old: Result, new: Result, is_worse_placed: bool) -> str | None:
         return f"It was marked before, but cannot be read now. {new.problem}"
     if gone := missing_packages(new) - missing_packages(old):
         return f"It imports {', '.join(sorted(gone))}, which is no longer installed."
-    if is_worse_placed and new.assessment.score < old.assessment.score:
+    if new.assessment.score < old.assessment.score and _is_worse_placed(assignment, outcome):
         return "It ran better before, with other versions or limits. See `fitgrade environments`."
     return None
 

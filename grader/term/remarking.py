@@ -7,7 +7,7 @@ from importlib.machinery import PathFinder
 
 from grader.course import Assignment
 from grader.course.cores import on_all_cores
-from grader.course.environments import environments_of
+from grader.course.environments import built_environments
 from grader.course.gradebook.results import Result
 from grader.course.gradebook.submissions import Submission
 from grader.execution.environment import Environment
@@ -26,7 +26,7 @@ def fresh_outcomes(
 ) -> Iterator[Outcome]:
     """From captured values where they suffice. An engine is opened only if some do not."""
     importlib.invalidate_caches()
-    built = [each for each in environments_of(assignment.course) if each.is_built]
+    built = built_environments(assignment.course)
     to_run = {each.id: each for each in submissions}
 
     def remarked(share: Sequence[Submission]) -> Iterator[Outcome]:
