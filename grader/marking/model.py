@@ -41,6 +41,23 @@ FlagKind = Literal[
 
 
 @dataclass(frozen=True)
+class Slip:
+    """The line of a notebook on which an answer went wrong."""
+
+    cell: int
+    """The cell's position."""
+    line: int
+    """In the cell, from 1."""
+    code: str
+    """The line as written."""
+    kind: str
+    """Such as ``sign`` or ``dof``. It is ``line`` where no edit was found."""
+    hint: str
+    mended: str = ""
+    """The line after the edit that puts it right. For staff, and for students once released."""
+
+
+@dataclass(frozen=True)
 class Mark:
     exercise: str
     name: str
@@ -62,6 +79,8 @@ class Mark:
     comment: str = ""
     is_guessable: bool = False
     """The answer has so few likely values that another try is worth something."""
+    slip: Slip | None = None
+    """Answers that one slip spoils have equal ones."""
 
     @property
     def key(self) -> str:
@@ -129,12 +148,13 @@ class Assessment:
 
     def as_plain(self) -> Plain:
         lists = {name: items for name, items in vars(self).items() if isinstance(items, tuple)}
-        return vars(self) | {name: list(map(vars, items)) for name, items in lists.items()}
+        plain = vars(self) | {name: list(map(vars, items)) for name, items in lists.items()}
+        return plain | {"marks": [vars(m) | {"slip": m.slip and vars(m.slip)} for m in self.marks]}
 
     @classmethod
     def from_plain(cls, plain: Plain) -> "Assessment":
         return cls(
-            tuple(Mark(**each) for each in plain["marks"]),
+            tuple(Mark(**m | {"slip": (s := m.get("slip")) and Slip(**s)}) for m in plain["marks"]),
             tuple(Notice(**each) for each in plain["notices"]),
             tuple(Flag(**each) for each in plain["flags"]),
             tuple(Hold(**h | {"answers": tuple(h["answers"])}) for h in plain.get("holds", ())),
