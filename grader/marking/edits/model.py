@@ -1,0 +1,117 @@
+"""An edit, and the place in the code for which edits are made."""
+
+import ast
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from grader.marking.merged import assigned_in
+
+_ATOMS = (ast.Name, ast.Constant, ast.Call, ast.Attribute, ast.Subscript, ast.List, ast.ListComp)
+_BINDING = (ast.BinOp, ast.UnaryOp, ast.Attribute, ast.Starred)
+
+
+class Edit(NamedTuple):
+    start: int
+    """In bytes of UTF-8, as Python's syntax trees count."""
+    end: int
+    text: str
+    line: int
+    kind: str
+    """A key of `grader.marking.hints.HINTS`."""
+    rarity: float
+    """From about 1, for the commonest slips, to about 9."""
+
+    def applied(self, source: str) -> str:
+        text = source.encode()
+        return (text[: self.start] + self.text.encode() + text[self.end :]).decode()
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What an edit may bring into the code."""
+
+    names: Sequence[str] = ()
+    """Variables, the likeliest first."""
+    functions: Sequence[str] = ()
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each column's name, the others in its table."""
+    numbers: Sequence[str] = ()
+    """Those in the statement."""
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A node of a syntax tree, with its surroundings."""
+
+    node: Any
+    outer: "Spot | None"
+    source: bytes
+    line_starts: Sequence[int]
+    vocabulary: Vocabulary
+
+    @classmethod
+    def of(cls, source: str, module: ast.Module, vocabulary: Vocabulary) -> "Spot":
+        text = source.encode()
+        starts = list(accumulate(map(len, text.splitlines(keepends=True)), initial=0))
+        return cls(module, None, text, starts, vocabulary)
+
+    def inside(self, node: ast.AST) -> "Spot":
+        vocabulary = self.vocabulary
+        if isinstance(node, ast.FunctionDef | ast.Lambda | ast.ListComp | ast.GeneratorExp):
+            arguments = (each.arg for each in ast.walk(node) if isinstance(each, ast.arg))
+            names = (*arguments, *sorted(assigned_in(node)), *vocabulary.names)
+            vocabulary = replace(vocabulary, names=tuple(dict.fromkeys(names)))
+        elif isinstance(node, ast.For | ast.While | ast.If):
+            names = (*sorted(assigned_in(node)), *vocabulary.names)
+            vocabulary = replace(vocabulary, names=tuple(dict.fromkeys(names)))
+        return Spot(node, self, self.source, self.line_starts, vocabulary)
+
+    @property
+    def parent(self) -> Any:
+        return self.outer and self.outer.node
+
+    def start(self, node: Any) -> int:
+        return int(self.line_starts[node.lineno - 1] + node.col_offset)
+
+    def end(self, node: Any) -> int:
+        return int(self.line_starts[node.end_lineno - 1] + node.end_col_offset)
+
+    def text(self, node: Any) -> str:
+        return self.source[self.start(node) : self.end(node)].decode()
+
+    def operand(self, node: Any) -> str:
+        """The node's text, in brackets unless any operator can stand beside it."""
+        return self.text(node) if isinstance(node, _ATOMS) else f"({self.text(node)})"
+
+    def becomes(self, text: str, kind: str, rarity: float, node: Any = None) -> Edit:
+        """The edit that puts ``text`` in place of this node, or of another."""
+        node = node or self.node
+        return Edit(self.start(node), self.end(node), text, node.lineno, kind, rarity)
+
+    def becomes_formula(self, text: str, kind: str, rarity: float) -> Edit:
+        """As `becomes`, with the brackets that a formula needs here."""
+        start, end, parent = self.start(self.node), self.end(self.node), self.parent
+        is_bound = isinstance(parent, _BINDING) or (
+            isinstance(parent, ast.Subscript) and parent.value is self.node
+        )
+        has_brackets = self.source[start - 1 : start] + self.source[end : end + 1] == b"()"
+        needs_brackets = (is_bound or "\n" in text) and not has_brackets
+        text = f"({text})" if needs_brackets else text
+        return Edit(start, end, text, self.node.lineno, kind, rarity)
+
+    def swapped(self, one: Any, other: Any, kind: str, rarity: float) -> Edit:
+        between = self.source[self.end(one) : self.start(other)].decode()
+        text = self.text(other) + between + self.text(one)
+        return Edit(self.start(one), self.end(other), text, one.lineno, kind, rarity)
+
+
+def called(node: Any) -> str:
+    """The last part of the name that a call calls, or "" for what is no such call."""
+    function = node.func if isinstance(node, ast.Call) else None
+    return str(getattr(function, "attr", None) or getattr(function, "id", ""))
+
+
+def is_number(node: Any) -> bool:
+    return isinstance(node, ast.Constant) and type(node.value) in (int, float)

@@ -1,0 +1,111 @@
+"""Edits that put another constant or variable in a place, or change their order."""
+
+import ast
+import itertools
+from collections.abc import Iterator
+
+from grader.marking.edits.model import Edit, Spot, called
+
+_SISTER_CONSTANTS = ((1.282, 1.645, 1.96, 2.326, 2.576), (1.177, 2.355))
+_SISTER_WORDS = (("two-sided", "greater", "less"), ("left", "right"))
+_QUANTILES = ("ppf", "isf", "interval", "percentile", "quantile")
+
+
+def other_constants(spot: Spot) -> Iterator[Edit]:
+    if not isinstance(spot.node, ast.Constant):
+        return
+    value = spot.node.value
+    if isinstance(value, bool):
+        yield spot.becomes(str(not value), "option", 1.5)
+        if getattr(spot.parent, "arg", "") == "cov":
+            yield spot.becomes('"unscaled"', "option", 1.5)
+    elif isinstance(value, str):
+        for other in spot.vocabulary.columns.get(value, ()):
+            yield spot.becomes(repr(other), "name", 2.5)
+        for other in itertools.chain(*(each for each in _SISTER_WORDS if value in each)):
+            yield spot.becomes(repr(other), "tail", 1.5)
+        if value == "unscaled":
+            yield spot.becomes("True", "option", 1.5)
+    elif isinstance(value, int | float):
+        for number, kind, rarity in _other_numbers(spot, value):
+            yield spot.becomes(f"{number:.12g}", kind, rarity)
+        if not _role(spot):
+            yield from (spot.becomes(each, "constant", 4.5) for each in spot.vocabulary.numbers)
+            yield from (spot.becomes(each, "name", 5) for each in spot.vocabulary.names)
+
+
+def _role(spot: Spot) -> str:
+    """The kind of slip that a wrong whole number here would be, where its place tells."""
+    outer = spot.outer
+    while outer and isinstance(outer.node, ast.Tuple | ast.Slice | ast.UnaryOp):
+        outer = outer.outer
+    match outer and outer.node:
+        case ast.Subscript():
+            return "index"
+        case ast.keyword(arg=word):
+            return "dof" if word in ("ddof", "df", "dfn", "dfd") else "option" * (word == "axis")
+        case ast.BinOp(op=ast.Pow(), right=right) if right is spot.node:
+            return "power"
+        case ast.BinOp(op=ast.Sub(), right=ast.Constant(int(n)) as it) if it is spot.node and n < 7:
+            return "dof"
+    return ""
+
+
+def _other_numbers(spot: Spot, value: float) -> Iterator[tuple[float, str, float]]:
+    role = _role(spot)
+    if isinstance(value, int):
+        for step, rarity in ((1, 1), (-1, 1), (2, 2), (-2, 2), (3, 4), (-3, 4)):
+            if value + step >= (2 if role == "power" else int(role == "dof" and value > 1)):
+                yield value + step, role or "constant", rarity + (0 if role else 1.5)
+        if role == "index":
+            yield -1, role, 2.5
+    if role in ("index", "option") or not value:
+        return
+    kind = "tail" if called(spot.parent) in _QUANTILES else role or "constant"
+    if 0 < value < 1:
+        for other in (1 - value, value / 2, 2 * value, (1 + value) / 2, 2 * value - 1):
+            if 0 < other < 1:
+                yield other, kind, 1.5
+        yield 1 - value / 2, kind, 2.5
+    yield from ((value * factor, kind, 3) for factor in (2, 0.5))
+    for power in () if role else (1, -1, 2, -2, 3, -3):
+        yield value * 10.0**power, "unit", 3.5
+    for sisters in () if role else _SISTER_CONSTANTS:
+        if any(abs(each - value) < 0.025 * each for each in sisters):
+            yield from ((each, "constant", 2) for each in sisters)
+
+
+def other_names(spot: Spot) -> Iterator[Edit]:
+    node, vocabulary = spot.node, spot.vocabulary
+    if isinstance(node, ast.Attribute):
+        for other in vocabulary.columns.get(node.attr, ()):
+            yield spot.becomes(f"{spot.operand(node.value)}[{other!r}]", "name", 2.5)
+    if not (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)):
+        return
+    if node.id in vocabulary.functions:
+        yield from (spot.becomes(other, "name", 3) for other in vocabulary.functions)
+    elif node.id in vocabulary.names:
+        for place, other in enumerate(vocabulary.names):
+            rarity = (2.4 if _are_alike(node.id, other) else 3.2) + 0.05 * place
+            yield spot.becomes(other, "name", rarity)
+
+
+def _are_alike(one: str, other: str) -> bool:
+    shares_a_word = not set(one.split("_")).isdisjoint(other.split("_"))
+    return shares_a_word or one[:-1] == other[:-1] or one[:2] == other[:2]
+
+
+def other_orders(spot: Spot) -> Iterator[Edit]:
+    node = spot.node
+    if isinstance(node, ast.Tuple | ast.List) and len(node.elts) <= 6:
+        rarity = 1.5 if isinstance(node.ctx, ast.Store) else 2.5
+        for one, other in itertools.combinations(node.elts, 2):
+            yield spot.swapped(one, other, "order", rarity)
+        if len(node.elts) > 3:
+            backwards = ", ".join(map(spot.text, reversed(node.elts)))
+            yield spot.becomes(f"[{backwards}]", "order", rarity)
+    elif isinstance(node, ast.Call) and len(node.args) <= 6:
+        for one, other in itertools.combinations(node.args, 2):
+            yield spot.swapped(one, other, "order", 2.2)
+    elif isinstance(node, ast.Slice):
+        yield from (spot.becomes(each, "index", 2.5) for each in ("1:", ":-1", ":", "::-1"))
