@@ -70,6 +70,17 @@ def is_only_data(source: str) -> bool:
     return is_data_cell(source) and source.rstrip().endswith("_file.write(_text)")
 
 
+def after_data(source: str) -> str:
+    """The work that was merged into the end of a data cell."""
+    return source.partition("_file.write(_text)")[2] if is_data_cell(source) else ""
+
+
+def with_other_files(source: str, files: Mapping[str, str]) -> str:
+    """A cell that, if it is a data cell, writes these files in place of its own. No line moves."""
+    replaced = f"(_files.update({dict(files)!r}) or _files).items()"
+    return source.replace("_files.items()", replaced, 1) if is_data_cell(source) else source
+
+
 def carried_data(sources: Iterable[str]) -> CarriedData:
     """Read the data cells among these code cells, without running them. The last one wins."""
     found: dict[str, dict[str, Plain]] = {"_files": {}, "_given": {}}

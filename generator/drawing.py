@@ -56,7 +56,7 @@ def draw_variant(exercise: Exercise, key: Key) -> Variant:
 def screened_draws(exercise: Exercise, key: Key) -> Iterator[tuple[Variant, str | None]]:
     """Each try for this key, with the objection to it, if any."""
     for attempt in range(MOST_TRIES):
-        truth, variant = _draw(exercise, key, attempt, Variant())
+        truth, variant = draw_once(exercise, key, attempt, Variant())
         yield variant, objection(truth, _usual_sizes(exercise))
 
 
@@ -64,16 +64,16 @@ def complete_variant(exercise: Exercise, key: Key, frozen: Variant) -> Variant:
     """``frozen``, with whatever the recipe has gained since. Nothing in it changes."""
     if frozen.names.issuperset(draw.name for draw in exercise.draws):
         return frozen
-    tries = (_draw(exercise, key, attempt, frozen) for attempt in range(MOST_TRIES))
+    tries = (draw_once(exercise, key, attempt, frozen) for attempt in range(MOST_TRIES))
     fair = (variant for truth, variant in tries if not objection(truth, _usual_sizes(exercise)))
     # What is frozen may fail a condition written later, and must stay all the same.
-    return next(fair, None) or _draw(exercise, key, 0, frozen)[1]
+    return next(fair, None) or draw_once(exercise, key, 0, frozen)[1]
 
 
 def recipe_sample(exercise: Exercise) -> dict[str, str]:
     """One fixed draw of the data and givens, as text. It differs where two recipes do."""
     try:
-        _, variant = _draw(exercise, Key(PUBLIC_SECRET, "recipe", ""), 0, Variant())
+        _, variant = draw_once(exercise, Key(PUBLIC_SECRET, "recipe", ""), 0, Variant())
     except AuthorError:
         return {}
     return {name: ascii(each) for name, each in {**variant.data, **variant.given}.items()}
@@ -84,7 +84,9 @@ def practice_task(exercise: Exercise, seed: str) -> Task:
     return Task(exercise, draw_variant(exercise, Key(PUBLIC_SECRET, "practice", seed)))
 
 
-def _draw(exercise: Exercise, key: Key, attempt: int, kept: Variant) -> tuple[Evaluation, Variant]:
+def draw_once(
+    exercise: Exercise, key: Key, attempt: int, kept: Variant
+) -> tuple[Evaluation, Variant]:
     frozen: dict[str, Any] = {role: dict(values) for role, values in kept.as_plain().items()}
     values = kept.values()
     for draw in exercise.draws:
@@ -107,7 +109,7 @@ def _usual_sizes(exercise: Exercise) -> Mapping[str, float]:
     """The median size of each numeric answer, against which "near zero" is judged."""
     sizes = defaultdict(list)
     for attempt in range(9):
-        truth, _ = _draw(exercise, Key(PUBLIC_SECRET, "pilot", ""), attempt, Variant())
+        truth, _ = draw_once(exercise, Key(PUBLIC_SECRET, "pilot", ""), attempt, Variant())
         for answer in exercise.answers:
             with suppress(AuthorError):  # screening reports it
                 if isinstance(value := truth[answer.name], float) and np.isfinite(value):

@@ -19,8 +19,8 @@ from grader.course import open_course
 from grader.course.creation import init_course
 from grader.execution.model import Limits
 from grader.formats.notebooks import read_notebook
-from grader.marking.assessment import assess
 from grader.marking.capture import Capture
+from grader.marking.inquiry import Inquiry, answering
 from grader.marking.paper import Paper
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -92,7 +92,8 @@ def run_and_assess(engine, tasks, cells, language="en", limits=None):
     paper = Paper(read_notebook(notebook_json(cells).encode()), tasks)
     job = paper.job(limits=limits or Limits())
     stored = json.dumps(Capture.of(job, engine.run(job)).as_plain())
-    return assess(paper, Capture.from_plain(json.loads(stored)), language)
+    inquiry = Inquiry(paper, job, Capture.from_plain(json.loads(stored)), language)
+    return answering(engine, inquiry.outcome)
 
 
 def verdicts(assessment):

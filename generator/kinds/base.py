@@ -10,6 +10,7 @@ from generator.language import translatable, translate
 from generator.nodes import Answer
 from generator.plain import Plain
 
+UNEXPLAINED = translatable("This does not match your data, nor any mistake that we know.")
 _FAULTS = {
     "text": translatable("This text does not hold one plain number. Give the number itself."),
     "comma": translatable("The comma could mark decimals or thousands. Give the number itself."),
@@ -111,4 +112,4 @@ class Kind(ABC):
 
     def hint(self, value: Any, expected: Any) -> str:
         """Catalogue text for a wrong value that no named mistake explains."""
-        return translatable("This does not match your data, nor any mistake that we know.")
+        return UNEXPLAINED

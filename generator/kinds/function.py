@@ -34,6 +34,10 @@ class Function(Numeric):
     name = "function"
     arguments: tuple[tuple[Any, ...], ...] = ()
 
+    @property
+    def plain_arguments(self) -> tuple[tuple[Plain, ...], ...]:
+        return tuple(tuple(np.asarray(each).tolist() for each in call) for call in self.arguments)
+
     def plain(self, expected: Any) -> Plain:
         return {"returns": [np.asarray(result).tolist() for result in self._results(expected)]}
 

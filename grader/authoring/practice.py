@@ -21,8 +21,9 @@ from grader.feedback.notebook import render_cells
 from grader.feedback.worked import worked_page
 from grader.formats.notebooks import Notebook, UnreadableError, causes, read_notebook
 from grader.limits import OverLimitError, Overruns, exempt, limited
-from grader.marking.assessment import assess
 from grader.marking.capture import Capture
+from grader.marking.evidence import Request
+from grader.marking.inquiry import Inquiry, Replies, answering
 from grader.marking.model import Assessment, Mark
 from grader.marking.paper import Paper
 from grader.policy import Grade
@@ -167,9 +168,11 @@ def check_paper(
     """Run and mark it. Raises `UserError` if marking passes its limits."""
     job = replace(paper.job, files={**own_files, **paper.job.files}, limits=limits)
     execution = engine.run(job)
-    run = paper, Capture.of(job, execution), execution.cells
+    run = paper, job, Capture.of(job, execution), execution.cells
     try:
-        found = limited("marking", _marked, *run, overruns=paper.overruns)
+        found = answering(
+            engine, lambda told: limited("marking", _marked, *run, told, overruns=paper.overruns)
+        )
     except OverLimitError:
         text = translate(causes.TOO_COSTLY, paper.practice.language)
         raise UserError(f"{paper.name}: {text}") from None
@@ -187,11 +190,14 @@ def _practice_and_job(bank: Bank, content: bytes, name: str) -> tuple[Practice, 
 
 
 def _marked(
-    read: PracticePaper, capture: Capture, runs: Sequence[CellRun]
-) -> tuple[Assessment, list[str], dict[str, str]]:
+    read: PracticePaper, job: Job, capture: Capture, runs: Sequence[CellRun], replies: Replies
+) -> Request | tuple[Assessment, list[str], dict[str, str]]:
     practice, paper = _paired(read.bank, read.content, read.name)
+    found = Inquiry(paper, job, capture, practice.language).outcome(replies)
+    if isinstance(found, Request):
+        return found
     titles = {t.exercise.id: t.exercise.statement(practice.language).title for t in paper.tasks}
-    return assess(paper, capture, practice.language), render_cells(paper.notebook, runs), titles
+    return found, render_cells(paper.notebook, runs), titles
 
 
 def _paired(bank: Bank, content: bytes, name: str) -> tuple[Practice, Paper]:

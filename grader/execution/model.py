@@ -1,5 +1,8 @@
 """What goes into an engine and what comes out of it."""
 
+import base64
+import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from threading import Event
@@ -62,6 +65,16 @@ class Job:
     """By position, the files that a cell means if it takes one without naming it."""
     called_off: Event | None = None
     """Once it is set, the job ends with an `EngineError`. A cluster ignores it."""
+    seed: int | None = None
+
+    @property
+    def random_seed(self) -> int:
+        """For random numbers that the notebook does not seed. By default, from code and files."""
+        if self.seed is not None:
+            return self.seed
+        files = {name: base64.b64encode(self.files[name]).decode() for name in sorted(self.files)}
+        content = json.dumps([[self.cells[at] for at in sorted(self.cells)], files]).encode()
+        return int.from_bytes(hashlib.sha256(content).digest()[:8])
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ the cells before it and goes on. Each cell keeps the result of its first run.
 """
 
 import base64
-import hashlib
 import json
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -106,7 +105,6 @@ class _Session:
     def _request(self, positions: list[int]) -> Message:
         job = self._job
         files = {name: base64.b64encode(job.files[name]).decode() for name in sorted(job.files)}
-        content = json.dumps([list(self._cells.values()), files]).encode()
         bookmarks = {self._bookmark(call.after) for call in job.calls}
         return {
             "cells": [
@@ -122,7 +120,7 @@ class _Session:
             "files": files,
             "names": sorted(job.names),
             "plots": job.plots,
-            "seed": int.from_bytes(hashlib.sha256(content).digest()[:8]),
+            "seed": job.random_seed,
             "cell_seconds": job.limits.cell_seconds,
             "output_mb": job.limits.output_mb,
         }

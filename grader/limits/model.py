@@ -14,6 +14,7 @@ Work = Literal[
     "cutting",
     "diagnosis",
     "follow-through",
+    "search",
     "marking",
 ]
 
@@ -26,6 +27,7 @@ SECONDS: dict[Work, float] = {
     "cutting": 2,
     "diagnosis": 2,
     "follow-through": 10,
+    "search": 5,
     "marking": 60,
 }
 """Of CPU time, so that a busy machine trips none. Real notebooks take milliseconds."""

@@ -1,38 +1,44 @@
-"""Marking a whole paper from its captured values."""
+"""The marks, notices and flags of a whole paper, from the judgements on its exercises."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from generator.errors import AuthorError
-from generator.evaluation import Evaluation, Task
-from generator.kinds import kind_of
-from generator.kinds.base import Kind
+from generator.evaluation import Evaluation
+from generator.kinds.base import UNEXPLAINED, Kind
 from generator.kinds.numeric import Numeric
-from generator.kinds.words import Decision, Text
-from generator.language import translate
-from generator.nodes import Answer
+from generator.language import translatable, translate
 from generator.plain import Plain, numbers_in
 from grader.marking import diagnostics
 from grader.marking.capture import Capture
+from grader.marking.evidence import Mend
 from grader.marking.faults import require_no_costly_fault
 from grader.marking.holds import with_holds
-from grader.marking.model import Assessment, Flag, Mark, Notice
-from grader.marking.paper import Given, Paper
-from grader.marking.verdicts import Judgement, is_conclusion, judge
+from grader.marking.judging import Judged, judge_task
+from grader.marking.model import Assessment, Flag, Mark, Notice, Slip
+from grader.marking.paper import Paper
+from grader.marking.slips.hints import HINTS
 
-Reading = Mapping[str, Given]
+_SAME_SLIP = translatable("The same slip as in `%(name)s` spoils this answer.")
 
 
 def assess(paper: Paper, capture: Capture, language: str = "en") -> Assessment:
-    """Raises `AuthorError` if a solution fails on the student's true data."""
-    foreign = [task for task in paper.tasks if paper.carried.differs_from(task)]
+    """By the evidence that there is. A student's work is marked through an `Inquiry`."""
+    judged = [judge_task(paper, task, capture, language) for task in paper.tasks]
+    return assessment_of(paper, capture, judged, language)
+
+
+def assessment_of(
+    paper: Paper, capture: Capture, judged: Sequence[Judged], language: str
+) -> Assessment:
+    foreign = [each.task for each in judged if not each.has_own_data]
     marks = tuple(
         mark
-        for task in paper.tasks
-        for mark in _marks(paper, task, capture, language, carry=task not in foreign)
+        for each in judged
+        for mark in _named_once(_marks(paper, capture, each, language), language)
     )
     require_no_costly_fault(paper, capture, marks)
     notices = tuple(diagnostics.notices(paper, capture, language))
@@ -40,6 +46,8 @@ def assess(paper: Paper, capture: Capture, language: str = "en") -> Assessment:
         *diagnostics.flags(paper, capture),
         *dict.fromkeys(diagnostics.misplaced(paper, capture, marks)),
     )
+    if typed := [f"{each.task.exercise.id}.{name}" for each in judged for name in each.typed]:
+        flags = (*flags, typed_flag(typed))
     if foreign:
         text = translate(
             "The data in this notebook are not the data that you were given. Your answers were "
@@ -57,33 +65,19 @@ def assess(paper: Paper, capture: Capture, language: str = "en") -> Assessment:
             name=capture.environment,
         )
         notices = (*notices, Notice("info", text))
-    return with_holds(Assessment(marks, notices, flags), paper, capture)
+    awaits_search = any(each.awaits_search for each in judged)
+    return with_holds(
+        Assessment(marks, notices, flags, awaits_search=awaits_search), paper, capture
+    )
 
 
-def _marks(
-    paper: Paper, task: Task, capture: Capture, language: str, carry: bool
-) -> Iterator[Mark]:
-    exercise = task.exercise
-    truth = paper.truths[exercise.id]
-    kinds = {answer: kind_of(answer, truth) for answer in exercise.answers}
-    expected = {answer: _expected(kinds[answer], truth) for answer in exercise.asked}
-    readings = paper.readings(exercise.id, kinds, capture)
-    for answer in exercise.asked:
-        # An explanation in a text cell is no zero: a person reads it.
-        is_unset = all(answer.name not in reading for reading in readings)
-        if isinstance(kinds[answer], Text) and is_unset and (prose := paper.prose(task)):
-            readings[0][answer.name] = prose
-    judged = [
-        (reading, _judge(truth, kinds, reading, language, carry))
-        for reading in _distinct(readings, kinds, truth)
-    ]
+def typed_flag(keys: Sequence[str]) -> Flag:
+    return Flag("typed_answers", f"typed in, and the same on other data: {', '.join(keys)}")
 
-    def merit(candidate: tuple[Reading, Mapping[str, Judgement]]) -> tuple[float, int]:
-        found = candidate[1]
-        points = sum(exercise.points(a) * (found[a.name].credit or 0) for a in exercise.asked)
-        return points, sum(each.verdict != "missing" for each in found.values())
 
-    reading, judgements = max(judged, key=merit)
+def _marks(paper: Paper, capture: Capture, judged: Judged, language: str) -> Iterator[Mark]:
+    exercise, kinds = judged.task.exercise, judged.kinds
+    reading, judgements = judged.reading, judged.judgements
     for answer in exercise.asked:
         kind, judgement = kinds[answer], judgements[answer.name]
         given = None if judgement.verdict == "missing" else reading[answer.name]
@@ -99,14 +93,36 @@ def _marks(
             points=None if credit is None else round(most * credit, 6),
             max_points=most,
             submitted=kind.shown(given.plain) if given else None,
-            expected=expected[answer],
+            expected=_expected(kind, judged.truth),
             mistake=judgement.mistake,
             diagnosis=judgement.diagnosis,
             meaning=exercise.text(answer, language),
             kind=kind.name,
             cell=given.cell if given else None,
             is_guessable=kind.is_guessable,
+            slip=_slip(mend, language) if (mend := judged.mends.get(answer.name)) else None,
         )
+
+
+def _slip(mend: Mend, language: str) -> Slip:
+    hint = translate(HINTS[mend.kind], language)
+    return Slip(mend.cell, mend.line, mend.code, mend.kind, hint, mend.mended)
+
+
+def _named_once(marks: Iterable[Mark], language: str) -> Iterator[Mark]:
+    """Where one slip spoils several answers, the later ones point to the first."""
+    firsts: dict[object, Mark] = {}
+    for mark in marks:
+        # An author's words on a mistake are kept until they have been said.
+        cause = mark.diagnosis if mark.mistake else mark.slip
+        first = firsts.get(cause) if cause else None
+        firsts = {cause: mark, mark.slip: mark} | firsts
+        if first:
+            yield replace(mark, diagnosis=translate(_SAME_SLIP, language, name=first.name))
+        elif mark.slip and mark.diagnosis == translate(UNEXPLAINED, language):
+            yield replace(mark, diagnosis="")
+        else:
+            yield mark
 
 
 def _expected(kind: Kind, truth: Evaluation) -> Plain:
@@ -122,39 +138,3 @@ def _expected(kind: Kind, truth: Evaluation) -> Plain:
                     "division by zero, or the root or logarithm of a negative number."
                 )
     return kind.shown(plain)
-
-
-def _distinct(
-    readings: list[dict[str, Given]], kinds: Mapping[Answer, Kind], truth: Evaluation
-) -> list[Reading]:
-    """The readings worth judging, with no more tries than a guessable answer may have."""
-    for answer, kind in kinds.items():
-        found = [reading[answer.name] for reading in readings if answer.name in reading]
-        if not found or not (answer.manual or kind.is_guessable):
-            continue
-        found.sort(key=lambda each: each.cell)
-        own = [each for each in found if not each.is_stray] or found
-        if answer.manual:
-            allowed = own[-1:]  # a person marks the last text written
-        elif isinstance(kind, Decision) and not is_conclusion(kind, truth):
-            allowed = own[:1]  # a free-standing choice gets no second guess
-        else:
-            allowed = [own[0], found[-1]]  # a count or a conclusion may be corrected once
-        for reading in readings:
-            if reading.get(answer.name) not in allowed:
-                reading[answer.name] = allowed[0]
-    return [reading for index, reading in enumerate(readings) if reading not in readings[:index]]
-
-
-def _judge(
-    truth: Evaluation, kinds: Mapping[Answer, Kind], reading: Reading, language: str, carry: bool
-) -> Mapping[str, Judgement]:
-    """A value set under another exercise counts only if it is recognisably meant for this one."""
-    plain = {name: given.plain for name, given in reading.items()}
-    judgements = judge(truth, kinds, plain, language, carry)
-    unrelated = {
-        name
-        for name, given in reading.items()
-        if given.is_stray and judgements[name].verdict in ("wrong", "malformed")
-    }
-    return {**judgements, **dict.fromkeys(unrelated, Judgement("missing"))}

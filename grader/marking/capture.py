@@ -10,6 +10,7 @@ from generator.plain import DrawnAxes, Plain
 from generator.snapshot import Snapshot, read_snapshot
 from generator.versions import Versions
 from grader.execution.model import Call, Execution, Failure, Fault, Job, Limits, Repair
+from grader.marking.evidence import Evidence
 
 LIMIT_STOPS = frozenset({"timeout", "memory", "processes", "disk", "not_run"})
 
@@ -34,6 +35,7 @@ class Capture:
     versions: Versions = field(default_factory=dict)
     snapshot: Snapshot | None = None
     faults: tuple[Fault, ...] = ()
+    evidence: Evidence = field(default_factory=Evidence)
 
     @classmethod
     def of(cls, job: Job, execution: Execution) -> "Capture":
@@ -68,12 +70,16 @@ class Capture:
         """Whether running ``job`` could tell us nothing that this does not."""
         met_a_limit = any(failure.stop in LIMIT_STOPS for failure in self.failures.values())
         return (
+            self.is_of(job) and not self.faults and (self.limits == job.limits or not met_a_limit)
+        )
+
+    def is_of(self, job: Job) -> bool:
+        """Whether it was made of the same code and files, and holds all that ``job`` asks for."""
+        return (
             job.names.issubset(self.names)
-            and not self.faults
             and (self.plots or not job.plots)
             and all(call_key(call) in self.returns for call in job.calls)
             and self.files_digest == _files_digest(job)
-            and (self.limits == job.limits or not met_a_limit)
         )
 
     def as_plain(self) -> Plain:
@@ -84,6 +90,7 @@ class Capture:
             "limits": vars(self.limits),
             "snapshot": self.snapshot and vars(self.snapshot),
             "faults": [vars(fault) for fault in self.faults],
+            "evidence": self.evidence.as_plain(),
         }
 
     @classmethod
@@ -105,6 +112,7 @@ class Capture:
             versions=plain.get("versions", {}),
             snapshot=Snapshot(**plain["snapshot"]) if plain.get("snapshot") else None,
             faults=tuple(Fault(**fault) for fault in plain.get("faults", ())),
+            evidence=Evidence.from_plain(plain["evidence"]) if "evidence" in plain else Evidence(),
         )
 
 

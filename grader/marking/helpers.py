@@ -32,13 +32,13 @@ def _bindings(block: ast.AST) -> Iterator[tuple[str, set[str]]]:
     """Each global name that code binds, with those that it looks up when it is called."""
     for node in ast.iter_child_nodes(block):
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            yield node.name, _looked_up(node)
+            yield node.name, looked_up(node)
         elif isinstance(node, ast.Import | ast.ImportFrom):
             yield from ((each.asname or each.name, {_IMPORTED}) for each in node.names)
         elif isinstance(node, ast.Assign):
             is_function = isinstance(node.value, ast.Lambda | ast.Name)
             if getattr(node.value, "value", None) is not ...:
-                used = _looked_up(node.value) if is_function else set()
+                used = looked_up(node.value) if is_function else set()
                 yield from ((name, used) for each in node.targets for name in assigned_in(each))
         elif isinstance(node, ast.Name | ast.Tuple):  # as the target of a loop
             yield from ((name, set()) for name in assigned_in(node))
@@ -46,7 +46,7 @@ def _bindings(block: ast.AST) -> Iterator[tuple[str, set[str]]]:
             yield from _bindings(node)
 
 
-def _looked_up(function: ast.AST) -> set[str]:
+def looked_up(function: ast.AST) -> set[str]:
     nodes = list(ast.walk(function))
     local = {each.arg for each in nodes if isinstance(each, ast.arg)} | assigned_in(function)
     return {each.id for each in nodes if isinstance(each, ast.Name)} - local

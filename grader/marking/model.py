@@ -130,6 +130,8 @@ class Assessment:
     holds: tuple[Hold, ...] = ()
     their_versions: Versions | None = None
     """Its author's, by their own word, if a run nearer to those could give other marks."""
+    awaits_search: bool = False
+    """The lines on which answers went wrong are still to be looked for."""
 
     @property
     def score(self) -> float:
@@ -159,4 +161,5 @@ class Assessment:
             tuple(Flag(**each) for each in plain["flags"]),
             tuple(Hold(**h | {"answers": tuple(h["answers"])}) for h in plain.get("holds", ())),
             plain.get("their_versions"),
+            plain.get("awaits_search", False),
         )

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
-import numpy as np
-
 from generator.data_cell import CarriedData, carried_data
 from generator.evaluation import Evaluation, Task
 from generator.forms import is_blank
@@ -17,6 +15,7 @@ from generator.kinds.function import Function
 from generator.kinds.plot import Drawing, Plot
 from generator.nodes import Answer
 from generator.plain import Plain
+from generator.twin import twin_of
 from grader.execution.model import Call, Job, Limits
 from grader.formats.notebooks.model import Notebook
 from grader.limits import exempt
@@ -64,6 +63,17 @@ class Paper:
     @cached_property
     def truths(self) -> Mapping[str, Evaluation]:
         return {task.exercise.id: task.solve() for task in self.tasks}
+
+    def twin(self, exercise_id: str) -> Task:
+        if exercise_id not in self._twins:
+            with exempt():
+                task = next(each for each in self.tasks if each.exercise.id == exercise_id)
+                self._twins[exercise_id] = twin_of(task)
+        return self._twins[exercise_id]
+
+    @cached_property
+    def _twins(self) -> dict[str, Task]:
+        return {}
 
     def job(self, own_files: Mapping[str, bytes] = {}, limits: Limits = Limits()) -> Job:  # noqa: B008
         """The frozen data replace any file of the same name that the student handed in."""
@@ -229,6 +239,5 @@ class Paper:
 
     @staticmethod
     def _call(kind: Kind, after: int) -> Call:
-        calls = kind.arguments if isinstance(kind, Function) else ()
-        arguments = tuple(tuple(np.asarray(each).tolist() for each in call) for call in calls)
+        arguments = kind.plain_arguments if isinstance(kind, Function) else ()
         return Call(kind.answer.name, after, arguments)

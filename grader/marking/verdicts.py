@@ -1,8 +1,8 @@
 """The verdict on each answer of one exercise, with follow-through and named mistakes."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 
 from generator.errors import AuthorError, blame
 from generator.evaluation import Evaluation
-from generator.kinds.base import Kind, MalformedError
+from generator.kinds.base import UNEXPLAINED, Kind, MalformedError
 from generator.kinds.numeric import Number
 from generator.kinds.words import Decision
 from generator.language import translatable, translate
@@ -19,14 +19,20 @@ from generator.nodes import Answer, Method, Mistake, Part, Step
 from generator.plain import Plain
 from generator.tolerance import relative
 from grader.limits import optional
-from grader.marking.fillers import fillers
+from grader.marking.earning import Findings, Footing, footing_after, nearest_inputs
 from grader.marking.model import Verdict
 from grader.marking.rounding import MOST_SLACK, RoundedAnswers
 
 MOST_WAYS = 128
 """How many combinations of methods and of a student's own values are tried for one answer."""
-SUPPORTING = ("correct", "carried", "mistake")
-_FILLER = translatable("You gave this same number for several different answers.")
+_FROM_INVENTED = translatable(
+    "This follows from your %(names)s. A wrong value is followed through only if your notebook "
+    "works it out from your data, and we did not see that."
+)
+_NOT_WORKED_OUT = translatable(
+    "This follows from your %(names)s, which is wrong. It would earn its points if your notebook "
+    "worked it out from your data."
+)
 _NOT_FOLLOWED = translatable(
     "We could not work this out from your earlier values, so a person will mark it."
 )
@@ -38,6 +44,17 @@ class Judgement:
     credit: float | None = 0
     diagnosis: str = ""
     mistake: str | None = None
+    rests_on: tuple[str, ...] = field(default=(), compare=False)
+    """The student's wrong values from which it was computed."""
+    is_withheld: bool = False
+    """It follows from those, but they are no real attempt."""
+    needs_twin: bool = False
+    """It stands only if it, and what it rests on, come from the data."""
+
+    @property
+    def follows(self) -> bool:
+        """Whether it has no slip of its own."""
+        return self.verdict in ("correct", "carried") or self.is_withheld
 
 
 PLAINLY_RIGHT = Judgement("correct", 1)
@@ -62,13 +79,13 @@ def _judge_by_truth(
     kinds: Mapping[Answer, Kind],
     submitted: Mapping[str, Plain],
     language: str,
-    carry: bool = True,
+    *_: object,
 ) -> dict[str, Judgement]:
     """As `judge`, without calling the solution on the student's values.
 
     An answer that those might have explained is left to a person.
     """
-    examiner = _Examiner(truth, language, False, fillers(truth, kinds, submitted), follows=False)
+    examiner = _Examiner(truth, language, False, Findings(), follows=False)
     judgements = examiner.examine_all(kinds, submitted)
     given = {name for name, each in judgements.items() if each.verdict != "missing"}
     for name, judgement in judgements.items():
@@ -84,23 +101,38 @@ def judge(
     submitted: Mapping[str, Plain],
     language: str,
     carry: bool = True,
+    findings: Findings = Findings(),  # noqa: B008
 ) -> dict[str, Judgement]:
     """By answer. Without ``carry``, nothing is worked out from the student's own values."""
-    examiner = _Examiner(truth, language, carry, fillers(truth, kinds, submitted))
-    return examiner.examine_all(kinds, submitted)
+    return _Examiner(truth, language, carry, findings).examine_all(kinds, submitted)
+
+
+def accepted_values(
+    truth: Evaluation, kinds: Mapping[Answer, Kind], submitted: Mapping[str, Plain]
+) -> Callable[[Answer], list[Any]]:
+    """Gives what would be right for an answer: by any method, and after these earlier values."""
+    examiner = _Examiner(truth, "en", True, Findings())
+    examiner.examine_all(kinds, submitted)
+    return examiner.accepted_values
 
 
 class _Examiner:
     """Judges answers in the order of their dependence, remembering the student's values."""
 
     def __init__(
-        self, truth: Evaluation, language: str, carry: bool, filled: set[str], follows: bool = True
+        self,
+        truth: Evaluation,
+        language: str,
+        carry: bool,
+        findings: Findings,
+        follows: bool = True,
     ) -> None:
         self.truth, self.exercise, self.follows = truth, truth.exercise, follows
-        self.language, self.carry, self.filled = language, carry, filled
+        self.language, self.carry, self.findings = language, carry, findings
         self.judgements: dict[str, Judgement] = {}
         self._read: dict[str, Any] = {}
         self._carried: dict[str, Any] = {}
+        self._footings: dict[str, Footing] = {}
 
     def examine_all(
         self, kinds: Mapping[Answer, Kind], submitted: Mapping[str, Plain]
@@ -110,6 +142,14 @@ class _Examiner:
             if isinstance(step, Answer):
                 self.judgements[step.name] = self._judgement(kinds[step], submitted.get(step.name))
         return self.judgements
+
+    def accepted_values(self, answer: Answer) -> list[Any]:
+        values = (
+            self._guarded(way, lambda w: _result(route, w.values)())  # noqa: B023
+            for way in self._ways(answer)
+            for route in (answer, *answer.methods)
+        )
+        return [each for each in values if each is not None]
 
     def _judgement(self, kind: Kind, plain: Plain) -> Judgement:
         answer = kind.answer
@@ -127,9 +167,44 @@ class _Examiner:
             judgement = self._conclusion(kind, value)
         else:
             judgement = self._accepted(kind, value) or self._faulted(kind, value)
+        judgement = self._earned(kind, value, judgement)
         if self._can_carry(kind, value):
             self._carried[answer.name] = value
         return judgement
+
+    def _earned(self, kind: Kind, value: Any, judgement: Judgement) -> Judgement:
+        """Note how well founded the value is, and take back what no real attempt has earned."""
+        name = kind.answer.name
+        # A count or a choice is rightly typed.
+        is_worked_out = kind.is_guessable or self.findings.is_worked_out(name)
+        footing = footing_after(map(self._footings.__getitem__, judgement.rests_on), is_worked_out)
+        if judgement.verdict == "wrong":
+            if footing < Footing.EXPLAINED or not self._is_recognised(kind, value):
+                footing = Footing.WORKED_OUT if is_worked_out else Footing.INVENTED
+        elif footing == Footing.INVENTED:
+            judgement = self._withheld(judgement)
+        elif footing == Footing.WORKED_OUT:
+            judgement = replace(judgement, needs_twin=True)
+        self._footings[name] = footing
+        return judgement
+
+    def _is_recognised(self, kind: Kind, value: Any) -> bool:
+        """Whether a wrong value is a found slip, or the right one but for its sign or rounding."""
+        name = kind.answer.name
+        is_near = isinstance(kind, Number) and kind.hint(value, self.truth[name]) != UNEXPLAINED
+        return is_near or name in self.findings.slipped
+
+    def _withheld(self, judgement: Judgement) -> Judgement:
+        invented = [n for n in judgement.rests_on if self._footings[n] == Footing.INVENTED]
+        names = ", ".join(f"`{name}`" for name in invented or judgement.rests_on)
+        why = translate(_FROM_INVENTED if invented else _NOT_WORKED_OUT, self.language, names=names)
+        if judgement.verdict == "mistake":
+            return replace(judgement, credit=0, diagnosis=f"{judgement.diagnosis} {why}")
+        return Judgement("wrong", 0, why, is_withheld=True)
+
+    def _rests_on(self, part: Part, own: Collection[str]) -> tuple[str, ...]:
+        inputs = nearest_inputs(self.exercise, part, own) if own else []
+        return tuple(name for name in inputs if self.judgements[name].verdict != "correct")
 
     def _can_carry(self, kind: Kind, value: Any) -> bool:
         expected = self.truth[kind.answer.name]
@@ -192,21 +267,27 @@ class _Examiner:
         if astray:
             names = ", ".join(f"`{name}`" for name in astray)
             remarks.insert(0, translate("Right, given your %(names)s.", self.language, names=names))
-        return Judgement("carried" if astray else "correct", 1, " ".join(filter(None, remarks)))
+        verdict: Verdict = "carried" if astray else "correct"
+        text = " ".join(filter(None, remarks))
+        return Judgement(verdict, 1, text, rests_on=self._rests_on(route, way.own))
 
     def _faulted(self, kind: Kind, value: Any) -> Judgement:
         answer, ways = kind.answer, list(self._ways(kind.answer))
-        flaws = (
-            self._guarded(way, lambda w: kind.flaw(value, w.values[answer.name])) for way in ways
-        )
-        flaw = max(filter(None, flaws), key=lambda each: each.credit, default=None)
+        flaws = [
+            (flaw, way)
+            for way in ways
+            if (flaw := self._guarded(way, lambda w: kind.flaw(value, w.values[answer.name])))
+        ]
+        flaw, flawed = max(flaws, key=lambda each: each[0].credit, default=(None, ways[0]))
         for way in ways:
             if mistake := self._nearest_mistake(kind, value, way):
-                return self._named(mistake, at_least=flaw.credit if flaw else 0)
+                named = self._named(mistake, at_least=flaw.credit if flaw else 0)
+                return replace(named, rests_on=self._rests_on(answer, way.own))
         if flaw:
-            return Judgement("mistake", flaw.credit, translate(flaw.text, self.language), flaw.name)
-        hint = _FILLER if answer.name in self.filled else kind.hint(value, self.truth[answer.name])
-        return Judgement("wrong", 0, translate(hint, self.language))
+            text, rests_on = translate(flaw.text, self.language), self._rests_on(answer, flawed.own)
+            return Judgement("mistake", flaw.credit, text, flaw.name, rests_on)
+        text = translate(kind.hint(value, self.truth[answer.name]), self.language)
+        return Judgement("wrong", 0, text, rests_on=self._rests_on(answer, self._carried))
 
     def _named(self, mistake: Mistake, at_least: float = 0) -> Judgement:
         diagnosis = self.exercise.text(mistake, self.language)
@@ -273,14 +354,20 @@ class _Examiner:
             return self._is_supported(statistic)
         if statistic.name in self.exercise.dropped and judgement.verdict == "missing":
             return all(map(self._supports, self.exercise.statistics(statistic)))
-        return judgement.verdict in SUPPORTING
+        return self._is_sound(statistic.name)
+
+    def _is_sound(self, name: str) -> bool:
+        """Whether a conclusion may rest on this answer."""
+        footing = self._footings.get(name, Footing.INVENTED)
+        is_unexplained = self.judgements[name].verdict == "wrong" and footing < Footing.EXPLAINED
+        return footing > Footing.INVENTED and not is_unexplained
 
     def _own_way(self, route: Part) -> Way:
         upstream = set(route.needs).union(*(self.exercise.upstream[name] for name in route.needs))
         own = {
             name: self._read[name]
-            for name, judgement in self.judgements.items()
-            if name in upstream and name in self._read and judgement.verdict in SUPPORTING
+            for name in self.judgements
+            if name in upstream and name in self._read and self._is_sound(name)
         }
         return Way(own, {}, self.truth.supposing(own))
 
@@ -288,11 +375,10 @@ class _Examiner:
         """The true inputs first, then other methods, then the student's own values, most first."""
         yield Way({}, {}, self.truth)
         upstream = self.exercise.upstream[answer.name]
-        if answer.name in self.filled:
-            upstream -= self.filled
         names = [name for name in self._carried if name in upstream]
-        sizes = (0, *range(len(names), 0, -1))
-        subsets = (subset for size in sizes for subset in itertools.combinations(names, size))
+        real = [name for name in names if self._footings[name] > Footing.INVENTED]
+        with_invented = (each for each in _subsets(names) if not set(each).issubset(real))
+        subsets = itertools.chain([()], _subsets(real), with_invented if real != names else ())
         steps = [step for step in self._steps_before(answer) if step.methods]
         combinations = (
             (subset, chosen)
@@ -333,6 +419,11 @@ class _Examiner:
             if isinstance(error, AuthorError):
                 raise
             raise blame(error, self.exercise.solution) from error
+
+
+def _subsets(names: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    """The largest first."""
+    return (each for n in range(len(names), 0, -1) for each in itertools.combinations(names, n))
 
 
 def _result(route: Part, values: Evaluation) -> Callable[[], Any]:

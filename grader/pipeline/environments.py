@@ -1,15 +1,15 @@
 """Running work with lost points again, in environments that are nearer to its author's."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 from generator.versions import Versions, differing, names_a_library, numbers, own_versions
 from grader.course import Assignment
 from grader.course.environments import built_environments
 from grader.course.gradebook.submissions import Submission
 from grader.execution.environment import Environment
-from grader.execution.model import Engine, Execution, Job
+from grader.execution.model import Engine
 from grader.marking.model import Assessment, Mark
 from grader.pipeline.running import Outcome, run_and_mark
 
@@ -18,20 +18,26 @@ _BATCH = 32
 
 
 def run_in_environments(
-    assignment: Assignment, submissions: Iterable[Submission], engine: Engine, rerun: bool = False
+    assignment: Assignment,
+    submissions: Iterable[Submission],
+    engine: Engine,
+    rerun: bool = False,
+    *,
+    searches: bool = True,
 ) -> Iterator[Outcome]:
     """As `run_and_mark`, with a further try wherever one could help."""
     built = built_environments(assignment.course)
     held: list[Outcome] = []
-    for outcome in run_and_mark(assignment, submissions, engine, rerun):
+    run = partial(run_and_mark, assignment, engine=engine, searches=searches)
+    for outcome in run(submissions, rerun=rerun):
         if not nearest(outcome.result.assessment, built):
             yield outcome
             continue
         held.append(outcome)
         if len(held) == _BATCH:
-            yield from _tried(assignment, held, engine, built)
+            yield from _tried(run, held, built)
             held = []
-    yield from _tried(assignment, held, engine, built)
+    yield from _tried(run, held, built)
 
 
 def nearest(assessment: Assessment, environments: Sequence[Environment]) -> list[Environment]:
@@ -70,21 +76,8 @@ def _gap(one: str, other: str) -> int:
     return 10 * abs(major - other_major) or abs(minor - other_minor)
 
 
-@dataclass
-class _Within:
-    """An engine whose jobs all run in one environment."""
-
-    engine: Engine
-    environment: Environment
-    jobs: int
-    shortfalls: tuple[str, ...] = ()
-
-    def run(self, job: Job) -> Execution:
-        return self.engine.run(replace(job, environment=self.environment))
-
-
 def _tried(
-    assignment: Assignment, held: Sequence[Outcome], engine: Engine, built: Sequence[Environment]
+    run: Callable[..., Iterator[Outcome]], held: Sequence[Outcome], built: Sequence[Environment]
 ) -> Iterable[Outcome]:
     best = {each.submission.id: each for each in held}
     tried: set[tuple[int, Environment]] = set()
@@ -98,8 +91,7 @@ def _tried(
         if not turns:
             return best.values()
         for environment, submissions in turns.items():
-            within = _Within(engine, environment, engine.jobs)
-            for new in run_and_mark(assignment, submissions, within, rerun=True):
+            for new in run(submissions, rerun=True, environment=environment):
                 old = best[new.submission.id].result.assessment
                 if new.result.status == "graded" and _improves(new.result.assessment, old):
                     best[new.submission.id] = new

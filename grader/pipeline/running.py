@@ -10,19 +10,22 @@ from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
 from generator.errors import AuthorError, UserError
-from grader.course import Assignment
+from grader.course import Assignment, Course
+from grader.course.environments import built_environments
 from grader.course.gradebook.results import IN_CAPTURE, OVER_A_LIMIT, Result, Run
 from grader.course.gradebook.submissions import Submission
 from grader.course.helpers import limited_on
 from grader.course.papers import pair
-from grader.execution.model import CellRun, Engine, Execution, Job
+from grader.execution.environment import Environment
+from grader.execution.model import CellRun, Engine, EngineError, Execution, Job
 from grader.feedback.notebook import render_cells
 from grader.formats.notebooks import causes, read_notebook
 from grader.formats.notebooks.model import UnreadableError
 from grader.limits import OverLimitError, Overruns, optional, skipped
-from grader.marking.assessment import assess
 from grader.marking.capture import Capture
+from grader.marking.evidence import Request
 from grader.marking.faults import CaptureError
+from grader.marking.inquiry import Inquiry, Replies, reply_to
 from grader.marking.model import Flag
 from grader.marking.paper import Paper
 
@@ -33,6 +36,7 @@ _GONE_WITHOUT = {
     "diagnosis": "the notebook was not searched for why answers are missing",
     "follow-through": "the solution was not worked through on the student's own values",
 }
+_FIRST_RUN = "the notebook"
 _MOST_KEPT, _LARGEST_KEPT = 32, 1_000_000
 
 
@@ -55,15 +59,27 @@ class Prepared:
 
 
 @dataclass(frozen=True)
-class _Started:
-    """What the grader's own process knows of a submission that is to be run."""
+class _Underway:
+    """What the grader's own process knows of a submission that is being marked."""
 
-    job: Job
-    overruns: Overruns = field(default_factory=Overruns)
+    submission: Submission
+    rerun: bool = False
+    searches: bool = True
+    capture: Capture | None = None
+    """Of its first run, unless that is stored or is yet to be made."""
+    cells: Sequence[CellRun] = ()
+    replies: Replies = field(default_factory=dict)
     ticket: str = field(default_factory=secrets.token_hex)
 
+    def after(self, request: Request, reply: Execution | EngineError) -> "_Underway":
+        if request.label != _FIRST_RUN:
+            return replace(self, replies={**self.replies, request.label: reply})
+        if isinstance(reply, EngineError):
+            raise reply
+        return replace(self, capture=Capture.of(request.job, reply), cells=reply.cells)
 
-_kept: dict[str, Prepared] = {}
+
+_kept: dict[str, tuple[Prepared, Inquiry | None]] = {}
 """In a helper, by ticket. Another helper, which lacks it, prepares the submission again."""
 
 
@@ -93,32 +109,52 @@ def prepare(
 
 
 def remark(assignment: Assignment, submission: Submission) -> Outcome | None:
-    """The result under today's solutions, from stored values; ``None`` if it must be run."""
-    started = _start(assignment, submission)
-    return started if isinstance(started, Outcome) else None
+    """The result under today's solutions, from stored values; ``None`` if it needs a run."""
+    found = _step(assignment, _Underway(submission), Overruns())
+    return found if isinstance(found, Outcome) else None
 
 
 def run_and_mark(
-    assignment: Assignment, submissions: Iterable[Submission], engine: Engine, rerun: bool = False
+    assignment: Assignment,
+    submissions: Iterable[Submission],
+    engine: Engine,
+    rerun: bool = False,
+    *,
+    environment: Environment | None = None,
+    searches: bool = True,
 ) -> Iterator[Outcome]:
-    """Each submission's outcome, as it is ready. Unless ``rerun``, stored values may do."""
-    running: dict[Future[Execution], tuple[Assignment, Submission, _Started]] = {}
+    """Each submission's outcome, as it is ready. Unless ``rerun``, stored values may do.
+
+    Without ``searches``, looking for the lines of slips is left for a later call.
+    """
+    running: dict[Future[_Underway], tuple[Assignment, Submission, Overruns]] = {}
+
+    def run(work: _Underway, request: Request) -> _Underway:
+        job = replace(request.job, environment=environment) if environment else request.job
+        return work.after(request, reply_to(job, engine))
+
+    def advance(under: Assignment, work: _Underway, overruns: Overruns) -> Iterator[Outcome]:
+        found = _step(under, work, overruns)
+        if isinstance(found, Outcome):
+            yield found
+        else:
+            running[pool.submit(run, work, found)] = under, work.submission, overruns
 
     def finished() -> Iterator[Outcome]:
         for future in wait(running, return_when=FIRST_COMPLETED).done:
-            yield _finish(*running.pop(future), future)
+            under, submission, overruns = running.pop(future)
+            if isinstance(error := future.exception(), Exception):
+                yield Outcome(submission, _failed(error))
+            else:
+                yield from advance(under, future.result(), overruns)
 
     pool = ThreadPoolExecutor(engine.jobs, "fitgrade-run")
     try:
         for submission in submissions:
-            under = _mended(assignment, submission)
-            started = _start(under, submission, rerun)
-            if isinstance(started, Outcome):
-                yield started
-                continue
-            running[pool.submit(engine.run, started.job)] = under, submission, started
+            work = _Underway(submission, rerun, searches)
+            yield from advance(_mended(assignment, submission), work, Overruns())
             # Enough wait that no worker idles, and few enough that memory stays flat.
-            if len(running) > 2 * engine.jobs:
+            while len(running) > 2 * engine.jobs:
                 yield from finished()
         while running:
             yield from finished()
@@ -137,72 +173,68 @@ def _mended(assignment: Assignment, submission: Submission) -> Assignment:
     )
 
 
-def _start(
-    assignment: Assignment, submission: Submission, rerun: bool = False
-) -> Outcome | _Started:
+def _step(assignment: Assignment, work: _Underway, overruns: Overruns) -> Outcome | Request:
+    """The outcome, or what is to be run before there is one."""
+    submission = work.submission
     if submission.student is None or submission.notebook is None:
         return Outcome(submission, Result("unreadable", submission.problem or ""))
-    overruns = Overruns()
     try:
-        found = limited_on(
-            assignment, "marking", _marked_or_started, submission, rerun, overruns=overruns
-        )
+        return limited_on(assignment, "marking", _step_in_helper, work, overruns=overruns)
     except UnreadableError as error:
         return Outcome(submission, Result("unreadable", str(error)))
     except Exception as error:
         return Outcome(submission, _failed(error))
-    if isinstance(found, Result):
-        return Outcome(submission, found)
-    return replace(found, overruns=overruns)
 
 
-def _finish(
-    assignment: Assignment, submission: Submission, started: _Started, future: Future[Execution]
-) -> Outcome:
+def _step_in_helper(assignment: Assignment, work: _Underway) -> Outcome | Request:
+    submission, results = work.submission, assignment.course.gradebook.results
+    kept = _kept.pop(work.ticket, None)
+    prepared, inquiry = kept or (_prepared(assignment, submission), None)
+    capture = work.capture or (None if work.rerun else results.capture(submission.id))
+    if work.capture and not work.capture.is_of(prepared.job):
+        raise UserError("What is asked changed while the notebook ran. Grade it again.")
+    if capture is None or not (work.capture or capture.covers(prepared.job)):
+        _keep(work.ticket, prepared, None)
+        return Request(_FIRST_RUN, prepared.job)
     try:
-        execution = future.result()
-        capture = Capture.of(started.job, execution)
-        arguments = submission, started.ticket, capture, execution.cells
-        result, cells_html = limited_on(
-            assignment, "marking", _marked_and_rendered, *arguments, overruns=started.overruns
-        )
-    except UnreadableError as error:
-        return Outcome(submission, Result("unreadable", str(error)))
+        paper, language = prepared.paper, prepared.language
+        inquiry = inquiry or Inquiry(paper, prepared.job, capture, language, work.searches)
+        found = inquiry.outcome(work.replies)
+    except MemoryError:
+        raise
     except Exception as error:
-        return Outcome(submission, _failed(error))
-    return Outcome(submission, result, Run(capture, cells_html))
+        return Outcome(submission, _failed(error), _run(assignment, work, prepared, capture))
+    if isinstance(found, Request):
+        _keep(work.ticket, prepared, inquiry)
+        return replace(found, job=as_it_ran(assignment.course, found.job, capture))
+    lacking = (Flag("over_a_limit", text) for k, text in _GONE_WITHOUT.items() if k in skipped())
+    assessment = replace(found, flags=(*prepared.flags, *found.flags, *lacking))
+    result = Result("graded", "", prepared.digest, assessment, prepared.edition)
+    return Outcome(submission, result, _run(assignment, work, prepared, inquiry.capture))
 
 
-def _marked_or_started(
-    assignment: Assignment, submission: Submission, rerun: bool
-) -> Result | _Started:
-    """In a helper: the result from stored values if they will do, or else what is to be run."""
-    prepared = _prepared(assignment, submission)
-    capture = None if rerun else assignment.course.gradebook.results.capture(submission.id)
-    if capture and capture.covers(prepared.job):
-        return _marked(prepared, capture)
-    started = _Started(prepared.job)
+def as_it_ran(course: Course, job: Job, capture: Capture) -> Job:
+    """A further job for a notebook, in the environment of its first run."""
+    built = built_environments(course) if capture.environment else ()
+    return replace(job, environment=next((e for e in built if e.name == capture.environment), None))
+
+
+def _run(
+    assignment: Assignment, work: _Underway, prepared: Prepared, capture: Capture
+) -> Run | None:
+    """What is to be stored of the runs, if any were made."""
+    if work.capture:
+        return Run(capture, render_cells(prepared.paper.notebook, work.cells))
+    results = assignment.course.gradebook.results
+    return Run(capture, results.cells_html(work.submission.id)) if work.replies else None
+
+
+def _keep(ticket: str, prepared: Prepared, inquiry: Inquiry | None) -> None:
     if len(_kept) >= _MOST_KEPT:
         del _kept[next(iter(_kept))]
     sizes = (*prepared.job.files.values(), *(c.source for c in prepared.paper.notebook.cells))
     if sum(map(len, sizes)) <= _LARGEST_KEPT:
-        _kept[started.ticket] = prepared
-    return started
-
-
-def _marked_and_rendered(
-    assignment: Assignment,
-    submission: Submission,
-    ticket: str,
-    capture: Capture,
-    runs: Sequence[CellRun],
-) -> tuple[Result, list[str]]:
-    """In a helper, once the notebook has run."""
-    if (prepared := _kept.pop(ticket, None)) is None:
-        prepared = _prepared(assignment, submission)
-        if not capture.covers(prepared.job):
-            raise UserError("What is asked changed while the notebook ran. Grade it again.")
-    return _marked(prepared, capture), render_cells(prepared.paper.notebook, runs)
+        _kept[ticket] = prepared, inquiry
 
 
 def _prepared(assignment: Assignment, submission: Submission) -> Prepared:
@@ -213,18 +245,6 @@ def _prepared(assignment: Assignment, submission: Submission) -> Prepared:
         detail = f"Links, or files with unsafe names, were left out: {submission.left_out}"
         prepared = replace(prepared, flags=(*prepared.flags, Flag("files_left_out", detail)))
     return prepared
-
-
-def _marked(prepared: Prepared, capture: Capture) -> Result:
-    try:
-        assessment = assess(prepared.paper, capture, prepared.language)
-    except MemoryError:
-        raise
-    except Exception as error:
-        return _failed(error)
-    lacking = (Flag("over_a_limit", text) for k, text in _GONE_WITHOUT.items() if k in skipped())
-    assessment = replace(assessment, flags=(*prepared.flags, *assessment.flags, *lacking))
-    return Result("graded", "", prepared.digest, assessment, prepared.edition)
 
 
 def _failed(error: Exception) -> Result:

@@ -4,8 +4,6 @@ import re
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from generator.cells import notebook_json
 from generator.errors import AuthorError
 from generator.evaluation import Task
@@ -57,7 +55,7 @@ def _answer_code(kind: Kind, expected: Any) -> str:
         return _plot_code(expected)
     name, plain = kind.answer.name, kind.plain(expected)
     if isinstance(kind, Function):
-        inputs = [[np.asarray(each).tolist() for each in call] for call in kind.arguments]
+        inputs = kind.plain_arguments
         return _FUNCTION.format(name=name, calls=list(zip(inputs, plain["returns"], strict=True)))
     if kind.name == "measurement":
         plain = plain["value"], plain["error"]

@@ -27,6 +27,7 @@ from . import (
 from .plots import plots
 from .rewriting import RUNTIME, Rewriter
 from .set_up import SetUp
+from .trials import Trials
 from .values import to_plain, type_name
 from .watchdog import Watchdog
 from .wire import MAX_DATA_BYTES, Message, encode
@@ -96,6 +97,8 @@ def _seed_numpy(module: Any, seed: int) -> None:
 
 
 class Runtime:
+    trials = Trials
+
     def __init__(self, shell: Any, job: Message) -> None:
         self._shell = shell
         self._namespace: Namespace = shell.user_ns

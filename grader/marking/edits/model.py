@@ -19,7 +19,7 @@ class Edit(NamedTuple):
     text: str
     line: int
     kind: str
-    """A key of `grader.marking.hints.HINTS`."""
+    """A key of `grader.marking.slips.hints.HINTS`."""
     rarity: float
     """From about 1, for the commonest slips, to about 9."""
 

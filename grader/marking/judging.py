@@ -1,0 +1,168 @@
+"""One exercise of a paper: which of its values count, and the judgement on each."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from generator.evaluation import Evaluation, Task
+from generator.kinds import kind_of
+from generator.kinds.base import Kind
+from generator.kinds.numeric import Numeric
+from generator.kinds.words import Decision, Text
+from generator.nodes import Answer
+from generator.plain import Plain, numbers_in
+from grader.marking.capture import Capture
+from grader.marking.earning import Findings
+from grader.marking.evidence import Evidence, Mend, Origin, value_key
+from grader.marking.paper import Given, Paper
+from grader.marking.verdicts import Judgement, is_conclusion, judge
+
+Reading = Mapping[str, Given]
+
+
+@dataclass(frozen=True)
+class Judged:
+    task: Task
+    truth: Evaluation
+    kinds: Mapping[Answer, Kind]
+    reading: Reading
+    judgements: Mapping[str, Judgement]
+    evidence: Evidence
+    has_own_data: bool
+
+    def kind(self, name: str) -> Kind:
+        return next(kind for answer, kind in self.kinds.items() if answer.name == name)
+
+    @cached_property
+    def submitted(self) -> Mapping[str, Plain]:
+        return {name: given.plain for name, given in self.reading.items()}
+
+    @cached_property
+    def numbers(self) -> Reading:
+        """The numeric answers that were given, each after those that it rests on."""
+        given = (name for name, each in self.judgements.items() if each.verdict != "missing")
+        return {name: self.reading[name] for name in given if isinstance(self.kind(name), Numeric)}
+
+    @cached_property
+    def accepted(self) -> list[str]:
+        """Those of `numbers` that are right, or follow from earlier ones."""
+        return [name for name in self.numbers if self.judgements[name].follows]
+
+    @cached_property
+    def off(self) -> list[str]:
+        """Those of `numbers` that have a slip of their own."""
+        asked = {answer.name for answer in self.task.exercise.asked}
+        return [name for name in self.numbers if name in asked and name not in self.accepted]
+
+    @cached_property
+    def sought(self) -> Mapping[str, str]:
+        return {name: _digest(self.kind(name), self.truth) for name in self.off}
+
+    @property
+    def awaits_search(self) -> bool:
+        search = self.evidence.searches.get(self.task.exercise.id)
+        is_done = search and self.sought.items() <= search.sought.items()
+        return self.has_own_data and bool(self.off) and not is_done
+
+    @property
+    def awaits_twin(self) -> bool:
+        is_done = self.task.exercise.id in self.evidence.origins
+        return not is_done and any(each.needs_twin for each in self.judgements.values())
+
+    @cached_property
+    def mends(self) -> Mapping[str, Mend]:
+        found = _mends(self.evidence, self.truth, self.kinds)
+        return {name: found[name] for name in self.off if name in found}
+
+    @property
+    def typed(self) -> list[str]:
+        origins = _origins(self.evidence, self.truth, self.numbers) or {}
+        return [name for name, origin in origins.items() if origin == "typed"]
+
+
+def judge_task(paper: Paper, task: Task, capture: Capture, language: str) -> Judged:
+    """By the reading that scores highest."""
+    exercise, evidence = task.exercise, capture.evidence
+    truth, has_own_data = paper.truths[exercise.id], not paper.carried.differs_from(task)
+    kinds = {answer: kind_of(answer, truth) for answer in exercise.answers}
+    readings = paper.readings(exercise.id, kinds, capture)
+    for answer in exercise.asked:
+        # An explanation in a text cell is no zero: a person reads it.
+        is_unset = all(answer.name not in reading for reading in readings)
+        if isinstance(kinds[answer], Text) and is_unset and (prose := paper.prose(task)):
+            readings[0][answer.name] = prose
+    slipped = frozenset(n for n, mend in _mends(evidence, truth, kinds).items() if mend.mended)
+
+    def judged(reading: Reading) -> Judged:
+        origins = _origins(evidence, truth, reading)
+        # A plot or a function has no value to compare.
+        worked_out = frozenset(n for n in reading if (origins or {}).get(n) in ("worked_out", None))
+        findings = Findings(slipped, None if origins is None else worked_out)
+        plain = {name: given.plain for name, given in reading.items()}
+        found = judge(truth, kinds, plain, language, has_own_data, findings)
+        found = _without_strays(reading, found)
+        return Judged(task, truth, kinds, reading, found, evidence, has_own_data)
+
+    def merit(candidate: Judged) -> tuple[float, int]:
+        found = candidate.judgements
+        points = sum(exercise.points(a) * (found[a.name].credit or 0) for a in exercise.asked)
+        return points, sum(each.verdict != "missing" for each in found.values())
+
+    return max(map(judged, _distinct(readings, kinds, truth)), key=merit)
+
+
+def _distinct(
+    readings: list[dict[str, Given]], kinds: Mapping[Answer, Kind], truth: Evaluation
+) -> list[Reading]:
+    """The readings worth judging, with no more tries than a guessable answer may have."""
+    for answer, kind in kinds.items():
+        found = [reading[answer.name] for reading in readings if answer.name in reading]
+        if not found or not (answer.manual or kind.is_guessable):
+            continue
+        found.sort(key=lambda each: each.cell)
+        own = [each for each in found if not each.is_stray] or found
+        if answer.manual:
+            allowed = own[-1:]  # a person marks the last text written
+        elif isinstance(kind, Decision) and not is_conclusion(kind, truth):
+            allowed = own[:1]  # a free-standing choice gets no second guess
+        else:
+            allowed = [own[0], found[-1]]  # a count or a conclusion may be corrected once
+        for reading in readings:
+            if reading.get(answer.name) not in allowed:
+                reading[answer.name] = allowed[0]
+    return [reading for index, reading in enumerate(readings) if reading not in readings[:index]]
+
+
+def _without_strays(reading: Reading, found: Mapping[str, Judgement]) -> dict[str, Judgement]:
+    """A value set under another exercise counts only if it is recognisably meant for this one."""
+    unrelated = {
+        name
+        for name, given in reading.items()
+        if given.is_stray and found[name].verdict in ("wrong", "malformed")
+    }
+    return {**found, **dict.fromkeys(unrelated, Judgement("missing"))}
+
+
+def _mends(evidence: Evidence, truth: Evaluation, kinds: Mapping[Answer, Kind]) -> dict[str, Mend]:
+    """By answer, where its right value is still the one that was searched for."""
+    if (search := evidence.searches.get(truth.exercise.id)) is None:
+        return {}
+    return {
+        answer.name: mend
+        for mend in search.mends
+        for answer, kind in kinds.items()
+        if answer.name in mend.answers and search.sought[answer.name] == _digest(kind, truth)
+    }
+
+
+def _origins(evidence: Evidence, truth: Evaluation, reading: Reading) -> dict[str, Origin] | None:
+    if (shown := evidence.origins.get(truth.exercise.id)) is None:
+        return None
+    keys = {name: value_key(name, given.cell) for name, given in reading.items()}
+    return {name: shown[key] for name, key in keys.items() if key in shown}
+
+
+def _digest(kind: Kind, truth: Evaluation) -> str:
+    numbers = (f"{each:.6g}" for each in numbers_in(kind.plain(truth[kind.answer.name])))
+    return hashlib.sha256(" ".join(numbers).encode()).hexdigest()[:12]

@@ -1,0 +1,1 @@
+"""Finding the line of a notebook on which an answer went wrong."""
