@@ -48,6 +48,8 @@ def assessment_of(
     )
     if typed := [f"{each.task.exercise.id}.{name}" for each in judged for name in each.typed]:
         flags = (*flags, typed_flag(typed))
+    faults = (search.fault for search in capture.evidence.searches.values() if search.fault)
+    flags = (*flags, *(Flag("not_searched", "".join(filter(str.isprintable, e))) for e in faults))
     if foreign:
         text = translate(
             "The data in this notebook are not the data that you were given. Your answers were "

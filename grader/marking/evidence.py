@@ -24,12 +24,14 @@ class Mend:
     """A line that spoils some answers of one exercise."""
 
     answers: tuple[str, ...]
+    """Those that the edit is proven to put right."""
     cell: int
     line: int
     code: str
     kind: str
     mended: str = ""
     """The line after the edit that puts those answers right, if one was found."""
+    also_spoilt: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Search:
     sought: Mapping[str, str] = field(default_factory=dict)
     """The answers that were off, each with a digest of its right value."""
     mends: tuple[Mend, ...] = ()
+    fault: str = ""
+    """An error of ours that ended it."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class Evidence:
 
     def as_plain(self) -> Plain:
         searches = {
-            exercise: {"sought": search.sought, "mends": list(map(vars, search.mends))}
+            exercise: vars(search) | {"mends": list(map(vars, search.mends))}
             for exercise, search in self.searches.items()
         }
         return {"origins": self.origins, "searches": searches}
@@ -61,7 +65,11 @@ class Evidence:
         searches = {
             exercise: Search(
                 search["sought"],
-                tuple(Mend(**m | {"answers": tuple(m["answers"])}) for m in search["mends"]),
+                tuple(
+                    Mend(**each | {key: tuple(each[key]) for key in ("answers", "also_spoilt")})
+                    for each in search["mends"]
+                ),
+                search["fault"],
             )
             for exercise, search in plain["searches"].items()
         }

@@ -1,7 +1,6 @@
 """Marking with the further runs that it asks for: the search for slips, and then the twin."""
 
 from collections.abc import Callable, Generator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
@@ -14,8 +13,8 @@ from grader.marking.judging import judge_task
 from grader.marking.model import Assessment
 from grader.marking.paper import Paper
 from grader.marking.slips.program import Statement, statements_of
-from grader.marking.slips.search import search
-from grader.marking.slips.trials import Workings
+from grader.marking.slips.search import Searcher
+from grader.marking.slips.workings import Workings
 from grader.marking.twin import origins, twin_job
 
 T = TypeVar("T")
@@ -58,11 +57,15 @@ class Inquiry:
         unsearched = [each for each in self._judged if searches and each.awaits_search]
         notebook = _statements(paper, self.capture) if unsearched else []
         for judged in unsearched:
-            exercise, mends = judged.task.exercise.id, []
-            with suppress(EngineError):  # the marks stand without a line
-                mends = yield from search(Workings(paper, judged, notebook), self._job)
-            found = {exercise: Search(judged.sought, tuple(mends))}
-            evidence = replace(evidence, searches={**evidence.searches, **found})
+            exercise, searcher = (
+                judged.task.exercise.id,
+                Searcher(Workings(paper, judged, notebook), self._job),
+            )
+            try:
+                found = Search(judged.sought, tuple((yield from searcher.steps())))
+            except Exception as error:  # the marks stand without a line, and staff are told
+                found = Search(judged.sought, fault=f"{type(error).__name__}: {error}"[:300])
+            evidence = replace(evidence, searches={**evidence.searches, exercise: found})
             self._judge_again(evidence, exercise)
         if doubted := {
             each.task.exercise.id: each.task for each in self._judged if each.awaits_twin

@@ -9,9 +9,11 @@ from generator.evaluation import Evaluation, Task
 from generator.kinds import kind_of
 from generator.kinds.base import Kind
 from generator.kinds.numeric import Numeric
+from generator.kinds.plot import Drawing
 from generator.kinds.words import Decision, Text
 from generator.nodes import Answer
 from generator.plain import Plain, numbers_in
+from generator.tolerance import EXACT
 from grader.marking.capture import Capture
 from grader.marking.earning import Findings
 from grader.marking.evidence import Evidence, Mend, Origin, value_key
@@ -34,6 +36,10 @@ class Judged:
     def kind(self, name: str) -> Kind:
         return next(kind for answer, kind in self.kinds.items() if answer.name == name)
 
+    def is_count(self, name: str) -> bool:
+        kind = self.kind(name)
+        return isinstance(kind, Numeric) and kind.tolerance == EXACT
+
     @cached_property
     def submitted(self) -> Mapping[str, Plain]:
         return {name: given.plain for name, given in self.reading.items()}
@@ -51,9 +57,11 @@ class Judged:
 
     @cached_property
     def off(self) -> list[str]:
-        """Those of `numbers` that have a slip of their own."""
-        asked = {answer.name for answer in self.task.exercise.asked}
-        return [name for name in self.numbers if name in asked and name not in self.accepted]
+        """The numbers and plots that are asked for, and have a slip of their own."""
+        asked = {a.name for a in self.task.exercise.asked if not a.manual}
+        plots = [a.name for a, kind in self.kinds.items() if isinstance(kind, Drawing)]
+        given = [*self.numbers, *(n for n in plots if self.judgements[n].verdict != "missing")]
+        return [name for name in given if name in asked and not self.judgements[name].follows]
 
     @cached_property
     def sought(self) -> Mapping[str, str]:
@@ -92,7 +100,9 @@ def judge_task(paper: Paper, task: Task, capture: Capture, language: str) -> Jud
         is_unset = all(answer.name not in reading for reading in readings)
         if isinstance(kinds[answer], Text) and is_unset and (prose := paper.prose(task)):
             readings[0][answer.name] = prose
-    slipped = frozenset(n for n, mend in _mends(evidence, truth, kinds).items() if mend.mended)
+    slipped = frozenset(
+        n for n, mend in _mends(evidence, truth, kinds).items() if n in mend.answers
+    )
 
     def judged(reading: Reading) -> Judged:
         origins = _origins(evidence, truth, reading)
@@ -152,7 +162,8 @@ def _mends(evidence: Evidence, truth: Evaluation, kinds: Mapping[Answer, Kind]) 
         answer.name: mend
         for mend in search.mends
         for answer, kind in kinds.items()
-        if answer.name in mend.answers and search.sought[answer.name] == _digest(kind, truth)
+        if answer.name in mend.answers + mend.also_spoilt
+        and search.sought[answer.name] == _digest(kind, truth)
     }
 
 

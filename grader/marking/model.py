@@ -20,6 +20,7 @@ FlagKind = Literal[
     "missing_package",
     "misplaced_answer",
     "over_a_limit",
+    "not_searched",
     # From comparing submissions
     "copied_answers",
     "typed_answers",

@@ -53,7 +53,8 @@ class Trials:
     def __call__(self, index: int = -1, source: str = "") -> Namespace | None:
         """The answers that ``source`` in place of a statement reaches, or ``None`` if it fails.
 
-        With no arguments, all answers as the unedited statements give them.
+        With no arguments, all answers as the unedited statements give them. Beside the answers
+        stands the `fingerprint` of each variable that was set, as ``name@index``.
         """
         if index < 0:
             return self._unedited
@@ -86,6 +87,9 @@ class Trials:
             exec(self._compiled[index] if source is None else _compiled(source), names)
         except Exception:
             return False
+        for name in names.keys() & statement.sets:
+            if (own := fingerprint(names[name])) is not None:
+                answers[f"{name}@{index}"] = own
         for name, calls in statement.answers.items():
             try:
                 value = names[name]
@@ -103,6 +107,18 @@ class Trials:
         if self._rounds > self._most_rounds:
             raise RecursionError
         return True
+
+
+def fingerprint(value: Any) -> float | None:
+    """One number that stands for a number, or for an array in any order and with any signs."""
+    import numpy as np
+
+    with contextlib.suppress(TypeError, ValueError, ArithmeticError):
+        if isinstance(value, float | int | np.floating | np.integer):
+            return float(value)
+        if type(value).__name__ in ("ndarray", "Series", "list", "tuple"):
+            return float(np.abs(np.asarray(value, dtype=float)).sum())
+    return None
 
 
 def _compiled(source: str) -> CodeType:

@@ -13,12 +13,14 @@ _FAMILIES = (
     values.other_constants,
     values.other_names,
     values.other_orders,
+    values.shifted_together,
     operators.other_operators,
     operators.other_groupings,
     operators.steps_left_out,
     operators.terms_left_out,
     calls.sisters,
     calls.other_arguments,
+    calls.results_dropped,
     calls.steps_too_many,
 )
 _LEFT_ALONE = (ast.JoinedStr, ast.Import, ast.ImportFrom, ast.Raise, ast.Assert, ast.arg)

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from grader.marking.edits.model import Edit, Spot, called
+from grader.marking.edits.model import Edit, Spot, called, is_number
 
 _NUMPY_SISTERS = (
     ("logarithm", "log log10 log2 exp"),
@@ -123,7 +123,11 @@ def _other_models(spot: Spot, arguments: str) -> Iterator[Edit]:
     """Slips whose mending changes both the function and its arguments."""
     node, names = spot.node, spot.vocabulary.names
     name, function = called(node), spot.text(node.func)
-    if name == "OLS":
+    if name == "exp" and node.args:
+        yield spot.becomes_formula(f"10.0 ** {spot.operand(node.args[0])}", "logarithm", 1.4)
+    elif name == "range" and len(node.args) == 1:
+        yield spot.becomes(f"range(1, {arguments})", "index", 2)
+    elif name == "OLS":
         for each in names:
             text = f"{function[:-3]}WLS({arguments}, weights=1 / {each} ** 2)"
             yield spot.becomes(text, "weights", 2.8)
@@ -142,6 +146,13 @@ def _other_models(spot: Spot, arguments: str) -> Iterator[Edit]:
                 yield spot.becomes(f"np.average({arguments}, weights={weights})", "weights", 3.5)
 
 
+def results_dropped(spot: Spot) -> Iterator[Edit]:
+    """``table.sort_values(...)`` on a line of its own changes nothing."""
+    match spot.node:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name))) as call):
+            yield spot.becomes(f"{name} = {spot.text(call)}", "result", 1.5)
+
+
 def steps_too_many(spot: Spot) -> Iterator[Edit]:
     node = spot.node
     if isinstance(node, ast.Call) and node.args and not isinstance(node.args[0], ast.Starred):
@@ -153,5 +164,7 @@ def steps_too_many(spot: Spot) -> Iterator[Edit]:
         is_reversal = spot.text(node.slice) == "::-1"
         kind, rarity = ("order", 1.5) if is_reversal else ("index", 3.5)
         yield spot.becomes(spot.operand(node.value), kind, rarity)
+    elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow) and is_number(node.left):
+        yield spot.becomes(f"np.exp({spot.text(node.right)})", "logarithm", 1.6)
     elif isinstance(node, ast.Attribute) and node.attr == "T":
         yield spot.becomes(spot.operand(node.value), "order", 2.5)

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from grader.marking.edits.model import Edit, Spot, called, is_number
 
@@ -82,7 +83,7 @@ _TERMS = (
     ("{1}[{2}]", "index", 5.8),
 )
 _VALUES = (ast.Name, ast.BinOp, ast.Call, ast.Subscript, ast.Attribute, ast.UnaryOp)
-_COUNTING = re.compile(r"len\(\S*\)|\S*\.size|.*\.shape\[\d\]|[nNkm]\d?|[nN]_\w+|\w*(dof|df|nu)\w*")
+_COUNTING = re.compile(r"len\(\S*\)|\S*\.size|.*\.shape\[\d\]|[nNk]\d?|[nN]_\w+|\w*(dof|df|nu)\w*")
 _MODULES = ("np", "numpy", "math", "stats", "scipy", "sm", "pd", "plt", "sp", "st")
 
 
@@ -128,13 +129,20 @@ def other_groupings(spot: Spot) -> Iterator[Edit]:
     """The same symbols with the brackets elsewhere."""
     node, text = spot.node, spot.operand
     if isinstance(node, ast.BinOp) and (outer := _SYMBOLS.get(type(node.op))):
-        left, right = node.left, node.right
+        left: Any = node.left
+        right: Any = node.right
         if isinstance(left, ast.BinOp) and (inner := _SYMBOLS.get(type(left.op))):
             regrouped = f"{text(left.left)} {inner} ({text(left.right)} {outer} {text(right)})"
             yield spot.becomes_formula(regrouped, "brackets", 1.7)
         if isinstance(right, ast.BinOp) and (inner := _SYMBOLS.get(type(right.op))):
             regrouped = f"({text(left)} {outer} {text(right.left)}) {inner} {text(right.right)}"
             yield spot.becomes_formula(regrouped, "brackets", 1.7)
+        if outer == "**" and isinstance(left, ast.BinOp) and (inner := _SYMBOLS.get(type(left.op))):
+            each = (f"{text(part)} ** {text(right)}" for part in (left.left, left.right))
+            yield spot.becomes_formula(f" {inner} ".join(each), "brackets", 2)
+        if outer in "+-" and _are_powers(left, right):
+            together = f"{spot.text(left.left)} {outer} {text(right.left)}"
+            yield spot.becomes_formula(f"({together}) ** {text(right.right)}", "brackets", 2)
         if isinstance(left, ast.Call) and len(left.args) == 1 and not left.keywords:
             inside = f"{spot.text(left.func)}({text(left.args[0])} {outer} {text(right)})"
             yield spot.becomes(inside, "brackets", 1.9)
@@ -147,6 +155,10 @@ def other_groupings(spot: Spot) -> Iterator[Edit]:
                 f"{text(left)} {symbol} {function}({spot.text(right)})",
             ):
                 yield spot.becomes_formula(outside, "brackets", 2.1)
+
+
+def _are_powers(*nodes: ast.expr) -> bool:
+    return all(isinstance(getattr(each, "op", None), ast.Pow) for each in nodes)
 
 
 def steps_left_out(spot: Spot) -> Iterator[Edit]:

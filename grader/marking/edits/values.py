@@ -80,9 +80,14 @@ def other_names(spot: Spot) -> Iterator[Edit]:
     if isinstance(node, ast.Attribute):
         for other in vocabulary.columns.get(node.attr, ()):
             yield spot.becomes(f"{spot.operand(node.value)}[{other!r}]", "name", 2.5)
-    if not (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)):
+    if not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
         return
-    if node.id in vocabulary.functions:
+    if not isinstance(node, ast.Name):
+        is_value = isinstance(node, ast.Attribute | ast.Subscript | ast.Call | ast.BinOp)
+        if is_value and node is not getattr(spot.parent, "func", None):
+            for place, other in enumerate(vocabulary.names):
+                yield spot.becomes(other, "name", 4.2 + 0.05 * place)
+    elif node.id in vocabulary.functions:
         yield from (spot.becomes(other, "name", 3) for other in vocabulary.functions)
     elif node.id in vocabulary.names:
         for place, other in enumerate(vocabulary.names):
@@ -98,7 +103,7 @@ def _are_alike(one: str, other: str) -> bool:
 def other_orders(spot: Spot) -> Iterator[Edit]:
     node = spot.node
     if isinstance(node, ast.Tuple | ast.List) and len(node.elts) <= 6:
-        rarity = 1.5 if isinstance(node.ctx, ast.Store) else 2.5
+        rarity = 2.3 if isinstance(node.ctx, ast.Store) else 2.5
         for one, other in itertools.combinations(node.elts, 2):
             yield spot.swapped(one, other, "order", rarity)
         if len(node.elts) > 3:
@@ -107,5 +112,21 @@ def other_orders(spot: Spot) -> Iterator[Edit]:
     elif isinstance(node, ast.Call) and len(node.args) <= 6:
         for one, other in itertools.combinations(node.args, 2):
             yield spot.swapped(one, other, "order", 2.2)
+    elif isinstance(node, ast.FunctionDef) and len(node.args.args) <= 6:
+        for first, second in itertools.combinations(node.args.args, 2):
+            yield spot.swapped(first, second, "order", 2.6)
+    elif isinstance(node, ast.BinOp) and isinstance(node.right, ast.BinOp):
+        yield spot.swapped(node.left, node.right.left, "order", 3.5)
     elif isinstance(node, ast.Slice):
         yield from (spot.becomes(each, "index", 2.5) for each in ("1:", ":-1", ":", "::-1"))
+
+
+def shifted_together(spot: Spot) -> Iterator[Edit]:
+    """Whole numbers that are all out by one, as in ``covariance[1, 1]``."""
+    items = spot.node.elts if isinstance(spot.node, ast.Tuple | ast.List) else ()
+    if len(items) > 1 and all(spot.text(each).isdecimal() for each in items):
+        start, end = spot.start(items[0]), spot.end(items[-1])
+        for step in (1, -1):
+            text = ", ".join(str(int(spot.text(each)) + step) for each in items)
+            kind = "index" if isinstance(spot.parent, ast.Subscript) else "dof"
+            yield Edit(start, end, text, spot.node.lineno, kind, 1.2)

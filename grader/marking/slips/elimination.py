@@ -1,51 +1,99 @@
-"""The line of a slip that no edit undoes, where right answers clear every other line."""
+"""The line of a slip that no edit undoes, where every other line is cleared."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from grader.marking.edits.model import called
 from grader.marking.evidence import Mend
+from grader.marking.merged import parsed
 from grader.marking.slips.program import Statement
-from grader.marking.slips.trials import Workings, line_of
+from grader.marking.slips.workings import Workings
+
+Place = tuple[int, int]
 
 _COMPUTING = (ast.BinOp, ast.Call, ast.Compare, ast.AugAssign)
-_CONVERTING = ("float", "array", "asarray", "list", "to_numpy", "len")
+_CONVERTING = re.compile(
+    "float|int|array|asarray|list|tuple|dict|zip|to_numpy|tolist|copy|len|round|append|DataFrame"
+)
+_PLOTTING = {
+    "wrong_scale": "set_[xy]scale|[xy]scale|semilog[xy]|loglog",
+    "wrong_error_bars": "errorbar",
+    "series_missing": "plot|scatter|errorbar|hist|bar|step|semilog[xy]|loglog",
+}
+"""By a plot's flaw, the calls that could cause it."""
 
 
-def by_elimination(workings: Workings, mends: Sequence[Mend]) -> Iterator[Mend]:
-    """It rests on the verdicts alone, so it tells nothing of a right value."""
-    judged = workings.judged
-    explained = {name for each in mends for name in each.answers}
-    upstream = judged.task.exercise.upstream
-    lines: dict[str, set[tuple[int, int]]] = {}
-    for name in (each for each in judged.off if each not in explained):
-        # What a wrong value rests on is looked at for that value.
-        earlier = [each for each in judged.off if each in upstream[name]]
-        suspects = workings.suspects(name, [*judged.accepted, *earlier])
-        computing = {place for each in suspects for place in _lines(each, must_compute=True)}
-        lines[name] = computing or {
-            p for each in suspects for p in _lines(each, must_compute=False)
-        }
+def with_those_left(workings: Workings, mends: Sequence[Mend]) -> list[Mend]:
+    """The mends, and a line for each further answer that only one line can have spoilt."""
+    found, lines = list(mends), {}
+    for name in workings.judged.off:
+        if not any(name in each.answers for each in mends):
+            spoiling = (at for at, each in enumerate(mends) if _spoils(workings, each, name))
+            if (at := next(spoiling, None)) is not None:
+                found[at] = replace(found[at], also_spoilt=(*found[at].also_spoilt, name))
+            else:
+                lines[name] = _suspect_lines(workings, name)
     while lines:
         first, *others = lines
-        sharing = [first, *(each for each in others if lines[each] & lines[first])]
+        sharing = (first, *(each for each in others if lines[each] & lines[first]))
         common = set.intersection(*(lines.pop(each) for each in sharing))
         if len(common) == 1:
-            cell, line = common.pop()
-            yield Mend(tuple(sharing), cell, line, line_of(workings.paper, cell, line), "line")
+            place = common.pop()
+            found.append(Mend((), *place, workings.line(*place), "line", also_spoilt=sharing))
+    return found
 
 
-def _lines(statement: Statement, must_compute: bool) -> Iterator[tuple[int, int]]:
-    """Where its assignments and returns begin."""
-    for node in ast.walk(statement.node):
-        is_simple = isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Return)
-        is_call = isinstance(node, ast.Expr) and not statement.draws and bool(statement.changes)
-        if (is_simple or is_call) and (_computes(node) or not must_compute):
-            yield statement.cell, getattr(node, "lineno", 1)
-
-
-def _computes(node: ast.AST) -> bool:
-    """Whether it does more than pick or convert a value. The edits find a slip in that."""
+def _spoils(workings: Workings, mend: Mend, name: str) -> bool:
     return any(
-        isinstance(each, _COMPUTING) and called(each) not in _CONVERTING for each in ast.walk(node)
+        each.cell == mend.cell and each.first_line <= mend.line <= (each.node.end_lineno or 0)
+        for each, _ in workings.sources.get(name, ())
     )
+
+
+def _suspect_lines(workings: Workings, name: str) -> set[Place]:
+    """Those that compute something, or set the answer where no edit was tried or could help."""
+    if name not in workings.sources:
+        return _plotting_lines(workings, name)
+    suspects = workings.suspects(name)
+    simple = [(each.cell, node) for each in suspects for node in _simple_statements(each)]
+    computing = [(cell, node) for cell, node in simple if _computes(node, workings.functions)]
+    is_direct = len(suspects) == 1 and not suspects[0].reads & workings.functions
+    if not computing and is_direct and (not suspects[0].reads or workings.judged.is_count(name)):
+        computing = simple
+    return {(cell, node.lineno) for cell, node in computing}
+
+
+def _simple_statements(statement: Statement) -> Iterator[ast.stmt]:
+    for node in ast.walk(statement.node):
+        if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Return) or (
+            isinstance(node, ast.Expr) and statement.changes and not statement.draws
+        ):
+            yield node
+
+
+def _computes(node: ast.AST, own_functions: frozenset[str]) -> bool:
+    """Whether it does more than pick a value, convert it or pass it on."""
+    return any(
+        isinstance(each, _COMPUTING)
+        and not (_CONVERTING.fullmatch(called(each)) or called(each) in own_functions)
+        for each in ast.walk(node)
+    )
+
+
+def _plotting_lines(workings: Workings, name: str) -> set[Place]:
+    """A plot may be off through any number that is, so none is blamed then."""
+    judged = workings.judged
+    cell, flaw = judged.reading[name].cell, judged.judgements[name].mistake or "series_missing"
+    module, calls = parsed(workings.paper.code[cell]), _PLOTTING.get(flaw)
+    if not (module and calls) or workings.sources.keys() & judged.off:
+        return set()
+    return {
+        (cell, node.lineno)
+        for node in ast.walk(module)
+        if isinstance(node, ast.Call)
+        if any(
+            re.fullmatch(calls, n or "") for n in (called(node), *(k.arg for k in node.keywords))
+        )
+    }

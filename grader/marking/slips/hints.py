@@ -9,7 +9,9 @@ HINTS = {
     "factor": translatable("Check whether a factor is missing here, or is one too many."),
     "function": translatable("Check that this is the function that you need."),
     "index": translatable("Check which element you take here."),
-    "line": translatable("This is the one line behind the answer that no right answer rests on."),
+    "line": translatable(
+        "The other lines behind this answer look right. Check this one against the question."
+    ),
     "logarithm": translatable("Check the logarithms and exponentials here, and their base."),
     "name": translatable("Check that each variable here is the one that you mean."),
     "operator": translatable("Check the operators on this line."),

@@ -2,8 +2,10 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 from generator.data_cell import after_data
 from generator.handout import is_folded, own_part
@@ -38,7 +40,7 @@ class Statement:
     def first_line(self) -> int:
         return _first_line(self.node)
 
-    @property
+    @cached_property
     def sets(self) -> frozenset[str]:
         return self.binds | self.changes
 
@@ -46,9 +48,16 @@ class Statement:
     def is_import(self) -> bool:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 
-    @property
+    @cached_property
     def draws(self) -> bool:
         return any(_is_showing(each) for each in ast.walk(self.node))
+
+
+class Value(NamedTuple):
+    """A variable, as a statement leaves it."""
+
+    statement: Statement
+    name: str
 
 
 def statements_of(code: Mapping[int, str], failures: Mapping[int, Failure]) -> list[Statement]:
@@ -82,17 +91,20 @@ def statements_of(code: Mapping[int, str], failures: Mapping[int, Failure]) -> l
     return found
 
 
-def behind(statements: Sequence[Statement], name: str, cell: int) -> dict[Statement, set[str]]:
-    """The statements that a variable's value after a cell comes from, the last first.
-
-    Each has the names that are taken from it.
-    """
-    wanted, found = {name}, {}
+def behind(
+    statements: Sequence[Statement], name: str, cell: int, stops: Container[Value] = ()
+) -> list[Value]:
+    """A variable's value after a cell, and then those that it comes from, short of ``stops``."""
+    wanted, found = {name}, []
     for statement in reversed(statements):
-        if statement.cell <= cell and (taken := wanted & statement.sets):
-            found[statement] = taken
-            if isinstance(statement.node, (ast.Assign, *_DEFINITIONS)) or statement.is_import:
-                wanted -= statement.binds  # others may set it only sometimes
+        if statement.cell > cell or wanted.isdisjoint(statement.sets):
+            continue
+        values = [Value(statement, each) for each in sorted(wanted & statement.sets)]
+        wanted -= {each.name for each in values if each in stops}
+        if isinstance(statement.node, (ast.Assign, *_DEFINITIONS)) or statement.is_import:
+            wanted -= statement.binds  # others may set it only sometimes
+        if followed := [each for each in values if each not in stops]:
+            found += followed
             wanted |= statement.reads
     return found
 

@@ -1,0 +1,111 @@
+"""How a notebook came to one exercise's numbers, and which of its statements are in doubt."""
+
+import ast
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from grader.marking.edits import Vocabulary
+from grader.marking.judging import Judged
+from grader.marking.paper import Paper
+from grader.marking.slips.program import Statement, Value, behind, with_needs
+
+MOST_STATEMENTS = 60
+"""That are looked at for one answer: the nearest to it."""
+LONGEST_LINE = 300
+_MOST_NAMES, _MOST_NUMBERS = 14, 24
+_NUMBER = re.compile(r"(?<![\w.^_{])-?\d+(?:\.\d+)?")
+
+
+@dataclass(frozen=True)
+class Workings:
+    paper: Paper
+    judged: Judged
+    notebook: Sequence[Statement]
+    sound: set[Value] = field(default_factory=set)
+    """The values that a run has shown to be those of the solution or the handout."""
+
+    def line(self, cell: int, line: int) -> str:
+        return self.paper.code[cell].split("\n")[line - 1].strip()[:LONGEST_LINE]
+
+    @cached_property
+    def sources(self) -> Mapping[str, Sequence[Value]]:
+        """For each numeric answer, the values behind it. The first is its own."""
+        given = self.judged.numbers.items()
+        return {name: behind(self.notebook, name, each.cell) for name, each in given}
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        """Those to run. A variable that the student set and forgot to use is among them."""
+        used = {each.statement for found in self.sources.values() for each in found}
+        last, topics = max((each.cell for each in used), default=0), self.paper.sections.topics
+        beside = (
+            each
+            for each in self.notebook
+            if topics[each.cell] == self.judged.task.exercise.id and each.cell <= last
+            if not each.draws
+        )
+        return with_needs(self.notebook, [*used, *beside])
+
+    @cached_property
+    def functions(self) -> frozenset[str]:
+        nodes = (each.node for each in self.statements)
+        return frozenset(each.name for each in nodes if isinstance(each, ast.FunctionDef))
+
+    def editable(self, name: str) -> list[Statement]:
+        """The student's own statements behind an answer."""
+        return self._own(self.sources[name])
+
+    def suspects(self, name: str) -> list[Statement]:
+        """Those of them that neither a right answer nor a sound value clears.
+
+        What another wrong answer rests on is looked at for that one.
+        """
+        own = set(self.sources[name][:1])
+        stops = (self._cleared | self.sound | self._wrong) - own
+        return self._own(behind(self.notebook, name, self.judged.reading[name].cell, stops))
+
+    @cached_property
+    def _wrong(self) -> set[Value]:
+        off = (found for name, found in self.sources.items() if name in self.judged.off)
+        return {each for found in off for each in found[:1]}
+
+    @cached_property
+    def _cleared(self) -> set[Value]:
+        """What right answers rest on, and what carried ones do but no wrong one."""
+        judged = self.judged
+        doubted = {each for name in judged.off for each in self.sources.get(name, ())}
+        return {
+            each
+            for name in judged.accepted
+            for each in self.sources[name]
+            if judged.judgements[name].verdict == "correct" or each not in doubted
+        }
+
+    def _own(self, values: Sequence[Value]) -> list[Statement]:
+        """Without imports, and what came with the handout."""
+        statements = list(dict.fromkeys(each.statement for each in values))[:MOST_STATEMENTS]
+        return [s for s in statements if not (s.is_import or f"\n{s.source}\n" in self._handout)]
+
+    @cached_property
+    def _handout(self) -> str:
+        """The exercise's own words and code, in every language, and the student's givens."""
+        task = self.judged.task
+        bodies = (each.body for each in task.exercise.statements.values())
+        return "\n".join([*bodies, json.dumps(task.variant.given)])
+
+    @cached_property
+    def stated_numbers(self) -> list[str]:
+        found = dict.fromkeys(_NUMBER.findall(self._handout))
+        return [e for e in found if len(e) > 1 and not re.match(r"0\d", e)][-_MOST_NUMBERS:]
+
+    def vocabulary(self, statement: Statement) -> Vocabulary:
+        earlier = self.statements[: self.statements.index(statement)][::-1]
+        bound = (name for each in earlier if not each.is_import for name in sorted(each.binds))
+        names = [name for name in dict.fromkeys(bound) if name not in self.functions | {"_"}]
+        nearest = [n for at, n in enumerate(names) if at < _MOST_NAMES or n in statement.reads]
+        tables = self.judged.task.variant.data.values()
+        columns = {name: list(table) for table in tables for name in table}
+        return Vocabulary(nearest, sorted(self.functions), columns, self.stated_numbers)
