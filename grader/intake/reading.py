@@ -76,11 +76,13 @@ def _by_path(bundle: Bundle) -> dict[str, Node]:
         path[: slash.start()] for path, _ in bundle.files for slash in re.finditer("/", path)
     }
     nodes: dict[str, Node] = {}
+    number = 0
     newest_first = sorted(bundle.files, key=lambda pair: -bundle.serials.get(pair[1], 0))
     for path, node in newest_first:
+        folder, slash, name = path.rpartition("/")
         while path in nodes or path in folders:
-            folder, slash, name = path.rpartition("/")
-            path = f"{folder}{slash}{len(nodes)}-{name[-50:]}"
+            number = max(number + 1, len(nodes))
+            path = f"{folder}{slash}{number}-{name[-50:]}"
         nodes[path] = node
     return nodes
 

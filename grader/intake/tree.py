@@ -14,8 +14,9 @@ from functools import partial
 from pathlib import Path
 
 from grader.intake import problems
-from grader.intake.archives import Opener, Shelf, decode_name, entry_name
+from grader.intake.archives import Index, Opener, Shelf, decode_name, entry_name
 from grader.intake.problems import RefusedError
+from grader.limits import OverLimitError, limited
 
 _DEBRIS = re.compile(
     r"\._.*|~\$.*|\.~.*|.*\.(pyc|swp)|.*:zone\.identifier|__macosx|__pycache__|node_modules"
@@ -26,6 +27,7 @@ _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 NOTEBOOK_SUFFIX = re.compile(r"\.ipynb( ?\(\d+\))?(\.ipynb|\.txt|\.json)*\s*$", re.IGNORECASE)
 _OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz")
 _MAX_NAME_BYTES = 255
+_MAX_PATH_LENGTH = 1024
 
 
 @dataclass(slots=True, eq=False)
@@ -70,8 +72,17 @@ class Node:
 class _Allowance:
     """What an archive may still expand to, with all those inside it."""
 
-    entries: int = problems.MAX_ARCHIVE_ENTRIES
-    size: int = problems.MAX_INNER_ARCHIVE_BYTES
+    names: int
+    """Of files and folders. A long one counts as several."""
+    size: int
+
+    @classmethod
+    def of(cls, size: int) -> "_Allowance":
+        """In proportion to the archive's own size, so that many small ones cannot add up."""
+        return cls(
+            min(50 + size // 16, 2 * problems.MAX_ARCHIVE_ENTRIES),
+            min(max(2**20, 100 * size), problems.MAX_INNER_ARCHIVE_BYTES),
+        )
 
 
 @dataclass
@@ -88,7 +99,7 @@ class Scanner:
         name = _readable(re.split(r"[/\\]", filename)[-1]).strip(". ")[-60:] or "notebook.ipynb"
         node = Node(name, name, len(content), lambda: content)
         if content.startswith(b"PK") or name.lower().endswith(".zip"):
-            self._expand(node, lambda: io.BytesIO(content), 1, _Allowance())
+            self._expand(node, lambda: io.BytesIO(content), 1, _Allowance.of(len(content)))
         return node
 
     def _on_disk(self, path: Path, node: Node, depth: int) -> Node:
@@ -130,25 +141,26 @@ class Scanner:
         try:
             if depth > problems.MAX_ARCHIVE_DEPTH:
                 raise RefusedError(problems.TOO_DEEP)
-            entries = self.shelf.entries(archive)
-            left = allowance or _Allowance()
-            left.entries -= len(entries)
-            if left.entries < 0:
-                raise RefusedError(problems.ARCHIVE_TOO_LARGE)
-        except RefusedError as error:
-            node.problem = str(error)
+            index = self.shelf.index(archive)
+            left = allowance or _Allowance.of(index.archive_size)
+            folder = Node(node.name, node.source, children=[])
+            left.names -= 1
+            folder, files, left.names = limited("reading", _listed, folder, index, left.names)
+        except (OverLimitError, RefusedError) as error:
+            is_costly = isinstance(error, OverLimitError)
+            node.problem = problems.ARCHIVE_TOO_LARGE if is_costly else str(error)
+            if allowance and node.problem == problems.ARCHIVE_TOO_LARGE:
+                allowance.names = 0  # The sender's other archives are not tried.
             return
-        folder = Node(node.name, node.source, children=[])
-        for file, entry in _place(folder, entries):
+        for file, entry in files:
             file.size, file.load = entry.file_size, partial(self.shelf.read, archive, entry)
             # Inside a student's own zip the times are by their clock, so the outer entry's holds.
             own_time = _file_time(partial(datetime, *entry.date_time))
             file.saved_at = node.saved_at if depth > 1 else own_time
             if _is_zip(file):
-                left = allowance or _Allowance()
+                left = allowance or _Allowance.of(entry.compress_size)
                 left.size -= entry.file_size
-                swollen = entry.file_size > max(2**20, 100 * entry.compress_size)
-                if swollen or min(left.size, left.entries) < 0:
+                if left.size < 0 or left.names <= 0:
                     file.problem = problems.ARCHIVE_TOO_LARGE
                 else:
                     self._expand(file, partial(self.shelf.copy, archive, entry), depth + 1, left)
@@ -164,12 +176,29 @@ def archive_problem(node: Node) -> str | None:
     return node.problem or (problems.OTHER_ARCHIVE if other else None)
 
 
-def _place(root: Node, entries: list[zipfile.ZipInfo]) -> Iterator[tuple[Node, zipfile.ZipInfo]]:
+def _listed(
+    root: Node, index: Index, names: int
+) -> tuple[Node, list[tuple[Node, zipfile.ZipInfo]], int]:
+    """In a helper: the archive's tree, its files that may be read, and how many names are left."""
+    entries, left = index.entries(), _Allowance(names, 0)
+    if len(entries) > problems.MAX_ARCHIVE_ENTRIES:
+        raise RefusedError(problems.ARCHIVE_TOO_LARGE)
+    files = list(_place(root, entries, left))
+    return root, files, left.names
+
+
+def _path_of(entry: zipfile.ZipInfo) -> tuple[str, ...]:
+    name = entry_name(entry)
+    if len(name) > _MAX_PATH_LENGTH:  # One name, which is too long and so is left out.
+        return (_readable(name[-_MAX_NAME_BYTES:].rpartition("/")[2]).rjust(_MAX_PATH_LENGTH, "_"),)
+    return tuple(part for part in _readable(name).split("/") if part not in ("", "."))
+
+
+def _place(
+    root: Node, entries: list[zipfile.ZipInfo], left: _Allowance
+) -> Iterator[tuple[Node, zipfile.ZipInfo]]:
     """Hang the entries below ``root``, and yield the files that may be read."""
-    paths = [
-        tuple(part for part in _readable(entry_name(entry)).split("/") if part not in ("", "."))
-        for entry in entries
-    ]
+    paths = list(map(_path_of, entries))
     environments = {
         path[: path.index(mark)]
         for path in paths
@@ -181,6 +210,9 @@ def _place(root: Node, entries: list[zipfile.ZipInfo]) -> Iterator[tuple[Node, z
 
     def add(parent: Node, name: str) -> Node:
         child = _child(parent, name)
+        left.names -= 1 + len(child.source) // 512
+        if left.names < 0:
+            raise RefusedError(problems.ARCHIVE_TOO_LARGE)
         parent.children = parent.children or []
         parent.children.append(child)
         return child

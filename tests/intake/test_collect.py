@@ -196,7 +196,10 @@ def encrypted():
         (lambda: nested(5), problems.TOO_DEEP),
         (lambda: zipped({"../../hw1.ipynb": notebook()}), problems.UNSAFE_PATH),
         (lambda: zipped({"hw1.ipynb": bytes(51 * 2**20)}), problems.FILE_TOO_LARGE),
-        (lambda: zipped({f"{n}.ipynb": b"" for n in range(1001)}), problems.SUBMISSION_TOO_LARGE),
+        (
+            lambda: zipped({f"{n}.ipynb": f"{n**9}" for n in range(1001)}),
+            problems.SUBMISSION_TOO_LARGE,
+        ),
     ],
     ids=["encrypted", "cut off", "nested", "slip", "bomb", "many"],
 )

@@ -2,14 +2,16 @@
 
 import json
 import os
+import random
 import subprocess
 import sys
 import zipfile
 
 import pytest
 
-from grader.intake import problems
-from tests.intake.test_collect import nested, notebook, zipped
+from grader.intake import collect, problems
+from grader.limits import OverLimitError
+from tests.intake.test_collect import STUDENTS, nested, notebook, zipped
 from tests.support import ROOT
 
 MB = 2**20
@@ -36,9 +38,9 @@ def with_stated_size(content, size):
     return content[:at] + size.to_bytes(4, "little") + content[at + 4 :]
 
 
-def with_entries(count):
+def with_entries(count, inside=b""):
     """The list of entries names one file again and again."""
-    content = zipped({"a.ipynb": b""})
+    content = zipped({"a.ipynb": inside})
     start, end = content.index(b"PK\x01\x02"), content.index(b"PK\x05\x06")
     listing, tail = content[start:end] * count, content[end:]
     return content[:start] + listing + tail[:12] + len(listing).to_bytes(4, "little") + tail[16:]
@@ -61,6 +63,9 @@ def test_each_limit_costs_one_student_under_a_memory_cap(tmp_path):
     many = with_entries(problems.MAX_ARCHIVE_ENTRIES + 1)
     swollen = bomb.replace(b"hw1.ipynb", b"inner.zip")
     three = {"hw1.ipynb": notebook(), **{f"{n}.csv": bytes(34 * MB) for n in range(3)}}
+    branches = {f"{n}/{'a/' * 28}hw1.ipynb": b"" for n in range(5000)}
+    # The second of two namesakes is renamed, and that name is taken too.
+    namesakes = zipped(dict.fromkeys([f"2-{'x' * 50}", "x" * 50, f"./{'x' * 50}"], b""))
     cases = {
         "entries": (many, problems.ARCHIVE_TOO_LARGE),
         "listing": (with_entries(1_000_000), problems.ARCHIVE_TOO_LARGE),
@@ -70,6 +75,11 @@ def test_each_limit_costs_one_student_under_a_memory_cap(tmp_path):
         "bomb": (bomb, problems.FILE_TOO_LARGE),
         "liar": (with_stated_size(bomb, 100), problems.DAMAGED_ARCHIVE),
         "swollen": (swollen, problems.ARCHIVE_TOO_LARGE),
+        "overlap": (with_entries(1000, bytes(range(256))), problems.DAMAGED_ARCHIVE),
+        "branches": (zipped({"a.zip": zipped(branches)}), problems.ARCHIVE_TOO_LARGE),
+        "longname": (zipped({"a/" * 30_000 + "hw1.ipynb": b""}), problems.UNSAFE_PATH),
+        "marks": (zipped({"\u0301" * 15_000 + "\u0316" * 15_000: b""}), problems.UNSAFE_PATH),
+        "namesakes": (namesakes, problems.NO_NOTEBOOK),
         "total": (zipped(three), problems.SUBMISSION_TOO_LARGE),
     }
     (tmp_path / "in").mkdir()
@@ -84,3 +94,23 @@ def test_each_limit_costs_one_student_under_a_memory_cap(tmp_path):
     )
     assert result.returncode == 0, result.stderr
     assert json.loads(result.stdout) == {key: problem for key, (_, problem) in cases.items()}
+
+
+def test_a_listing_past_the_limits_costs_one_student(tmp_path, monkeypatch):
+    def limited(work, function, folder, *rest):
+        if folder.name == "007.zip":
+            raise OverLimitError
+        return function(folder, *rest)
+
+    monkeypatch.setattr("grader.intake.tree.limited", limited)
+    (tmp_path / "all.zip").write_bytes(zipped({"007.zip": nested(0), "012.zip": nested(0)}))
+    found = collect([tmp_path / "all.zip"], STUDENTS, "hw1")
+    assert [each.problem for each in found] == [problems.ARCHIVE_TOO_LARGE, None]
+
+
+def test_a_zip64_longer_than_its_index_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP_FILECOUNT_LIMIT", 1)
+    files = {"data.bin": random.Random(1).randbytes(200_000), "hw1.ipynb": notebook()}
+    (tmp_path / "007.zip").write_bytes(zipped(files))
+    (arrival,) = collect([tmp_path / "007.zip"], STUDENTS, "hw1")
+    assert arrival.files == files
