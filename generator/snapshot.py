@@ -37,17 +37,18 @@ class Snapshot:
         return zlib.crc32("".join(source.split()).encode(errors="replace")) in self.ran
 
     def agrees(self, other: "Snapshot", name: str) -> bool | None:
-        """Whether both have the same value for an answer; ``None`` if either has none."""
+        """Whether both have the same value for an answer; ``None`` if too little was kept."""
         if name not in self.values or name not in other.values:
             return None
         texts = self.values[name], other.values[name]
         one, two = map(_TOKEN.findall, texts)
-        if _LONGEST_VALUE in map(len, texts):  # cut off, perhaps within a number
+        if is_cut := _LONGEST_VALUE in map(len, texts):  # perhaps within a number
             kept = min(len(one), len(two)) - 1
             one, two = one[:kept], two[:kept]
-        if not one or len(one) != len(two):
-            return texts[0] == texts[1]
-        return all(map(_is_alike, one, two))
+        is_numbers = one and len(one) == len(two)
+        if not (all(map(_is_alike, one, two)) if is_numbers else texts[0] == texts[1]):
+            return False
+        return None if is_cut or "..." in texts[0] else True
 
 
 def _is_alike(one: str, two: str) -> bool:

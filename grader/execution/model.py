@@ -83,7 +83,16 @@ class Repair:
     """
 
     kind: Literal[
-        "path", "install", "colab", "import", "needs_import", "set_up", "backend", "style", "output"
+        "path",
+        "install",
+        "colab",
+        "import",
+        "needs_import",
+        "set_up",
+        "backend",
+        "style",
+        "output",
+        "absent",  # not forgiven: a path that the notebook looked for in vain
     ]
     detail: str = ""
 

@@ -32,6 +32,7 @@ _STOPS = {
 }
 _REPAIRS = {
     "path": translatable("%(detail)s does not exist here, so we used your files in its place."),
+    "absent": translatable("Your notebook looked for %(detail)s, which does not exist here."),
     "install": translatable("Nothing can be installed during grading, so we skipped %(detail)s."),
     "colab": translatable("%(detail)s works only in Colab, so we skipped it."),
     "import": translatable("%(detail)s could not be imported, so we skipped that import."),

@@ -8,7 +8,8 @@ from generator.versions import numbers
 from grader.execution.model import Failure
 from grader.marking.diagnostics import defines, undefined_name
 from grader.marking.model import Hold, Mark
-from grader.marking.two_runs import TwoRuns
+from grader.marking.other_files import lacked_a_file, saw_other_files
+from grader.marking.two_runs import SYNTAX_ERRORS, TwoRuns
 
 _LIMITS = {"timeout": "cell_timeout", "not_run": "cell_timeout", "memory": "memory_mb"}
 """The setting that lifts each."""
@@ -23,8 +24,8 @@ _REFUSED = re.compile(
 )
 _SUBSTITUTIONS = ("path", "backend", "style", "install", "colab", "set_up")
 _SUBSTITUTED = "we put something else in place of a path, a setting or a backend"
+_OTHER_FILES = "it may have had a file or a folder that is missing here, or differs"
 _OWN_ERRORS = ("UnboundLocalError", "ZeroDivisionError", "AssertionError", "CellTimeout")
-_SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
 _PACKAGE = re.compile(r"[A-Za-z_]\w{0,39}", re.ASCII)
 
 # What is right elsewhere and not here. These are the only signs where no outputs were saved.
@@ -40,8 +41,15 @@ _KNOWN_CODE = re.compile(
 )
 
 
-def troubles(runs: TwoRuns, doubted: Sequence[Mark]) -> Iterator[Hold]:
+def troubles(runs: TwoRuns, doubted: Sequence[Mark]) -> list[Hold]:
     """``doubted`` are the answers that may have come out otherwise for the author."""
+    found = list(_of_the_code(runs, doubted))
+    if lacked_a_file(runs, doubted) or (not found and saw_other_files(runs, doubted)):
+        found.append(Hold("sandbox", _OTHER_FILES))
+    return found
+
+
+def _of_the_code(runs: TwoRuns, doubted: Sequence[Mark]) -> Iterator[Hold]:
     capture, cells = runs.capture, runs.paper.notebook.cells
     versions = [Hold("versions", runs.versions_text)] if runs.versions_text else []
     raised = _raised_by_functions(runs, doubted)
@@ -87,7 +95,7 @@ def _of_a_cell(runs: TwoRuns, position: int, failure: Failure, versions: list[Ho
 
 def _could_be_ours(runs: TwoRuns, position: int, failure: Failure) -> bool:
     capture = runs.capture
-    if failure.name in _SYNTAX_ERRORS:
+    if failure.name in SYNTAX_ERRORS:
         theirs, ours = runs.theirs.get("python"), capture.versions.get("python")
         return not (theirs and ours) or numbers(theirs) > numbers(ours)
     if name := undefined_name(failure):

@@ -10,6 +10,8 @@ from grader.marking.capture import Capture
 from grader.marking.model import Mark
 from grader.marking.paper import Paper
 
+SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
+
 
 @dataclass(frozen=True)
 class TwoRuns:

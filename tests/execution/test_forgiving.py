@@ -23,7 +23,7 @@ def outcome(engine, cells):
     """The value of ``a``, and the kinds of repair. Cells are parted by ``--``."""
     execution = run(engine, START, *cells.split("\n--\n"), names="a", files=FILES)
     assert [cell.failure for cell in execution.cells if cell.failure] == []
-    return final(execution)["a"], set().union(*map(repairs, execution.cells))
+    return final(execution)["a"], set().union(*map(repairs, execution.cells)) - {"absent"}
 
 
 @pytest.mark.parametrize(

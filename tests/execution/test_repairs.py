@@ -65,7 +65,7 @@ def test_what_is_truly_missing_stays_missing(fork):
     )
     assert execution.cells[0].failure.name == "FileNotFoundError"
     assert final(execution) == {"a": False}
-    assert not any(cell.repairs for cell in execution.cells)
+    assert [repairs(cell) for cell in execution.cells] == [{"absent"}] * 2
 
 
 def test_installing_is_passed_over(bare):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from generator.snapshot import Snapshot
 from grader.policy.standing import uses_an_attempt
 from tests.holding.saving import as_file, claiming, code_positions, session
 from tests.support import filled, released_cells
@@ -95,7 +96,7 @@ def test_running_a_cell_again_unchanged_keeps_the_sign(lab):
     cells = filled(released_cells(lab.hw1, "001"), {"square": work})
     order = code_positions(cells)
     cells = session(lab.engine, cells, [*order, order[-2]], files={"theirs": b""})
-    assert causes(lab.hand_in("001", as_file(claiming(cells, **OLD)))) == ["versions"]
+    assert "versions" in causes(lab.hand_in("001", as_file(claiming(cells, **OLD))))
 
 
 def test_chained_assignment_holds_a_notebook_with_no_outputs(lab):
@@ -232,3 +233,9 @@ def test_staff_can_set_any_attempt_aside(lab):
     lab.run("set-aside", "hw1", "001", "2", "--undo")
     lab.run("grade", "hw1")
     assert lab.grade("001").score == 4
+
+
+@pytest.mark.parametrize("text", [str(list(range(200)))[:300], "[1 2 3 ... 7 8 9]"])
+def test_values_that_start_alike_are_not_known_to_agree(text):
+    one, other = (Snapshot({}, {"x": each}) for each in (text, text.replace("1", "5")))
+    assert (one.agrees(one, "x"), one.agrees(other, "x")) == (None, False)

@@ -21,7 +21,7 @@ from .hooks import note, when_imported
 
 Function = Callable[..., Any]
 
-_PLAIN = ("lstat", "scandir", "remove", "unlink", "rmdir", "chmod", "utime", "open")
+_PLAIN = ("lstat", "remove", "unlink", "rmdir", "chmod", "utime", "open")
 
 
 def _here(path: Any) -> Any:
@@ -39,7 +39,11 @@ def _to_look_at(path: str) -> str | None:
 
 def _readable(path: Any) -> Any:
     text, place = paths.text_of(path), _here(path)
-    return (_to_read(text) or place) if text and not os.access(place, os.R_OK) else place
+    if not text or os.access(place, os.R_OK):
+        return place
+    if (other := _to_read(text)) is None:
+        paths.note_absent(text)
+    return other or place
 
 
 def _writable(path: Any) -> Any:
@@ -61,8 +65,13 @@ def _replace(name: str, function: Function) -> None:
 
 
 def _forgiving(
-    real: Function, redirect: Callable[[str], str | None], failure: type[OSError] = OSError
+    real: Function,
+    redirect: Callable[[str], str | None],
+    failure: type[OSError] = OSError,
+    seeks: bool = False,
 ) -> Function:
+    """A function that ``seeks`` wants what is there already, so its failure is noted."""
+
     def forgiving(*args: Any, **options: Any) -> Any:
         if not args or not (text := paths.text_of(args[0])):
             return real(*args, **options)
@@ -70,6 +79,8 @@ def _forgiving(
             return real(_here(args[0]), *args[1:], **options)
         except failure:
             if (other := redirect(text)) is None:
+                if seeks:
+                    paths.note_absent(text)
                 raise
         return real(other, *args[1:], **options)
 
@@ -77,7 +88,7 @@ def _forgiving(
 
 
 def _forgiving_open(real: Function) -> Function:
-    reading = _forgiving(real, _to_read)
+    reading = _forgiving(real, _to_read, seeks=True)
     writing = _forgiving(real, paths.to_write, FileNotFoundError)
 
     @functools.wraps(real)
@@ -104,6 +115,7 @@ def _forgiving_listdir(real: Function) -> Function:
             elif folder := paths.to_list(text) or saved:
                 names = real(folder)
             else:
+                paths.note_absent(text)
                 raise
         if paths.is_personal(text):
             names.sort(key=lambda name: not paths.is_likely(name))
@@ -114,6 +126,7 @@ def _forgiving_listdir(real: Function) -> Function:
 
 def _forgiving_mkdir(real: Function) -> Function:
     def mkdir(path: Any, *args: Any, **options: Any) -> None:
+        paths.forget_absent(paths.text_of(path))
         place = _here(path)
         text = paths.text_of(place)
         if not paths.is_impossible(text):
@@ -230,8 +243,9 @@ def install() -> None:
         _replace(name, _forgiving(getattr(os, name), paths.kept))
     for name in ("rename", "replace"):
         _replace(name, _forgiving_rename(getattr(os, name)))
-    _replace("stat", _forgiving(os.stat, _to_look_at))
-    _replace("chdir", _forgiving(os.chdir, paths.to_enter))
+    _replace("scandir", _forgiving(os.scandir, paths.kept, seeks=True))
+    _replace("stat", _forgiving(os.stat, _to_look_at, seeks=True))
+    _replace("chdir", _forgiving(os.chdir, paths.to_enter, seeks=True))
     _replace("listdir", _forgiving_listdir(os.listdir))
     _replace("mkdir", _forgiving_mkdir(os.mkdir))
     for name in ("copyfile", "copy", "copy2", "move"):

@@ -13,6 +13,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
+from pathlib import PurePath
 from types import FrameType
 
 from .hooks import is_students
@@ -25,6 +26,7 @@ _READS = re.compile(r"read\w*|load\w*|genfromtxt|open")
 _WRITES = re.compile(r"_?(to_(?!numpy|numeric|datetime|list|dict)\w+|save\w*|write\w*)|makedirs")
 _COPIES = re.compile(r"copy2?|copyfile|move|rename")
 _REMOVES = re.compile(r"remove|unlink")
+_LIKE_A_PATH = re.compile(r"[/\\]|\.\w+$")
 _ENDS = {"exit", "quit"}
 _SAYS = {"print", "display", "warn", "warning", "error", "exception", "print_exc", *_ENDS}
 
@@ -55,20 +57,58 @@ def wants_the_truth(is_elsewhere: bool) -> bool:
     """Whether a running ``stat`` is a test of existence to which "no" is a fair answer."""
     frames = list(_stack())
     inner = list(takewhile(lambda frame: not is_students(frame), frames))
-    callers = [
-        (frame.f_globals.get("__name__", "").partition(".")[0], frame.f_code.co_name)
-        for frame in inner
-        if frame.f_globals.get("__package__") != __package__
-    ]
-    # A library looks before it reads, and also before it overwrites.
-    if any(_WRITES.fullmatch(name) or name in _COMPARES for _, name in callers):
+    callers = _of_libraries(inner)
+    if _is_writing(callers):
         return True
-    if not any(name in _TESTS for _, name in callers) or {at for at, _ in callers} - _PLUMBING:
+    if not (any(each.f_code.co_name in _TESTS for each in callers) and _are_in(callers, _PLUMBING)):
         return False
     for node, line in (each for frame in frames[len(inner) :][:1] for each in _around(frame)):
         if isinstance(node, ast.If | ast.Assert) and line <= (node.test.end_lineno or 0):
             return _copes_without(node, is_elsewhere)
     return not is_elsewhere
+
+
+def is_asked_for(path: str) -> bool:
+    """Whether the student's code is looking for this path, and not a library for its own files."""
+    frames = list(_stack())
+    inner = list(takewhile(lambda frame: not is_students(frame), frames))
+    callers = _of_libraries(inner)
+    is_copying = any(_COPIES.fullmatch(each.f_code.co_name) for each in callers)
+    if len(inner) == len(frames) or _is_writing(callers) or is_copying:
+        return False
+    if _are_in(callers, _PLUMBING | {"glob", "os"}):
+        return True
+    # A library also tries a bare word, such as a style's name, as a file.
+    return bool(_LIKE_A_PATH.search(path)) and _last_part(path) in map(
+        _last_part, _paths_given_to(callers[-1])
+    )
+
+
+def _of_libraries(frames: list[FrameType]) -> list[FrameType]:
+    return [each for each in frames if each.f_globals.get("__package__") != __package__]
+
+
+def _are_in(frames: list[FrameType], modules: set[str]) -> bool:
+    return all(each.f_globals.get("__name__", "").partition(".")[0] in modules for each in frames)
+
+
+def _is_writing(callers: list[FrameType]) -> bool:
+    """A library looks before it reads, and also before it overwrites."""
+    names = (each.f_code.co_name for each in callers)
+    return any(_WRITES.fullmatch(name) or name in _COMPARES for name in names)
+
+
+def _paths_given_to(frame: FrameType) -> Iterator[str]:
+    for value in list(frame.f_locals.values()):
+        # `*args` and `**options` hold them too.
+        group = (
+            value.values() if type(value) is dict else value if type(value) is tuple else [value]
+        )
+        yield from (str(each) for each in group if issubclass(type(each), str | PurePath))
+
+
+def _last_part(path: str) -> str:
+    return posixpath.basename(_normal(path[-300:]))
 
 
 def _copes_without(node: ast.If | ast.Assert, is_elsewhere: bool) -> bool:

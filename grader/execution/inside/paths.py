@@ -19,7 +19,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from . import intentions
-from .hooks import note
+from .hooks import note, repairs
 
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 _PERSONAL = re.compile(
@@ -180,6 +180,19 @@ def to_read(path: str) -> str | None:
     return found
 
 
+def note_absent(path: str) -> None:
+    """Record that the notebook was told of no such path: on its author's machine there may be."""
+    if intentions.is_asked_for(path):
+        note("absent", path)
+
+
+def forget_absent(folder: str) -> None:
+    """A notebook that looks for a folder, and then makes it or is let in, lacks nothing."""
+    for kind, path in list(repairs):
+        if kind == "absent" and path.rstrip("/") == folder.rstrip("/"):
+            del repairs[kind, path]
+
+
 def to_look_at(path: str) -> str | None:
     if _namesake(path) and not intentions.wants_the_truth(is_elsewhere(path)):
         return to_read(path)
@@ -214,6 +227,7 @@ def to_enter(path: str) -> str | None:
     saved = kept(path)
     if not saved and intentions.is_caught():
         return None
+    forget_absent(path)
     folder = _likely_folder(path)
     if saved:
         shutil.copytree(saved, folder, dirs_exist_ok=True)
