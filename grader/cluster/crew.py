@@ -23,6 +23,7 @@ from grader.cluster import packages, worker
 from grader.cluster.connection import SILENCE_SECONDS, cause
 from grader.cluster.model import Cluster, Order, is_private
 from grader.execution.children import START_SECONDS
+from grader.execution.environment import is_installed
 from grader.execution.model import EngineError, Execution, Job
 
 _log = logging.getLogger(__name__)
@@ -206,7 +207,7 @@ class Crew:
 def _accepted(reply: worker.WorkerReply, member: _Member) -> Execution:
     if reply.execution is None:
         raise EngineError(f"On worker {member}: {reply.fault}")
-    if lacking := packages.installed(reply.execution.missing_packages) - reply.installed:
+    if lacking := set(filter(is_installed, reply.execution.missing_packages)) - reply.installed:
         raise EngineError(
             f"It imports {', '.join(sorted(lacking))}, which is installed here but not on worker "
             f"{member}. Install it there, or grade again without --cluster."

@@ -2,11 +2,9 @@
 
 import hashlib
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
-
-from grader.execution.preloading import shadows_a_package
 
 _COMPARED = """
 numpy scipy pandas matplotlib statsmodels lmfit astropy uncertainties
@@ -41,15 +39,6 @@ def differences(here: Mapping[str, str], there: Mapping[str, str]) -> list[str]:
         for name, version in here.items()
         if there.get(name) != version
     ]
-
-
-def installed(modules: Iterable[str]) -> set[str]:
-    """The packages of these modules that this machine has.
-
-    The names come from a student, so none is imported.
-    """
-    packages = {module.partition(".")[0] for module in modules}
-    return {name for name in packages if name.isidentifier() and shadows_a_package([f"{name}.py"])}
 
 
 def _version(package: str) -> str:

@@ -13,8 +13,8 @@ from distributed import Worker
 from generator.bank import SHIPPED
 from generator.errors import UserError
 from grader.cluster.model import Order
-from grader.cluster.packages import installed
 from grader.execution import open_engine
+from grader.execution.environment import is_installed
 from grader.execution.model import Engine, EngineError, Execution, Job
 
 _PROBE = Job({0: "pass"})
@@ -102,7 +102,8 @@ def run(order_id: str, job: Job) -> WorkerReply:
     except Exception as error:
         engine.run(_PROBE)
         return WorkerReply(fault=f"{type(error).__name__}: {error}")
-    return WorkerReply(execution, installed=frozenset(installed(execution.missing_packages)))
+    installed = frozenset(filter(is_installed, execution.missing_packages))
+    return WorkerReply(execution, installed=installed)
 
 
 async def stop(order_id: str) -> None:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.machinery import PathFinder
@@ -18,6 +19,18 @@ def cache_folder() -> Path:
     """For what takes long to make, and can be made again."""
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     return Path(cache, "fitgrade")
+
+
+def is_installed(module: str, folders: Sequence[str] | None = None) -> bool:
+    """Whether a notebook could import its package from these folders, or from the grader's own.
+
+    The name may be a student's, so it is looked for and never imported.
+    """
+    name = module.partition(".")[0]
+    if folders is None:
+        folders = [entry for entry in sys.path if entry.endswith("-packages")]
+    is_possible = name.isidentifier() and name not in ("fitgrade", "generator", "grader")
+    return is_possible and PathFinder.find_spec(name, folders) is not None
 
 
 @dataclass(frozen=True)
@@ -50,8 +63,7 @@ class Environment:
         return installed_in(self._package_folders, self.python_version or "")
 
     def has(self, module: str) -> bool:
-        """The name may be a student's, so it is looked for and never imported."""
-        return PathFinder.find_spec(module, self._package_folders) is not None
+        return is_installed(module, self._package_folders)
 
     @property
     def _package_folders(self) -> list[str]:

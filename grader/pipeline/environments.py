@@ -101,11 +101,11 @@ def _tried(
             within = _Within(engine, environment, engine.jobs)
             for new in run_and_mark(assignment, submissions, within, rerun=True):
                 old = best[new.submission.id].result.assessment
-                if new.result.status == "graded" and _improves(new.result.assessment, old):
+                if new.result.status == "graded" and improves(new.result.assessment, old):
                     best[new.submission.id] = new
 
 
-def _improves(new: Assessment, old: Assessment) -> bool:
+def improves(new: Assessment, old: Assessment) -> bool:
     """Never by whether a choice is right, or code that asks for its versions could guess twice."""
     (merit, guesses), (old_merit, old_guesses) = _merit(new.marks), _merit(old.marks)
     if merit < old_merit:  # a line that we had passed over has now run, and spoilt an answer

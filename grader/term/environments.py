@@ -17,11 +17,12 @@ from generator.versions import (
 )
 from grader.course import Course
 from grader.course.environments import built_environments, environment_path, environments_of
-from grader.execution.building import Wanted, additions, build
+from grader.execution.building import Wanted, additions
 from grader.execution.checkup import check_engine
 from grader.execution.environment import Environment
+from grader.execution.model import Engine
 from grader.marking.model import Assessment
-from grader.pipeline import EngineChoice
+from grader.pipeline import batch_imports
 from grader.policy import grade_of, grades
 from grader.roster.model import Student
 from grader.term.totals import handed_out
@@ -69,19 +70,25 @@ def like(course: Course, student: Student) -> Wanted:
     return Wanted(lines=(*lines, *sorted(added)), python=series(python))
 
 
-def add(course: Course, name: str, wanted: Wanted, using: EngineChoice) -> Environment:
-    """Build it and try it. Only then does the course get its file."""
-    path = environment_path(course, name)
-    built = build(name, wanted)
-    with using.open([course.root]) as engine:
-        findings = check_engine(engine, built)
+def likely_imports(course: Course) -> set[str]:
+    """What the work that may run in an environment imports."""
+    found: set[str] = set()
+    for assignment in handed_out(course):
+        attempts = (each for grade in grades(assignment) for each in grade.attempts)
+        doubted = [a.submission for a in attempts if a.assessment.their_versions is not None]
+        found |= batch_imports(assignment, doubted)
+    return found
+
+
+def add(course: Course, built: Environment, engine: Engine) -> None:
+    """Try it. Only then does the course get its file."""
+    findings = check_engine(engine, built)
     if failed := next((each for each in findings if each.problem), None):
         raise UserError(
-            f"{name} was built but not added, since a notebook fails in it. {failed.task}: "
+            f"{built.name} was built but not added, since a notebook fails in it. {failed.task}: "
             f"{failed.problem}. Name versions that fit together, or see `fitgrade doctor`."
         )
-    write_whole(path, built.pins)
-    return built
+    write_whole(environment_path(course, built.name), built.pins)
 
 
 def waiting(course: Course) -> dict[tuple[str, str], list[str]]:

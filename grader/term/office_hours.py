@@ -1,8 +1,8 @@
 """What staff need with a student beside them: the working behind each mark, and a draft's fate."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +13,17 @@ from generator.kinds.plot import Plot
 from generator.nodes import Answer
 from generator.variant import Variant
 from grader.course import Assignment
+from grader.course.environments import built_environments
 from grader.course.helpers import limited_on
-from grader.execution.model import Engine, Job
+from grader.execution.environment import Environment
+from grader.execution.model import Engine, EngineError, Job
 from grader.formats.notebooks import MAX_BYTES, UnreadableError
 from grader.limits import OverLimitError
 from grader.marking.assessment import assess
 from grader.marking.capture import Capture
+from grader.marking.faults import CaptureError
 from grader.marking.model import Assessment, Flag
+from grader.pipeline.environments import improves, nearest
 from grader.pipeline.running import prepare
 from grader.roster.model import Student
 
@@ -64,11 +68,21 @@ def prepare_upload(
 def diagnose(
     assignment: Assignment, student: Student, name: str, content: bytes, engine: Engine
 ) -> tuple[Sequence[Task], Assessment]:
-    """Run and mark a draft, and say on which data. Nothing is recorded."""
+    """Run and mark a draft as `grade` would, and say on which data. Nothing is recorded."""
     job, _ = prepare_upload(assignment, student.key, name, content)
-    draft = student.key, name, content, Capture.of(job, engine.run(job))
-    with _explained(name):
-        edition, variants, assessment = limited_on(assignment, "marking", _assessed, *draft)
+
+    def marked(environment: Environment | None) -> tuple[int, dict[str, Variant], Assessment]:
+        capture = Capture.of(job, engine.run(replace(job, environment=environment)))
+        with _explained(name):
+            return limited_on(assignment, "marking", _assessed, student.key, name, content, capture)
+
+    edition, variants, assessment = marked(None)
+    untried = built_environments(assignment.course)
+    while likely := nearest(assessment, untried):
+        untried.remove(likely[0])
+        with suppress(EngineError, CaptureError, UserError):  # the earlier run stands
+            if improves(there := marked(likely[0])[2], assessment):
+                assessment = there
     return assignment.editions.tasks(edition, variants), assessment
 
 

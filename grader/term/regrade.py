@@ -1,8 +1,9 @@
 """Marking stored work again: first a plan to look at, then all of it at once, and the way back."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from generator.errors import UserError
 from grader.copying import review
@@ -12,6 +13,7 @@ from grader.course.generation import require_handed_out
 from grader.course.gradebook.facts import Regrade
 from grader.course.gradebook.journal import EVERYONE
 from grader.course.gradebook.results import Result, Run
+from grader.course.gradebook.submissions import Submission
 from grader.execution.model import Engine
 from grader.feedback import feedback_path
 from grader.marking.model import Mark
@@ -72,24 +74,36 @@ def plan_regrade(
     ``rerun`` runs every notebook again. With ``keep_higher``, no answer loses credit. With
     ``shipped``, the shipped exercises are those of this fitgrade, not those that were handed out.
     """
-    gradebook = assignment.course.gradebook
     assignment = replace(assignment, adopts_draft=True, takes_shipped=shipped)
     assignment.exercises  # noqa: B018 - a solution that cannot load is one message, not one each
-    using = using or EngineChoice()
-    journal_id = gradebook.journal.last_id(assignment.name)
-    basis = gradebook.results.fingerprints(assignment.name)
-    stored = {each: result for each in basis if (result := gradebook.results.get(each))}
-    submissions = [s for s in gradebook.submissions.all(assignment.name) if s.id in stored]
-    outcomes = fresh_outcomes(assignment, submissions, using, rerun)
-    results, runs, faults = _compared(assignment, outcomes, stored, keep_higher, progress)
-    changes = changes_between(assignment, stored, results)
+    mark = partial(fresh_outcomes, assignment, using=using or EngineChoice(), rerun=rerun)
+    plan = _plan(assignment, mark, keep_higher=keep_higher, progress=progress)
     held: dict[str, list[int]] = {}
     for number in assignment.editions.history.handed_out:
         for terms in (each for each in assignment.editions.terms(number) if each.held):
             held.setdefault(f"{terms.handed.id}: {terms.held}", []).append(number)
     adopts = replace(assignment, adopts_draft=False).editions.awaits_regrade
-    plan = Plan(assignment, changes, results, runs, basis, journal_id, faults, len(submissions))
     return replace(plan, adopts=adopts, held=held)
+
+
+def _plan(
+    assignment: Assignment,
+    mark: Callable[[Sequence[Submission]], Iterable[Outcome]],
+    is_concerned: Callable[[Result], object] = lambda _: True,
+    keep_higher: bool = False,
+    progress: Progress | None = None,
+) -> Plan:
+    """What would change if the stored work that is concerned were marked in this way."""
+    gradebook = assignment.course.gradebook
+    journal_id = gradebook.journal.last_id(assignment.name)
+    basis = gradebook.results.fingerprints(assignment.name)
+    found = ((each, gradebook.results.get(each)) for each in basis)
+    stored = {each: result for each, result in found if result and is_concerned(result)}
+    submissions = [s for s in gradebook.submissions.all(assignment.name) if s.id in stored]
+    outcomes = mark(submissions) if submissions else ()
+    results, runs, faults = _compared(assignment, outcomes, stored, keep_higher, progress)
+    changes = changes_between(assignment, stored, results)
+    return Plan(assignment, changes, results, runs, basis, journal_id, faults, len(submissions))
 
 
 def _compared(
@@ -117,24 +131,11 @@ def _compared(
     return results, runs, faults
 
 
-def plan_held(
-    assignment: Assignment, using: Engine | EngineChoice, progress: Progress | None = None
-) -> Plan:
+def plan_held(assignment: Assignment, engine: Engine, progress: Progress | None = None) -> Plan:
     """What the course's environments give where they could help. No edit is adopted."""
-    gradebook = assignment.course.gradebook
-    journal_id = gradebook.journal.last_id(assignment.name)
-    basis = gradebook.results.fingerprints(assignment.name)
     built = built_environments(assignment.course)
-    held = {
-        each: result
-        for each in basis
-        if (result := gradebook.results.get(each)) and nearest(result.assessment, built)
-    }
-    submissions = [each for each in gradebook.submissions.all(assignment.name) if each.id in held]
-    outcomes = run_afresh(assignment, submissions, using, rerun=False) if submissions else ()
-    results, runs, faults = _compared(assignment, outcomes, held, progress=progress)
-    changes = changes_between(assignment, held, results)
-    return Plan(assignment, changes, results, runs, basis, journal_id, faults, len(held))
+    mark = partial(run_afresh, assignment, using=engine, rerun=False)
+    return _plan(assignment, mark, lambda each: nearest(each.assessment, built), progress=progress)
 
 
 def decline_draft(assignment: Assignment, who: str | None = None, why: str = "") -> int:

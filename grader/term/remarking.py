@@ -3,14 +3,13 @@
 import importlib
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from importlib.machinery import PathFinder
 
 from grader.course import Assignment
 from grader.course.cores import on_all_cores
 from grader.course.environments import built_environments
 from grader.course.gradebook.results import Result
 from grader.course.gradebook.submissions import Submission
-from grader.execution.environment import Environment
+from grader.execution.environment import Environment, is_installed
 from grader.execution.model import Engine
 from grader.formats.html import warm_up
 from grader.pipeline import EngineChoice, batch_imports
@@ -52,7 +51,7 @@ def _is_worth_a_run(assignment: Assignment, outcome: Outcome, built: Sequence[En
         stored = assignment.course.gradebook.results.get(outcome.submission.id)
         if not (stored and stored.assessment.their_versions is not None):
             return True
-    return any(map(_is_installed, missing_packages(outcome.result)))
+    return any(map(is_installed, missing_packages(outcome.result)))
 
 
 def run_afresh(
@@ -69,9 +68,3 @@ def run_afresh(
     ) as engine:
         warm_up()
         yield from run_in_environments(assignment, submissions, engine, rerun)
-
-
-def _is_installed(package: str) -> bool:
-    """The name is a student's, so it is looked for and never imported."""
-    name = package.partition(".")[0]
-    return name.isidentifier() and PathFinder.find_spec(name) is not None

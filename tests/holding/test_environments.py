@@ -49,6 +49,17 @@ def test_one_command_gives_older_work_its_marks(lab, previous):
     assert lab.scores() == [10, 10, 10]
 
 
+def test_a_draft_is_tried_in_the_courses_environments(lab, previous, tmp_path):
+    draft = tmp_path / "draft.ipynb"
+    draft.write_bytes(as_file(saved(lab, "001", LOUD, previous)))
+    shown = lab.run("show", "hw1", "001", "--draft", draft)
+    assert "would get 0 / 10.\nIts grade would be held: versions." in shown
+    lab.run("environments", "add", "previous")
+    shown = lab.run("show", "hw1", "001", "--draft", draft)
+    assert "would get 10 / 10" in shown
+    assert "held" not in shown
+
+
 def test_a_change_that_leaves_no_sign_is_mended_too(lab, previous, tmp_path):
     work = READ + "import numpy\narea = a ** (2 if numpy.__version__ < '2.1' else 3)\nrim = 4 * a"
     assert lab.hand_in("001", work).score == 4

@@ -116,8 +116,9 @@ def test_only_those_that_lacked_a_package_now_installed_are_run(lab, tmp_path, m
     lab.hand_in("001", ["import invented_package", RIGHT])
     lab.hand_in("002", RIGHT)
     assert "ran 0 again" in lab.run("regrade", "hw1")
-    (tmp_path / "invented_package.py").write_text("raise SystemExit", encoding="utf-8")
-    monkeypatch.syspath_prepend(tmp_path)
+    (packages := tmp_path / "site-packages").mkdir()
+    (packages / "invented_package.py").write_text("raise SystemExit", encoding="utf-8")
+    monkeypatch.syspath_prepend(packages)
     assert "ran 1 again" in lab.run("regrade", "hw1")
 
 

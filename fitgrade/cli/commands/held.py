@@ -12,7 +12,7 @@ from fitgrade.terminal import counted, say, some
 
 if TYPE_CHECKING:
     from grader.course import Assignment
-    from grader.pipeline import EngineChoice
+    from grader.execution.model import Engine
 
 
 @cli.command()
@@ -107,6 +107,7 @@ def add(
     from generator.versions import listed
     from grader.course import open_course
     from grader.course.environments import environment_path
+    from grader.execution.building import build
     from grader.pipeline import EngineChoice
     from grader.roster import find_student
     from grader.term import environments as adding
@@ -122,19 +123,21 @@ def add(
     else:
         wanted = adding.by_name(course, name, requirements, python)
     say(f"Building {name}. This can take a few minutes.", err=True)
-    built = adding.add(course, name, replace(wanted, python=python or wanted.python), using)
-    say(f"Wrote {near(path)}: {listed(built.versions)}.")
-    for assignment in handed_out(course):
-        _run_held(assignment, using, f"environment {name}")
+    built = build(name, replace(wanted, python=python or wanted.python))
+    with using.open([course.root], adding.likely_imports(course)) as opened:
+        adding.add(course, built, opened)
+        say(f"Wrote {near(path)}: {listed(built.versions)}.")
+        for assignment in handed_out(course):
+            _run_held(assignment, opened, f"environment {name}")
 
 
-def _run_held(assignment: "Assignment", using: "EngineChoice", why: str) -> None:
+def _run_held(assignment: "Assignment", engine: "Engine", why: str) -> None:
     from grader.policy import grades
     from grader.term.changes import grade_text
     from grader.term.regrade import apply_regrade, plan_held
 
     with progress_bar("Running held work") as progress:
-        plan = plan_held(assignment, using, progress)
+        plan = plan_held(assignment, engine, progress)
     if plan.has_effect:
         apply_regrade(plan, why=why)
     for change in plan.changes:

@@ -70,6 +70,8 @@ def show(
                 assignment, grade.student, draft.name, content, opened
             )
         say(f"{addressee(grade)}: this draft would get {found.score:g} / {found.max_score:g}.")
+        if found.holds:
+            say(f"Its grade would be held: {', '.join(hold.cause for hold in found.holds)}.")
         _print_work(tasks, found, in_full)
         say("\nNothing was recorded.")
         return
