@@ -93,11 +93,11 @@ def _tried(
         for environment, submissions in turns.items():
             for new in run(submissions, rerun=True, environment=environment):
                 old = best[new.submission.id].result.assessment
-                if new.result.status == "graded" and _improves(new.result.assessment, old):
+                if new.result.status == "graded" and improves(new.result.assessment, old):
                     best[new.submission.id] = new
 
 
-def _improves(new: Assessment, old: Assessment) -> bool:
+def improves(new: Assessment, old: Assessment) -> bool:
     """Never by whether a choice is right, or code that asks for its versions could guess twice."""
     (merit, guesses), (old_merit, old_guesses) = _merit(new.marks), _merit(old.marks)
     if merit < old_merit:  # a line that we had passed over has now run, and spoilt an answer
