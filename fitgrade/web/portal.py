@@ -82,14 +82,23 @@ def upload(name: str) -> ResponseReturnValue:
 @allow("student")
 def attempt(name: str, number: int) -> ResponseReturnValue:
     standing = _standing(name)
+    queue: UploadQueue = current_app.extensions["uploads"]
     if (shown := _attempt(standing, number)).status == "waiting":
-        queue: UploadQueue = current_app.extensions["uploads"]
         queue.await_result(shown.submission.id, WAIT_FOR_RESULT_SECONDS)
+    is_busy = queue.is_busy_with(shown.submission.id)
+    if shown.status == "waiting" or shown.assessment.awaits_search:
         standing = _standing(name)
         shown = _attempt(standing, number)
+    is_searching = is_busy and shown.assessment.awaits_search and standing.disclosed.feedback
     body = feedback_body(feedback_for(standing, shown))
-    page = render("portal_attempt.html", standing=standing, attempt=shown, body=body)
-    return page, {"Refresh": "2"} if shown.status == "waiting" else {}
+    page = render(
+        "portal_attempt.html",
+        standing=standing,
+        attempt=shown,
+        body=body,
+        is_searching=is_searching,
+    )
+    return page, {"Refresh": "2"} if shown.status == "waiting" or is_searching else {}
 
 
 @blueprint.get("/<name>/attempts/<int:number>/file")

@@ -7,10 +7,13 @@ from dataclasses import dataclass, replace
 
 from fitgrade.web.site import Site
 from grader.course import Assignment
+from grader.course.gradebook.results import Result
 from grader.course.gradebook.submissions import Submission
 from grader.execution.model import Engine, Execution, Job
 from grader.feedback import refresh_pages
 from grader.pipeline.environments import run_in_environments
+from grader.pipeline.running import run_and_mark
+from grader.policy.disclosure import released
 
 _log = logging.getLogger(__name__)
 
@@ -40,7 +43,10 @@ class _Stoppable:
 
 
 class UploadQueue:
-    """Grades each upload that has no result, oldest first, and tries our failures again."""
+    """Grades each upload that has no result, oldest first, and tries our failures again.
+
+    Marks come first: the lines of slips are looked for when no upload waits.
+    """
 
     def __init__(self, site: Site) -> None:
         self._site = site
@@ -49,6 +55,9 @@ class UploadQueue:
         """The uploads that are being graded, each with what calls it off."""
         self._setbacks: dict[int, _Setback] = {}
         self._watchers = threading.Semaphore(MOST_WATCHERS)
+        self._unsearched: dict[int, str] = {}
+        """The uploads whose slips are still to be looked for, each with its assignment."""
+        self._searchable: set[str] = set()
 
     def grade_next(self) -> bool:
         """Whether there was one to grade."""
@@ -82,17 +91,28 @@ class UploadQueue:
             finally:
                 self._watchers.release()
 
+    def is_busy_with(self, submission: int) -> bool:
+        """Whether its result is about to change."""
+        with self._changed:
+            return submission in self._in_hand or submission in self._unsearched
+
     def _claim(self) -> tuple[Assignment, Submission] | None:
         assignments = {each.name: each for each in self._site.assignments()}
+        submissions = self._site.course.gradebook.submissions
         with self._changed:
-            waiting = self._site.course.gradebook.submissions.ungraded_uploads()
-            for number, name in waiting:
+            # An exam waits for its release: how long a search takes tells that something is wrong.
+            for name in assignments.keys() - self._searchable:
+                if released(assignments[name]).feedback:
+                    self._searchable.add(name)
+                    self._unsearched |= dict.fromkeys(submissions.unsearched_uploads(name), name)
+            for number, name in (*submissions.ungraded_uploads(), *self._unsearched.items()):
                 assignment = assignments.get(name)
                 if assignment is None or number in self._in_hand:
                     continue
                 setback = self._setbacks.get(number)
                 if setback and setback.under is assignment and time.monotonic() < setback.until:
                     continue
+                self._unsearched.pop(number, None)
                 if submission := assignment.course.gradebook.submissions.get(number):
                     self._in_hand[number] = threading.Event()
                     return assignment, submission
@@ -102,7 +122,10 @@ class UploadQueue:
         gradebook = assignment.course.gradebook
         called_off = self._in_hand[submission.id]
         engine = _Stoppable(self._site.engine, called_off)
-        (outcome,) = run_in_environments(assignment, [submission], engine)
+        if (before := gradebook.results.get(submission.id)) and before.status == "graded":
+            self._search(assignment, submission, before, engine)
+            return True
+        (outcome,) = run_in_environments(assignment, [submission], engine, searches=False)
         if called_off.is_set():
             return True  # with no result, it is graded afresh if the staff undo that
         has_failed = outcome.result.status == "failed"
@@ -116,7 +139,25 @@ class UploadQueue:
             is_open = stored is None or stored.status == "failed"
             if is_open and gradebook.submissions.get(submission.id) == submission:
                 gradebook.results.store(submission.id, outcome.result, outcome.run)
+        with self._changed:
+            if outcome.result.assessment.awaits_search and assignment.name in self._searchable:
+                self._unsearched[submission.id] = assignment.name
         return not has_failed
+
+    def _search(
+        self, assignment: Assignment, submission: Submission, before: Result, engine: _Stoppable
+    ) -> None:
+        """Add the lines of its slips to a result. This never takes a point away."""
+        if not before.assessment.awaits_search:
+            return
+        (outcome,) = run_and_mark(assignment, [submission], engine)
+        gradebook, new = assignment.course.gradebook, outcome.result
+        is_cut_off = engine.called_off.is_set() or self._site.workers.stopping.is_set()
+        is_fit = new.digest == before.digest and new.assessment.score >= before.assessment.score
+        with gradebook.transaction():
+            now = gradebook.results.get(submission.id), gradebook.submissions.get(submission.id)
+            if is_fit and not is_cut_off and now == (before, submission):
+                gradebook.results.store(submission.id, new, outcome.run)
 
     def _release(self, assignment: Assignment, number: int, is_settled: bool) -> None:
         with self._changed:

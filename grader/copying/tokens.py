@@ -62,12 +62,6 @@ def lines_holding(source: str, wanted: Runs) -> set[int]:
     return set(np.flatnonzero(2 * shared > np.bincount(lines)).tolist())
 
 
-def typed_numbers(source: str) -> set[float]:
-    """The numbers that stand in the code, without their signs."""
-    found = (token["number"] for token in _TOKEN.finditer(source))
-    return {float(text.replace("_", "")) for text in found if text}
-
-
 def _tokens(source: str) -> Iterator[tuple[str, int]]:
     for token in _TOKEN.finditer(source):
         kind, text = token.lastgroup, token[0]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import replace
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from grader.execution.model import Engine, EngineError, Execution, Job
 from grader.limits import optional
@@ -20,6 +20,9 @@ from grader.marking.twin import origins, twin_job
 T = TypeVar("T")
 Replies = Mapping[str, Execution | EngineError]
 """By the label of each `Request`."""
+Plan = Literal["all", "marks", "blind"]
+"""``marks`` leaves out the search. ``blind`` also runs the twin whether or not it is needed, so
+that the time taken tells nothing."""
 
 
 class Inquiry:
@@ -30,13 +33,13 @@ class Inquiry:
     """
 
     def __init__(
-        self, paper: Paper, job: Job, capture: Capture, language: str, searches: bool = True
+        self, paper: Paper, job: Job, capture: Capture, language: str, plan: Plan = "all"
     ) -> None:
         self._paper, self._job, self._language = paper, job, language
         self.capture = capture
         """With the evidence so far."""
         self._judged = [judge_task(paper, task, capture, language) for task in paper.tasks]
-        self._steps = self._all_steps(searches)
+        self._steps = self._all_steps(plan)
         self._waiting = next(self._steps, None)
 
     def outcome(self, replies: Replies) -> Request | Assessment:
@@ -52,9 +55,9 @@ class Inquiry:
         paper, capture = self._paper, self.capture
         return self._waiting or assessment_of(paper, capture, self._judged, self._language)
 
-    def _all_steps(self, searches: bool) -> Generator[Request, Execution, None]:
+    def _all_steps(self, plan: Plan) -> Generator[Request, Execution, None]:
         paper, evidence = self._paper, self.capture.evidence
-        unsearched = [each for each in self._judged if searches and each.awaits_search]
+        unsearched = [each for each in self._judged if plan == "all" and each.awaits_search]
         notebook = _statements(paper, self.capture) if unsearched else []
         for judged in unsearched:
             exercise, searcher = (
@@ -67,9 +70,8 @@ class Inquiry:
                 found = Search(judged.sought, fault=f"{type(error).__name__}: {error}"[:300])
             evidence = replace(evidence, searches={**evidence.searches, exercise: found})
             self._judge_again(evidence, exercise)
-        if doubted := {
-            each.task.exercise.id: each.task for each in self._judged if each.awaits_twin
-        }:
+        tasks = (each.task for each in self._judged if each.awaits_twin or plan == "blind")
+        if doubted := {each.exercise.id: each for each in tasks}:
             run = yield Request(f"twin of {list(doubted)}", twin_job(paper, self._job, doubted))
             shown = {
                 name: origins(paper, self.capture, each, run) for name, each in doubted.items()

@@ -39,7 +39,7 @@ def origins(paper: Paper, capture: Capture, task: Task, run: Execution) -> dict[
     truth, twin_truth = paper.truths[exercise.id], twin.solve()
     again = {cell.position: cell.values for cell in run.cells}
     typed = typed_numbers(paper)
-    has_own_copy = any(set(map(abs, each)) <= typed for each in _changed_columns(task, twin))
+    has_own_copy = any(stands_in(each, typed) for each in _changed_columns(task, twin))
     found: dict[str, Origin] = {}
     for answer in exercise.answers:
         kind = kind_of(answer, truth)
@@ -48,14 +48,14 @@ def origins(paper: Paper, capture: Capture, task: Task, run: Execution) -> dict[
         should_move = _differ(kind.plain(truth[answer.name]), kind.plain(twin_truth[answer.name]))
         for cell in capture.setting.get(answer.name, ()):
             own, other = capture.values[cell][answer.name], again.get(cell, {}).get(answer.name)
-            sizes = set(map(abs, numbers_in(own)))
             origin: Origin = "worked_out"
             if other is not None and _differ(own, other):
                 pass
-            elif sizes <= typed:
+            elif stands_in(own, typed):
                 # A count or a critical value is rightly typed, and 0 or 1 is only a filler.
+                is_number = set(numbers_in(own)) - {0, 1}
                 is_telling = is_same_size(task.variant, twin.variant) and not kind.is_guessable
-                origin = "typed" if should_move and is_telling and sizes - {0, 1} else "constant"
+                origin = "typed" if should_move and is_telling and is_number else "constant"
             elif should_move and other is not None and not has_own_copy:
                 origin = "constant"
             found[value_key(answer.name, cell)] = origin
@@ -66,6 +66,10 @@ def typed_numbers(paper: Paper) -> set[float]:
     """The numbers that stand in the student's code, without their signs."""
     code = (after_data(source) or own_part(source) for source in paper.code.values())
     return {float(text.replace("_", "")) for each in code for text in _NUMBER.findall(each)}
+
+
+def stands_in(plain: Plain, typed: set[float]) -> bool:
+    return typed.issuperset(map(abs, numbers_in(plain)))
 
 
 def _changed_columns(task: Task, twin: Task) -> Iterator[list[float]]:

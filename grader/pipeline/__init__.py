@@ -76,10 +76,13 @@ def grade_stored(
     submissions: Sequence[Submission],
     engine: Engine,
     progress: Progress | None = None,
+    *,
+    searches: bool = True,
 ) -> None:
     """Each result is stored as it comes, so an interrupted run loses nothing."""
     warm_up()
-    for done, outcome in enumerate(run_in_environments(assignment, submissions, engine), start=1):
+    outcomes = run_in_environments(assignment, submissions, engine, searches=searches)
+    for done, outcome in enumerate(outcomes, start=1):
         results = assignment.course.gradebook.results
         results.store(outcome.submission.id, outcome.result, outcome.run)
         if progress:

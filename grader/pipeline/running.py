@@ -25,7 +25,7 @@ from grader.limits import OverLimitError, Overruns, optional, skipped
 from grader.marking.capture import Capture
 from grader.marking.evidence import Request
 from grader.marking.faults import CaptureError
-from grader.marking.inquiry import Inquiry, Replies, reply_to
+from grader.marking.inquiry import Inquiry, Plan, Replies, reply_to
 from grader.marking.model import Flag
 from grader.marking.paper import Paper
 
@@ -125,7 +125,8 @@ def run_and_mark(
 ) -> Iterator[Outcome]:
     """Each submission's outcome, as it is ready. Unless ``rerun``, stored values may do.
 
-    Without ``searches``, looking for the lines of slips is left for a later call.
+    Without ``searches``, looking for the lines of slips is left for a later call, and what is run
+    for an exam does not depend on its marks.
     """
     running: dict[Future[_Underway], tuple[Assignment, Submission, Overruns]] = {}
 
@@ -189,7 +190,7 @@ def _step(assignment: Assignment, work: _Underway, overruns: Overruns) -> Outcom
 def _step_in_helper(assignment: Assignment, work: _Underway) -> Outcome | Request:
     submission, results = work.submission, assignment.course.gradebook.results
     kept = _kept.pop(work.ticket, None)
-    prepared, inquiry = kept or (_prepared(assignment, submission), None)
+    prepared, inquiry = kept or (prepare_stored(assignment, submission), None)
     capture = work.capture or (None if work.rerun else results.capture(submission.id))
     if work.capture and not work.capture.is_of(prepared.job):
         raise UserError("What is asked changed while the notebook ran. Grade it again.")
@@ -198,7 +199,8 @@ def _step_in_helper(assignment: Assignment, work: _Underway) -> Outcome | Reques
         return Request(_FIRST_RUN, prepared.job)
     try:
         paper, language = prepared.paper, prepared.language
-        inquiry = inquiry or Inquiry(paper, prepared.job, capture, language, work.searches)
+        plan: Plan = "all" if work.searches else "blind" if assignment.settings.exam else "marks"
+        inquiry = inquiry or Inquiry(paper, prepared.job, capture, language, plan)
         found = inquiry.outcome(work.replies)
     except MemoryError:
         raise
@@ -237,7 +239,7 @@ def _keep(ticket: str, prepared: Prepared, inquiry: Inquiry | None) -> None:
         _kept[ticket] = prepared, inquiry
 
 
-def _prepared(assignment: Assignment, submission: Submission) -> Prepared:
+def prepare_stored(assignment: Assignment, submission: Submission) -> Prepared:
     files = assignment.course.gradebook.submissions.files(submission)
     student, notebook = submission.student or "", submission.notebook or ""
     prepared = prepare(assignment, student, notebook, files, submission)

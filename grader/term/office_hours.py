@@ -19,12 +19,13 @@ from grader.execution.environment import Environment
 from grader.execution.model import Engine, EngineError, Job
 from grader.formats.notebooks import MAX_BYTES, UnreadableError
 from grader.limits import OverLimitError
-from grader.marking.assessment import assess
 from grader.marking.capture import Capture
+from grader.marking.evidence import Request
 from grader.marking.faults import CaptureError
+from grader.marking.inquiry import Inquiry, Replies, answering
 from grader.marking.model import Assessment, Flag
 from grader.pipeline.environments import improves, nearest
-from grader.pipeline.running import prepare
+from grader.pipeline.running import as_it_ran, prepare
 from grader.roster.model import Student
 
 
@@ -72,9 +73,16 @@ def diagnose(
     job, _ = prepare_upload(assignment, student.key, name, content)
 
     def marked(environment: Environment | None) -> tuple[int, dict[str, Variant], Assessment]:
-        capture = Capture.of(job, engine.run(replace(job, environment=environment)))
+        draft = (
+            student.key,
+            name,
+            content,
+            Capture.of(job, engine.run(replace(job, environment=environment))),
+        )
         with _explained(name):
-            return limited_on(assignment, "marking", _assessed, student.key, name, content, capture)
+            return answering(
+                engine, lambda told: limited_on(assignment, "marking", _assessed, *draft, told)
+            )
 
     edition, variants, assessment = marked(None)
     untried = built_environments(assignment.course)
@@ -104,11 +112,19 @@ def _job_and_flags(
 
 
 def _assessed(
-    assignment: Assignment, student: str, name: str, content: bytes, capture: Capture
-) -> tuple[int, dict[str, Variant], Assessment]:
+    assignment: Assignment,
+    student: str,
+    name: str,
+    content: bytes,
+    capture: Capture,
+    replies: Replies,
+) -> Request | tuple[int, dict[str, Variant], Assessment]:
     prepared = prepare(assignment, student, name, {name: content})
+    found = Inquiry(prepared.paper, prepared.job, capture, prepared.language).outcome(replies)
+    if isinstance(found, Request):
+        return replace(found, job=as_it_ran(assignment.course, found.job, capture))
     variants = {task.exercise.id: task.variant for task in prepared.paper.tasks}
-    return prepared.edition, variants, assess(prepared.paper, capture, prepared.language)
+    return prepared.edition, variants, found
 
 
 def _text(value: object, most: int = 300) -> str:

@@ -23,7 +23,7 @@ from grader.pipeline.running import Outcome
 from grader.policy.decisions import Decisions
 from grader.term.changes import Change, changes_between
 from grader.term.deciding import deciding
-from grader.term.remarking import fresh_outcomes, missing_packages, run_afresh
+from grader.term.remarking import fresh_outcomes, missing_packages, run_where_needed
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ def _compared(
 def plan_held(assignment: Assignment, engine: Engine, progress: Progress | None = None) -> Plan:
     """What the course's environments give where they could help. No edit is adopted."""
     built = built_environments(assignment.course)
-    mark = partial(run_afresh, assignment, using=engine, rerun=False)
+    mark = partial(run_where_needed, assignment, using=engine)
     return _plan(assignment, mark, lambda each: nearest(each.assessment, built), progress=progress)
 
 

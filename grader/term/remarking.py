@@ -1,7 +1,7 @@
 """Today's result for each stored submission. Nothing here writes to the gradebook."""
 
 import importlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import nullcontext
 
 from grader.course import Assignment
@@ -27,6 +27,7 @@ def fresh_outcomes(
     importlib.invalidate_caches()
     built = built_environments(assignment.course)
     to_run = {each.id: each for each in submissions}
+    afresh = set(to_run) if rerun else set()
 
     def remarked(share: Sequence[Submission]) -> Iterator[Outcome]:
         return filter(None, (remark(assignment, each) for each in share))
@@ -34,11 +35,13 @@ def fresh_outcomes(
     for outcome in on_all_cores(
         remarked, () if rerun else submissions, assignment.course.gradebook
     ):
-        if not _is_worth_a_run(assignment, outcome, built):
+        if _is_worth_a_run(assignment, outcome, built):
+            afresh.add(outcome.submission.id)
+        else:
             del to_run[outcome.submission.id]
             yield outcome
     if to_run:
-        yield from run_afresh(assignment, list(to_run.values()), using)
+        yield from run_where_needed(assignment, list(to_run.values()), using, afresh)
 
 
 def missing_packages(result: Result) -> set[str]:
@@ -54,17 +57,19 @@ def _is_worth_a_run(assignment: Assignment, outcome: Outcome, built: Sequence[En
     return any(map(is_installed, missing_packages(outcome.result)))
 
 
-def run_afresh(
+def run_where_needed(
     assignment: Assignment,
     submissions: Sequence[Submission],
     using: Engine | EngineChoice,
-    rerun: bool = True,
+    afresh: Container[int] = (),
 ) -> Iterator[Outcome]:
-    """Unless ``rerun``, work is run only in the course's environments."""
+    """Those whose id is in ``afresh`` are run again; the others as far as marking asks."""
     with (
         using.open([assignment.course.root], batch_imports(assignment, submissions))
         if isinstance(using, EngineChoice)
         else nullcontext(using)
     ) as engine:
         warm_up()
-        yield from run_in_environments(assignment, submissions, engine, rerun)
+        for rerun in (True, False):
+            chosen = [each for each in submissions if (each.id in afresh) == rerun]
+            yield from run_in_environments(assignment, chosen, engine, rerun)

@@ -167,7 +167,8 @@ def _grade(
     with EngineChoice(isolation="container", jobs=1).open(hidden, imports) as engine:
         for shortfall in engine.shortfalls:
             say(f"Sandbox: {shortfall}")
-        grade_stored(assignment, submissions, engine)
+        # The student sees how long this takes.
+        grade_stored(assignment, submissions, engine, searches=not assignment.settings.exam)
     return Standing.of(assignment, student)
 
 

@@ -165,6 +165,15 @@ class Submissions:
             OVER_A_LIMIT,
         ).fetchall()
 
+    def unsearched_uploads(self, assignment: str) -> list[int]:
+        """The ids of those that are marked, but have not been searched for their slips."""
+        rows = self.database.execute(
+            "SELECT id FROM submissions JOIN results ON submission = id WHERE assignment = ? "
+            f"AND upload IS NOT NULL AND json_extract(assessment, '$.awaits_search') AND {_NOT_ASIDE}",
+            assignment,
+        )
+        return [row[0] for row in rows]
+
     def graded_uploads(self, quiet_since: datetime) -> dict[str, int]:
         """How many are graded, for each assignment that has had no upload since then."""
         rows = self.database.execute(
