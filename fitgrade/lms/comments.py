@@ -25,12 +25,13 @@ def comment_lines(standing: Standing) -> list[str]:
         lines.append(translate("Score: %(score)s of %(most)s", language, score=score, most=most))
     lines += [*feedback.details, *(notice.text for notice in feedback.notices)]
     for mark in feedback.marks:
-        if mark.points != mark.max_points or mark.diagnosis or mark.comment:
+        if mark.points != mark.max_points or mark.diagnosis or mark.comment or mark.slip:
             title = feedback.exercise_titles.get(mark.exercise, mark.exercise)
             earned = "–" if mark.points is None else points(mark.points)
             verdict = translate(VERDICTS[mark.verdict], language)
             head = f"{title}, {mark.name}: {verdict} ({earned}/{points(mark.max_points)})."
             lines.append(" ".join(filter(None, [head, mark.diagnosis, mark.comment])))
+            lines += feedback.slip_lines(mark)
     text = _LOOKS_LIKE_OURS.sub("(", "\n".join([*lines, feedback.comment]))
     return [_UNPRINTABLE.sub("?", line) for line in text.splitlines() if line.strip()]
 

@@ -18,6 +18,7 @@ from generator.stamp import Stamp, read_stamp
 from grader.execution.model import CellRun, Engine, Job, Limits
 from grader.feedback import Feedback
 from grader.feedback.notebook import render_cells
+from grader.feedback.slips import cell_numbers
 from grader.feedback.worked import worked_page
 from grader.formats.notebooks import Notebook, UnreadableError, causes, read_notebook
 from grader.limits import OverLimitError, Overruns, exempt, limited
@@ -99,7 +100,7 @@ class Checked:
         student, found = Student(self.practice.seed, ""), self.assessment
         score = found.score, found.max_score
         grade = _PracticeGrade(student, "graded", *score, None, (), None, assessment=found)
-        return grades_junit("practice", [grade])
+        return grades_junit("practice", [(grade, cell_numbers(self.cells_html))])
 
 
 @dataclass(frozen=True)

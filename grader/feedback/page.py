@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import groupby
 
 from markupsafe import Markup
 
 from generator.language import translate
 from grader.course import Assignment
+from grader.feedback.slips import ShownSlip, cell_numbers, shown_slips, with_slips_marked
 from grader.feedback.values import VERDICTS, value_text
 from grader.formats.html import templates
 from grader.marking.model import Assessment, Mark, Notice
@@ -18,7 +20,7 @@ from grader.policy.setting_aside import REASONS
 
 @dataclass(frozen=True)
 class Feedback:
-    """All that a page shows. It holds no flag, and no expected value that is not released."""
+    """All that a page shows: no flag, and no expected value or mended line before release."""
 
     title: str
     addressee: str = ""
@@ -35,8 +37,17 @@ class Feedback:
     shows_expected: bool = False
     cells_html: Sequence[str] = field(default=(), repr=False)
 
+    @cached_property
+    def slips(self) -> Mapping[str, ShownSlip]:
+        """By the key of the first answer that each spoils."""
+        return shown_slips(self.marks, cell_numbers(self.cells_html), self.language)
+
+    def slip_lines(self, mark: Mark) -> list[str]:
+        """What a page says of a slip under this answer, as plain text."""
+        return self.slips[mark.key].lines(self.language) if mark.key in self.slips else []
+
     def with_assessment(self, assessment: Assessment, shows_expected: bool) -> "Feedback":
-        marks = [m if shows_expected else replace(m, expected=None) for m in assessment.marks]
+        marks = [m if shows_expected else _before_release(m) for m in assessment.marks]
         return replace(
             self,
             score=assessment.score,
@@ -45,6 +56,10 @@ class Feedback:
             notices=(*self.notices, *assessment.notices),
             shows_expected=shows_expected,
         )
+
+
+def _before_release(mark: Mark) -> Mark:
+    return replace(mark, expected=None, slip=mark.slip and replace(mark.slip, mended=""))
 
 
 def feedback_for(
@@ -64,7 +79,8 @@ def feedback_body(feedback: Feedback) -> Markup:
     groups = groupby(feedback.marks, key=lambda mark: mark.exercise)
     exercises = [(name, list(marks)) for name, marks in groups]
     parts = {"exercises": exercises, "verdicts": VERDICTS, "value_text": value_text}
-    return Markup(_render("feedback_body.html", feedback, **parts))
+    cells, targets = with_slips_marked(feedback.cells_html, feedback.marks)
+    return Markup(_render("feedback_body.html", feedback, cells=cells, targets=targets, **parts))
 
 
 def with_notebook(standing: Standing, feedback: Feedback, attempt: Attempt | None) -> Feedback:

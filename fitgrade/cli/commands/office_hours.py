@@ -22,6 +22,7 @@ from fitgrade.terminal import say
 if TYPE_CHECKING:
     from generator.evaluation import Task
     from grader.course import Assignment
+    from grader.feedback.slips import CellNumbers
     from grader.marking.model import Assessment
     from grader.policy import Attempt, Grade
 
@@ -54,6 +55,7 @@ def show(
     from generator.files import new_file
     from grader.course.papers import tasks_of
     from grader.feedback import feedback_for, feedback_page
+    from grader.feedback.slips import stored_numbers
     from grader.pipeline import EngineChoice
     from grader.policy import Disclosure, Standing
     from grader.policy.decisions import find_attempt
@@ -70,13 +72,16 @@ def show(
                 assignment, grade.student, draft.name, content, opened
             )
         say(f"{addressee(grade)}: this draft would get {found.score:g} / {found.max_score:g}.")
-        _print_work(tasks, found, in_full)
+        job, _ = office_hours.prepare_upload(assignment, grade.student.key, draft.name, content)
+        numbers = {position: number for number, position in enumerate(job.cells, start=1)}
+        _print_work(tasks, found, numbers, in_full)
         say("\nNothing was recorded.")
         return
     chosen = find_attempt(grade, attempt) if attempt or grade.attempts else None
     _print_standing(assignment, grade, chosen)
     tasks = tasks_of(assignment, grade.student, chosen.graded if chosen else None)
-    _print_work(tasks, chosen.assessment if chosen else None, in_full)
+    assessment = chosen.assessment if chosen else None
+    _print_work(tasks, assessment, stored_numbers(assignment, chosen), in_full)
     if page:
         feedback = feedback_for(
             Standing.of(assignment, grade.student), chosen, Disclosure(solutions=True)
@@ -198,12 +203,16 @@ def _print_standing(assignment: "Assignment", grade: "Grade", chosen: "Attempt |
         say("\n" + "\n".join(lines))
 
 
-def _print_work(tasks: Sequence["Task"], assessment: "Assessment | None", in_full: bool) -> None:
+def _print_work(
+    tasks: Sequence["Task"], assessment: "Assessment | None", numbers: "CellNumbers", in_full: bool
+) -> None:
+    from grader.feedback.slips import shown_slips
     from grader.feedback.values import value_text
     from grader.term.changes import mark_text
     from grader.term.office_hours import working
 
     marks = {mark.key: mark for mark in assessment.marks} if assessment else {}
+    slips = shown_slips(marks.values(), numbers, "en")
     for notice in assessment.notices if assessment else ():
         say(f"! {notice.text}")
     for solved in map(working, tasks):
@@ -219,7 +228,8 @@ def _print_work(tasks: Sequence["Task"], assessment: "Assessment | None", in_ful
             if mark := marks.get(f"{solved.exercise}.{name}"):
                 given = value_text(mark.submitted)[:2000]
                 say(f"  {name}: {mark_text(mark)}; gave {given}; expected {expected}")
-                for note in filter(None, (mark.diagnosis, mark.comment)):
+                slip = slips[mark.key].lines("en") if mark.key in slips else []
+                for note in filter(None, (mark.diagnosis, *slip, mark.comment)):
                     say(indent(note, "      "))
             else:
                 say(f"  {name}: expected {expected}")

@@ -145,8 +145,8 @@ def _print_marks(feedback: "Feedback") -> None:
             earned = "?" if mark.points is None else f"{mark.points:g}"
             verdict = translate(VERDICTS[mark.verdict], language)
             say(f"  {mark.name:22} {verdict:15} {earned} / {mark.max_points:g}")
-            if mark.diagnosis:
-                say(f"      {mark.diagnosis}")
+            for note in filter(None, (mark.diagnosis, *feedback.slip_lines(mark))):
+                say(f"      {note}")
             if mark.expected is not None and mark.verdict != "correct":
                 say(f"      {translate('Expected', language)}: {value_text(mark.expected)}")
     score = f"{feedback.score:g} / {feedback.max_score:g}"

@@ -131,7 +131,11 @@ def results_json(results: Plain) -> bytes:
 def _test(mark: Mark, feedback: Feedback) -> Plain:
     language = feedback.language
     name = f"{feedback.exercise_titles.get(mark.exercise, mark.exercise)}: {mark.name}"
-    lines = [translate(VERDICTS[mark.verdict], language), mark.diagnosis]
+    lines = [
+        translate(VERDICTS[mark.verdict], language),
+        mark.diagnosis,
+        *feedback.slip_lines(mark),
+    ]
     if mark.submitted is not None:
         given = value_text(mark.submitted)
         given = given if mark.kind == "text" else given[:_LONGEST_VALUE]

@@ -3,11 +3,11 @@
 import keyword
 import re
 from functools import lru_cache
-from html import escape
+from html import escape, unescape
 
 from markupsafe import Markup
 
-from grader.formats.html.text import clip
+from grader.formats.html.text import clip, printable
 
 MAX_LINES = 2_000
 """Longer code is shown without colours."""
@@ -27,11 +27,28 @@ _TOKEN = re.compile(
     )
 )
 CLASSES = frozenset(f"tok-{kind}" for kind in _TOKEN.groupindex)
+_SOURCE = re.compile(r'<pre class="[\w-]+">(?:<code>)?(.*?)(?:</code>)?</pre>', re.DOTALL)
 
 
 def highlight(source: str, failing_line: int | None = None) -> Markup:
     """A ``<pre>`` of Python, with ``failing_line`` (from 1) marked."""
     return (_cached if len(source) <= _MAX_CACHED else _highlighted)(source, failing_line)
+
+
+def with_line_marked(html: str, line: int, code: str, anchor: str) -> str | None:
+    """A rendered cell with this line of its source (from 1) marked, and given the id ``anchor``.
+
+    ``None`` unless that line begins as ``code`` does: a cut moves the lines of a long cell.
+    """
+    source = _SOURCE.search(html)
+    lines = source[1].split("\n") if source else []
+    if not (source and 1 <= line <= len(lines)):
+        return None
+    text = unescape(re.sub("<[^>]*>", "", lines[line - 1]))
+    if not text.strip().startswith(printable(code).strip()[:80]):
+        return None
+    lines[line - 1] = f'<mark class="nb-slip-line" id="{anchor}">{lines[line - 1]}</mark>'
+    return html[: source.start(1)] + "\n".join(lines) + html[source.end(1) :]
 
 
 def _highlighted(source: str, failing_line: int | None) -> Markup:

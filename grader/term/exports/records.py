@@ -5,6 +5,8 @@ import math
 from collections.abc import Iterable
 
 from generator.plain import Plain
+from grader.feedback.slips import CellNumbers
+from grader.marking.model import Mark
 from grader.policy import Grade
 
 _ANSWER_FIELDS = (
@@ -22,13 +24,14 @@ _ANSWER_FIELDS = (
 )
 
 
-def grades_json(assignment: str, grades: Iterable[Grade]) -> bytes:
-    students = ",\n".join(json.dumps(_finite(record(each)), ensure_ascii=False) for each in grades)
+def grades_json(assignment: str, grades: Iterable[tuple[Grade, CellNumbers]]) -> bytes:
+    records = (_finite(record(*each)) for each in grades)
+    students = ",\n".join(json.dumps(each, ensure_ascii=False) for each in records)
     text = f'{{"assignment": {json.dumps(assignment)}, "students": [\n{students}\n]}}\n'
     return text.encode(errors="replace")
 
 
-def record(grade: Grade) -> dict[str, Plain]:
+def record(grade: Grade, numbers: CellNumbers) -> dict[str, Plain]:
     counted = grade.counted
     return {
         "id": grade.student.id,
@@ -45,8 +48,14 @@ def record(grade: Grade) -> dict[str, Plain]:
         "late_penalty": counted.penalty if counted else 0,
         "comment": grade.comment,
         "flags": [vars(flag) for flag in grade.flags],
-        "answers": [{name: getattr(mark, name) for name in _ANSWER_FIELDS} for mark in grade.marks],
+        "answers": [_answer(mark, numbers) for mark in grade.marks],
     }
+
+
+def _answer(mark: Mark, numbers: CellNumbers) -> dict[str, Plain]:
+    slip = mark.slip
+    place = slip and {"cell": numbers.get(slip.cell), "line": slip.line, "code": slip.code}
+    return {name: getattr(mark, name) for name in _ANSWER_FIELDS} | {"slip": place}
 
 
 def _finite(plain: Plain) -> Plain:
