@@ -13,12 +13,13 @@ from grader.report.doubts import doubts
 from grader.report.model import Bin, Item, NamedMistake, Pattern, Report
 from grader.report.patterns import patterns
 from grader.report.responses import Response, Responses, collect
+from grader.report.slips import slip_groups
 
 MOST_BINS = 25
 
 
 def report(assignment: Assignment) -> Report:
-    """The figures of a class's report, from the stored marks. Nothing is run or stored."""
+    """The figures of a class's report, from the stored marks. No notebook is run."""
     seen, responses, exercises = overview(assignment), collect(assignment), assignment.exercises
     totals: defaultdict[str, float] = defaultdict(float)
     for by_student in responses.values():
@@ -30,6 +31,7 @@ def report(assignment: Assignment) -> Report:
     unnamed = [found for each in exercises for found in _unnamed(each, responses)]
     unnamed.sort(key=lambda each: -len(each.members))
     doubted = [found for each in exercises for found in doubts(each, responses, named, unnamed)]
+    slips = [found for each in exercises for found in slip_groups(assignment, each, responses)]
     return Report(
         overview=seen,
         marked=len(totals),
@@ -38,6 +40,7 @@ def report(assignment: Assignment) -> Report:
         mistakes=tuple(named),
         patterns=tuple(unnamed),
         doubts=tuple(sorted(doubted, key=lambda each: -each.missed)),
+        slips=tuple(sorted(slips, key=lambda each: -len(each.students))),
     )
 
 

@@ -58,6 +58,35 @@ class Pattern:
 
 
 @dataclass(frozen=True)
+class Offer:
+    """A mistake to paste at the end of the solution. It holds no code of any student's."""
+
+    code: str
+    students: tuple[str, ...]
+    """Those whose values it gives; for a skeleton, those for whom nothing was found."""
+    is_skeleton: bool
+    translations: Mapping[str, str]
+    """By language, the line for the top of that statement."""
+
+
+@dataclass(frozen=True)
+class SlipGroup:
+    """Students whose answer went wrong on a line that needs the same kind of change."""
+
+    key: str
+    kind: str
+    students: tuple[str, ...]
+    code: str
+    """The commonest such line, as written."""
+    mended: str
+    named: Mapping[str, int]
+    """How many of them made each mistake that the solution names."""
+    offers: tuple[Offer, ...]
+    untried: int
+    """How many more have no named mistake, beyond those on whose work the offers were tried."""
+
+
+@dataclass(frozen=True)
 class Doubt:
     """An answer on which so many disagree with the solution that it may be the one at fault."""
 
@@ -90,6 +119,7 @@ class Report:
     histogram: tuple[Bin, ...]
     items: tuple[Item, ...]
     mistakes: tuple[NamedMistake, ...]
-    """The most common first, as are the patterns."""
+    """The most common first, as are the patterns and the slips."""
     patterns: tuple[Pattern, ...]
     doubts: tuple[Doubt, ...]
+    slips: tuple[SlipGroup, ...]

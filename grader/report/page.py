@@ -7,11 +7,14 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from generator.bank import statement_files
 from grader.course import Assignment
+from grader.course.editions.model import solution_name
 from grader.course.gradebook.database import now
 from grader.feedback.values import VERDICTS
 from grader.formats.html import templates
 from grader.formats.html.environment import number
+from grader.marking.hints import HINTS
 from grader.report.analysis import report
 from grader.report.model import Pattern, Report
 
@@ -63,7 +66,19 @@ def _render(template: str, assignment: Assignment, found: Report) -> str:
         flags=flags,
         verdicts=VERDICTS,
         describe=describe,
+        hints=HINTS,
+        shipped=_shipped(assignment),
     )
+
+
+def _shipped(assignment: Assignment) -> dict[str, list[Path]]:
+    """For each exercise whose solution the course has no copy of, the files that it lacks."""
+    root, lacking = assignment.course.root, {}
+    for each in assignment.exercises:
+        if not (root / solution_name(each.id)).is_file():
+            statements = {} if statement_files(root, each.id) else each.statements
+            lacking[each.id] = [each.solution, *(one.path for one in statements.values())]
+    return lacking
 
 
 def _ticks(highest: int) -> range:

@@ -54,6 +54,20 @@ def patterns(key: str, siblings: Sequence[str], responses: Responses) -> Iterato
         left = [each for each in left if each not in taken]
 
 
+def formula(pattern: Pattern, name: str) -> str | None:
+    """Python for what the group gave, where ``name`` holds the right value or the swapped one."""
+    amount = pattern.amount
+    return {
+        "sign": f"-{name}",
+        "swap": name,
+        "constant": f"{amount}",
+        "factor": f"{amount} * {name}",
+        "offset": f"{name} + {amount}".replace("+ -", "- "),
+        "complement": f"{amount} - {name}",
+        "power": f"abs({name}) ** {amount}",
+    }.get(pattern.relation)
+
+
 def _exact_groups(
     key: str,
     left: Sequence[Example],
