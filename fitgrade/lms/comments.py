@@ -13,6 +13,7 @@ from grader.policy import Standing
 _START, _END = "[fitgrade]", "[/fitgrade]"
 _OURS = re.compile(f"{re.escape(_START)}.*?{re.escape(_END)}", re.DOTALL)
 _LOOKS_LIKE_OURS = re.compile(r"\[(?=/?fitgrade)")
+_MARKUP = re.compile(r"[!-$&*+\-<-@\[-`{-~]|:(?=//)|(?<=www)\.", re.IGNORECASE)
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -34,6 +35,11 @@ def comment_lines(standing: Standing) -> list[str]:
             lines += feedback.slip_lines(mark)
     text = _LOOKS_LIKE_OURS.sub("(", "\n".join([*lines, feedback.comment]))
     return [_UNPRINTABLE.sub("?", line) for line in text.splitlines() if line.strip()]
+
+
+def as_markdown(line: str) -> str:
+    """Text that Markdown leaves as it is, addresses included."""
+    return _MARKUP.sub(lambda found: f"&#{ord(found[0])};", line)
 
 
 def html_comment(lines: Sequence[str], existing: str) -> str:

@@ -1,13 +1,12 @@
 """Zips that an LMS unpacks and gives to each student as feedback files."""
 
 import io
-import re
 import zipfile
 from collections.abc import Iterable, Mapping
 from functools import partial
 
 from fitgrade.lms import moodle, student_files
-from fitgrade.lms.comments import comment_lines
+from fitgrade.lms.comments import as_markdown, comment_lines
 from fitgrade.lms.outbox import LeftOut
 from fitgrade.lms.student_files import StudentFiles
 from generator.cells import markdown_cell, notebook_json
@@ -99,14 +98,9 @@ def _canvas(assignment: Assignment, directory: Directory, given: StudentFiles) -
     name, claim = _as_downloaded(given.standing.grade, directory, "canvas")
     if not (claim.account and claim.serial and name.lower().endswith(".ipynb")):
         return {}
-    lines = comment_lines(given.standing)
-    text = "\n\n".join(re.sub(r"([!-/:-@\[-`{-~])", _entity, line) for line in lines)
+    text = "\n\n".join(map(as_markdown, comment_lines(given.standing)))
     file = f"feedback_{claim.account.split()[1]}_{claim.serial}_{assignment.name}.ipynb"
     return {file: notebook_json([markdown_cell(text)]).encode()}
-
-
-def _entity(found: re.Match[str]) -> str:
-    return found[0] if found[0] in ".,:;()/%'" else f"&#{ord(found[0])};"
 
 
 def _brightspace(directory: Directory, given: StudentFiles) -> dict[str, bytes]:

@@ -15,7 +15,7 @@ from generator.evaluation import Evaluation
 from generator.exercise import Exercise
 from generator.kinds import kind_of
 from generator.kinds.base import Kind, MalformedError
-from generator.kinds.numeric import Numeric
+from generator.kinds.numeric import Number, Numeric
 from generator.nodes import Answer
 from grader.course import Assignment
 from grader.course.gradebook.submissions import Submission
@@ -149,6 +149,8 @@ def _is_harmless(candidate: Candidate, truth: Evaluation) -> bool:
             kind, result = kind_of(answer, truth), mistaken[answer.name]
             if isinstance(kind, Numeric):
                 kind.mistake_gap(kind.read(kind.plain(truth[answer.name])), result)
+            if isinstance(kind, Numeric) and not isinstance(kind, Number):
+                kind.read(kind.plain(result))  # an array that overflows is near every other
     except Exception:
         return False
     return True

@@ -171,6 +171,17 @@ def test_a_shipped_exercise_is_copied_as_the_page_says_and_gets_its_turkish(tmp_
     )
 
 
+def test_an_offer_uses_todays_names_for_an_answer_that_was_renamed(marked, tmp_path):
+    root = shutil.copytree(marked.course.root, tmp_path / "copy")
+    solution = SOLUTION.replace("@answer\ndef error(", '@formerly("OLD")\n@answer\ndef error(')
+    solution = solution.replace("error", "sem").replace("OLD", "error")
+    write_exercise(root, "mean", solution, '# Mean\n\n{{ ask("sem", "width", "rms") }}')
+    assert invoke(root, "regrade", "hw1", "--yes").exit_code == 0
+    assignment = open_course(root).assignment("hw1")
+    store_slip(assignment, "s2", slip_in(assignment, "s2", 3, "x", "dof", "y"), "error")
+    assert pasted(assignment, "mean")[2]["error"].startswith("sem_dof_slip_")
+
+
 def offered(folder, body, work, kind, size=1):
     """For an answer `y` with this body, the offer when the first student did this work."""
     solution = f'''
@@ -194,6 +205,11 @@ def test_nothing_is_offered_that_would_fail_on_a_classmates_data(tmp_path):
     body, work = "import math; return math.sqrt(x + 3) * x", "y = (x - 3) ** 0.5 * x"
     assert "math.sqrt(x - 3)" in offered(tmp_path / "alone", body, work, "sign").code
     assert offered(tmp_path / "class", body, work, "sign", offers.BYSTANDERS).is_skeleton
+
+
+def test_an_edit_that_overflows_explains_nothing(tmp_path):
+    body = "return np.array([1e4 * x, 2e4 * x])"
+    assert offered(tmp_path, body, "y = [0.123, 45.6]", "logarithm").is_skeleton
 
 
 def test_an_edit_that_never_ends_does_not_stop_the_report(tmp_path, monkeypatch):

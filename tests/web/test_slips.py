@@ -4,10 +4,11 @@ import json
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import mistune
 import pytest
 from bs4 import BeautifulSoup
 
-from fitgrade.lms.comments import comment_lines
+from fitgrade.lms.comments import as_markdown, comment_lines, html_comment
 from fitgrade.lms.gradescope.results import Results, Tally
 from fitgrade.lms.student_files import feedback_files
 from generator.cells import notebook_json
@@ -74,6 +75,15 @@ def test_the_link_leads_to_the_marked_line_and_the_code_stays_text(school):
     assert (line.name, line.text.strip()) == ("mark", LINE)
     assert line.find_parent(class_="nb-cell").select_one(".nb-number").text == str(number)
     assert not page.select("script, .slip em")
+
+
+def test_the_line_stays_text_in_an_lms(school):
+    slipped(school)
+    lines = comment_lines(Standing.of(school.hw1, school.hw1.students_by_key["001"]))
+    lines.append("x = 1  # https://example.invalid www.example.invalid ![a](b) ~~c~~")
+    for html in (html_comment(lines, ""), mistune.html("\n\n".join(map(as_markdown, lines)))):
+        assert {each.name for each in BeautifulSoup(html, "html.parser")()} <= {"p", "br"}
+    assert html_comment(lines, "").count("[fitgrade]") == 1
 
 
 def test_staff_see_the_mended_line_before_the_release(school, monkeypatch, tmp_path):
