@@ -14,7 +14,7 @@ from grader.course.gradebook.database import now
 from grader.feedback.values import VERDICTS
 from grader.formats.html import templates
 from grader.formats.html.environment import number
-from grader.marking.hints import HINTS
+from grader.marking.slips.hints import HINTS
 from grader.report.analysis import report
 from grader.report.model import Pattern, Report
 

@@ -13,7 +13,7 @@ from grader.course import Assignment
 from grader.course.helpers import limited_on
 from grader.feedback.slips import one_line
 from grader.limits import OverLimitError
-from grader.marking.hints import HINTS
+from grader.marking.slips.hints import HINTS
 from grader.report.candidates import Candidate, names_in_use, skeleton
 from grader.report.model import Offer, SlipGroup
 from grader.report.offers import explanations

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from grader.marking.hints import HINTS
 from grader.marking.model import Slip
+from grader.marking.slips.hints import HINTS
 from grader.policy import grade_of
 from tests.support import released_cells
 

@@ -72,6 +72,8 @@ def show(
                 assignment, grade.student, draft.name, content, opened
             )
         say(f"{addressee(grade)}: this draft would get {found.score:g} / {found.max_score:g}.")
+        if found.holds:
+            say(f"Its grade would be held: {', '.join(hold.cause for hold in found.holds)}.")
         job, _ = office_hours.prepare_upload(assignment, grade.student.key, draft.name, content)
         numbers = {position: number for number, position in enumerate(job.cells, start=1)}
         _print_work(tasks, found, numbers, in_full)
