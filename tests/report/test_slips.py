@@ -216,3 +216,12 @@ def test_an_edit_that_never_ends_does_not_stop_the_report(tmp_path, monkeypatch)
     monkeypatch.setitem(limits.SECONDS, "diagnosis", 0.1)
     body = "while x < 10:\n        x = x + 7.5\n    return x"
     assert offered(tmp_path, body, "y = 0.123", "sign").is_skeleton
+
+
+def test_a_slip_that_the_search_finds_is_marked_on_the_page_and_can_be_named(tmp_path):
+    write_exercise(tmp_path, "mean", SOLUTION, '# Mean\n\n{{ ask("error", "width", "rms") }}')
+    assignment = graded(tmp_path, "mean", [WORK.format_map(RIGHT | {"error": CLASS[0][2]})])
+    page = BeautifulSoup((tmp_path / "feedback/hw1/s0.html").read_bytes(), "html.parser")
+    assert page.select_one(".nb-slip-line").text == f"error = {CLASS[0][2]}  # THEIRS"
+    assert not page.select(".slip-mended")
+    assert pasted(assignment, "mean") == [{"error": "error_dof_slip_2"}]
