@@ -1,7 +1,7 @@
 """A plot, judged on the data drawn, their error bars, the scales and the labels."""
 
 import math
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -106,10 +106,20 @@ class Drawing(Kind):
         is_crowded = excess and best[0] in (SERIES_MISSING, ERROR_BARS)
         return Flaw(best[0].name, _credit(best), TOO_MANY if is_crowded else best[0].text)
 
-    def resemblance(self, value: Sequence[DrawnAxes], expected: Plot) -> float:
-        """From 0, for plots of something else, to 1."""
-        found = (_flaws(axes, expected) for axes in value)
-        return max((_credit(flaws) for flaws in found if flaws is not None), default=0)
+    def resemblances(
+        self, by_cell: Mapping[int, Sequence[DrawnAxes]], expected: Plot
+    ) -> dict[int, float]:
+        """For each cell, from 0, for plots of something else, to 1.
+
+        Tries that do not count are passed over, or the feedback would point to the right one.
+        """
+        excess = _excess([axes for drawn in by_cell.values() for axes in drawn], expected)
+
+        def credit(axes: DrawnAxes) -> float:
+            flaws = _flaws(axes, expected, excess)
+            return 0 if flaws is None else _credit(flaws)
+
+        return {cell: max(map(credit, drawn), default=0) for cell, drawn in by_cell.items()}
 
     def rule(self, language: str) -> str:
         return translate("a Matplotlib plot with labelled axes; no variable is needed", language)

@@ -210,10 +210,8 @@ class Paper:
             return None
         expected = self.truths[exercise_id][kind.answer.name]
         own = [at for at in capture.axes if not self._other_exercise(at, exercise_id)]
-        cell = max(
-            own or capture.axes,
-            key=lambda at: (kind.resemblance(capture.axes[at], expected), at),
-        )
+        resemblances = kind.resemblances(capture.axes, expected)
+        cell = max(own or capture.axes, key=lambda at: (resemblances[at], at))
         every = [asdict(axes) for drawn in capture.axes.values() for axes in drawn]
         return Given({"axes": every}, cell, is_stray=not own)
 

@@ -53,3 +53,9 @@ def test_many_tries_do_not_earn_the_plot(offered):
 )
 def test_honest_extras_cost_nothing(offered):
     assert KIND.gap(offered, PLOT) == 0
+
+
+def test_the_cell_that_feedback_points_to_does_not_narrow_the_tries_down():
+    by_cell = {cell: [axes(POINTS, *GRID[17 * cell : 17 * cell + 17])] for cell in range(17)}
+    assert set(KIND.resemblances(by_cell, PLOT).values()) == {0.5}
+    assert KIND.resemblances(by_cell | {17: [axes(POINTS, RIGHT)]}, PLOT)[17] == 1
