@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 from generator.cells import NotebookCell, code_cell, markdown_cell, markdown_to_cells
@@ -11,14 +12,22 @@ from generator.errors import AuthorError, UserError, suggest
 from generator.evaluation import Evaluation, Task
 from generator.exercise import Exercise
 from generator.kinds import kind_of
-from generator.language import translate
-from generator.nodes import Answer
+from generator.kinds.base import Kind
+from generator.kinds.words import Decision
+from generator.language import LANGUAGES, translatable, translate
 from generator.self_check import OPENING, check_code
 from generator.snapshot import snapshot_code
 from generator.stamp import Stamp
 
 CLOSING_MARKER = "<!-- fitgrade: hand in -->"
 _FOLDED = {"jupyter": {"source_hidden": True}}
+_ONE_CHOICE = translatable(
+    "Your first marked choice counts: changing it in a later attempt earns nothing."
+)
+_ONE_CONCLUSION = translatable(
+    "If this is marked wrong while the values behind it are accepted, changing it in a later "
+    "attempt earns nothing."
+)
 _Asked = tuple[str, tuple[Any, ...], str]
 """An answer's name, its `Kind.form`, and its rule in words."""
 
@@ -43,6 +52,13 @@ def is_folded(source: str) -> bool:
 def own_part(source: str) -> str:
     """A code cell without our data or our self-check, which differ from handout to handout."""
     return source.partition("\n_check(\n")[2].partition("\n)")[2] if is_folded(source) else source
+
+
+def without_choice_rules(text: str) -> str:
+    """A statement as it was handed out before the rule on choices was stated."""
+    for rule, language in product((_ONE_CHOICE, _ONE_CONCLUSION), LANGUAGES):
+        text = text.replace(f" {translate(rule, language)}", "")
+    return text
 
 
 def handout_cells(
@@ -116,15 +132,20 @@ class _Questions:
         self.forms += [(k.answer.name, k.form, rule) for k, rule in variables]
         if not kinds:
             return ""
-        lines = [_listed(exercise, kind.answer, rule, self.language) for kind, rule in ruled]
+        lines = [_listed(exercise, kind, rule, self.language) for kind, rule in ruled]
         code = [answer_marker(exercise.id), *(f"{kind.answer.name} = ..." for kind, _ in variables)]
         return "\n".join(["", *lines, "", "```python", *code, "```", ""])
 
 
-def _listed(exercise: Exercise, answer: Answer, rule: str, language: str) -> str:
+def _listed(exercise: Exercise, kind: Kind, rule: str, language: str) -> str:
+    answer = kind.answer
     points = points_text(exercise.points(answer), language)
     meaning = exercise.text(answer, language)
-    return f"- **`{answer.name}`** ({points}): {meaning} *({rule})*"
+    line = f"- **`{answer.name}`** ({points}): {meaning} *({rule})*"
+    if answer.manual or not isinstance(kind, Decision):
+        return line
+    once = _ONE_CONCLUSION if exercise.statistics(answer) else _ONE_CHOICE
+    return f"{line} {translate(once, language)}"
 
 
 def points_text(points: float, language: str) -> str:

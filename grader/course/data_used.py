@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from generator.data_cell import is_data_cell
-from generator.handout import statement_cells
+from generator.handout import statement_cells, without_choice_rules
 from generator.variant import Variant
 from grader.course.assignment import Assignment
 from grader.course.generation import variants_given
@@ -51,7 +51,9 @@ def likeliest_data(
 
 def _cells_shared(assignment: Assignment, edition: int, data: DataGiven, notebook: Notebook) -> int:
     """A statement that quotes a given tells which data it was written for."""
-    editions, held = assignment.editions, {cell.source.strip() for cell in notebook.cells}
+    editions = assignment.editions
+    held = {without_choice_rules(cell.source).strip() for cell in notebook.cells}
     tasks = editions.handed_tasks(editions.history.editions[edition], data.variants)
     written = (statement_cells(task, each) for task in tasks for each in task.exercise.statements)
-    return sum(cell["source"].strip() in held for cells in written for cell in cells)
+    texts = (without_choice_rules(cell["source"]) for cells in written for cell in cells)
+    return sum(text.strip() in held for text in texts)

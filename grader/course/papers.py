@@ -7,7 +7,13 @@ from dataclasses import dataclass, replace
 
 from generator.errors import UserError
 from generator.evaluation import Task
-from generator.handout import answer_marker, handout_cells, own_part, section_marker
+from generator.handout import (
+    answer_marker,
+    handout_cells,
+    own_part,
+    section_marker,
+    without_choice_rules,
+)
 from generator.kinds.plot import Plot
 from generator.language import LANGUAGES, translatable
 from generator.stamp import Stamp, read_edition, read_stamp
@@ -178,6 +184,6 @@ def _is_untouched(
 
 
 def _words(cells: Iterable[tuple[str, str]]) -> list[str]:
-    """Without the data, the self-check and the addressee."""
+    """Without the data, the self-check, the addressee and what older handouts lack."""
     text = "\n".join(f"{kind}\n{own}" for kind, s in cells if (own := own_part(s)).strip())
-    return _ADDRESSEE.sub("", text, count=1).split()
+    return _ADDRESSEE.sub("", without_choice_rules(text), count=1).split()

@@ -17,6 +17,7 @@ from generator.nodes import Answer
 from generator.plain import Plain, numbers_in
 from grader.marking import diagnostics
 from grader.marking.capture import Capture
+from grader.marking.choices import choice_fields
 from grader.marking.faults import require_no_costly_fault
 from grader.marking.holds import with_holds
 from grader.marking.model import Assessment, Flag, Mark, Notice
@@ -104,6 +105,7 @@ def _marks(
             diagnosis=judgement.diagnosis,
             meaning=exercise.text(answer, language),
             kind=kind.name,
+            **choice_fields(task, kind, given, judgement),
             cell=given.cell if given else None,
             is_guessable=kind.is_guessable,
         )
@@ -156,5 +158,6 @@ def _judge(
         name
         for name, given in reading.items()
         if given.is_stray and judgements[name].verdict in ("wrong", "malformed")
+        if not judgements[name].is_choice  # or a wrong guess would be `missing`, and free
     }
     return {**judgements, **dict.fromkeys(unrelated, Judgement("missing"))}

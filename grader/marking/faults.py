@@ -17,6 +17,8 @@ class CaptureError(UserError):
 
 def require_no_costly_fault(paper: Paper, capture: Capture, marks: Sequence[Mark]) -> None:
     short = [mark for mark in marks if mark.points is not None and mark.points < mark.max_points]
+    # A notebook that feigns a fault must not learn from failing that its choice is wrong.
+    short = [mark for mark in short if not mark.choice]
     for fault in capture.faults:
         if any(_may_have_cost(fault, mark, paper) for mark in short):
             # A notebook can choose these words, and a terminal obeys control characters.

@@ -79,12 +79,23 @@ class Mark:
     comment: str = ""
     is_guessable: bool = False
     """The answer has so few likely values that another try is worth something."""
+    choice: str = ""
+    """The choice or yes/no as it was read, if it was judged on its merits."""
+    question: str = ""
+    """With ``choice``, a digest of what was asked and of the data."""
+    statistics: tuple[str, ...] = ()
+    """With ``choice``, the answers that a conclusion may rest on."""
     slip: Slip | None = None
     """Answers that one slip spoils have equal ones."""
 
     @property
     def key(self) -> str:
         return f"{self.exercise}.{self.name}"
+
+    @classmethod
+    def from_plain(cls, plain: Plain) -> "Mark":
+        slip, statistics = plain.get("slip"), tuple(plain.get("statistics", ()))
+        return cls(**plain | {"slip": slip and Slip(**slip), "statistics": statistics})
 
 
 @dataclass(frozen=True)
@@ -154,7 +165,7 @@ class Assessment:
     @classmethod
     def from_plain(cls, plain: Plain) -> "Assessment":
         return cls(
-            tuple(Mark(**m | {"slip": (s := m.get("slip")) and Slip(**s)}) for m in plain["marks"]),
+            tuple(map(Mark.from_plain, plain["marks"])),
             tuple(Notice(**each) for each in plain["notices"]),
             tuple(Flag(**each) for each in plain["flags"]),
             tuple(Hold(**h | {"answers": tuple(h["answers"])}) for h in plain.get("holds", ())),

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -38,6 +38,8 @@ class Judgement:
     credit: float | None = 0
     diagnosis: str = ""
     mistake: str | None = None
+    is_choice: bool = field(default=False, compare=False)
+    """It is a choice or yes/no, and did not lose only through the statistics behind it."""
 
 
 PLAINLY_RIGHT = Judgement("correct", 1)
@@ -127,6 +129,8 @@ class _Examiner:
             judgement = self._conclusion(kind, value)
         else:
             judgement = self._accepted(kind, value) or self._faulted(kind, value)
+        if isinstance(kind, Decision) and (judgement.credit or not self._is_excused(kind, value)):
+            judgement = replace(judgement, is_choice=True)
         if self._can_carry(kind, value):
             self._carried[answer.name] = value
         return judgement
@@ -262,6 +266,18 @@ class _Examiner:
         return Judgement(
             "wrong", 0, translate("This does not follow from your own values.", self.language)
         )
+
+    def _is_excused(self, kind: Kind, value: Any) -> bool:
+        """Whether no route to a conclusion is supported, or it follows from a rejected value."""
+        answer = kind.answer
+        if not is_conclusion(kind, self.truth) or self._is_supported(answer):
+            return False
+        if not (self.follows and any(map(self._is_supported, answer.methods))):
+            return True
+        read = {each.name: self._read.get(each.name) for each in self.exercise.statistics(answer)}
+        own = {n: v for n, v in read.items() if n in self._carried or isinstance(v, float)}
+        way = Way(own, {}, self.truth.supposing(own))
+        return self._gap(kind.gap, value, way, _result(answer, way.values)) <= 1
 
     def _is_supported(self, route: Part) -> bool:
         statistics = self.exercise.statistics(route)

@@ -1,4 +1,4 @@
-"""A student's attempts, with the staff's marks and the late policy applied."""
+"""A student's attempts, with the staff's marks, earlier choices and the late policy applied."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,6 +8,7 @@ from grader.course.gradebook.journal import Entries
 from grader.course.gradebook.results import Result
 from grader.course.gradebook.submissions import Submission
 from grader.marking.model import Assessment, Mark
+from grader.policy.choices import with_earlier_choices
 from grader.policy.model import Attempt
 from grader.policy.record import Record
 from grader.policy.timing import days_late, penalty, time_handed_in, timed_originals
@@ -38,7 +39,11 @@ def attempts_of(record: Record, proposed: Mapping[int, Result]) -> list[Attempt]
     decided = {e.fact.answer for e in record.entries if isinstance(e.fact, Marked | Comment)}
     if decided:
         attempts = [_with_staff(each, attempts, decided, record.entries) for each in attempts]
-    return [_held(each, record.entries) if each.assessment.holds else each for each in attempts]
+    ruled: list[Attempt] = []
+    for each in attempts:
+        attempt = with_earlier_choices(record, each, attempts, ruled)
+        ruled.append(_held(attempt, record.entries) if attempt.assessment.holds else attempt)
+    return ruled
 
 
 def _held(attempt: Attempt, entries: Entries) -> Attempt:

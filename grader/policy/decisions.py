@@ -151,6 +151,15 @@ class Decisions:
         if new > old or (new < old and is_live):
             self.record(student.key, facts.LmsDeadline(until=until))
 
+    def note_lms_guesses(
+        self, student: Student, guesses: Iterable[facts.Guess], shown_by: datetime
+    ) -> None:
+        """Take on the choices whose marks an LMS had shown, in attempts that are not here."""
+        known = [entry.fact for entry in self._entries(student).of(facts.LmsGuess)]
+        for guess in dict.fromkeys(guesses):
+            if not any(each.guess == guess and each.shown_by <= shown_by for each in known):
+                self.record(student.key, facts.LmsGuess(guess=guess, shown_by=shown_by))
+
     def note_lms_time(self, student: Student, moment: datetime) -> None:
         """Take on when a student last handed in, from an LMS whose download does not say."""
         fact = facts.LmsTime(moment=self.assignment.course.zoned(moment))

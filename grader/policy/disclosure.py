@@ -1,13 +1,13 @@
 """What has been released. `Standing.disclosed` says how much of it has reached one student."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from generator.errors import UserError
 from grader.course import Assignment, Course
 from grader.course.gradebook.facts import Release
-from grader.course.gradebook.journal import EVERYONE, Entry
+from grader.course.gradebook.journal import EVERYONE, Entries, Entry
 from grader.policy.record import Record
 
 
@@ -42,6 +42,17 @@ def results_were_out(record: Record, moment: datetime) -> bool:
     made = [entry for entry in record.entries.of(Release) if entry.at < moment]
     was_more_shown = _after(record.assignment, made) != _after(record.assignment, [])
     return was_more_shown and not record.has_time(moment)
+
+
+def was_released_between(record: Record, since: datetime, until: datetime) -> bool:
+    """Whether a release reached the student at any time in between, by the decisions of then."""
+    # Only a decision takes a release back, so the moment before each is the one to look at.
+    for moment in {until, *(entry.at for entry in record.entries if since < entry.at < until)}:
+        then = replace(record, entries=Entries(e for e in record.entries if e.at < moment))
+        is_out = {entry.fact.what: entry.fact.is_out for entry in then.entries.of(Release)}
+        if any(is_out.values()) and then.has_opened(moment) and not then.has_time(moment):
+            return True
+    return False
 
 
 def require_feedback_released(assignment: Assignment, otherwise: str = "") -> None:

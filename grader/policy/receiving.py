@@ -42,7 +42,14 @@ def store(
     if arrival.submitted_at:
         arrival = replace(arrival, submitted_at=assignment.course.zoned(arrival.submitted_at))
     gradebook, owner = assignment.course.gradebook, _owner(assignment, arrival.student)
-    return gradebook.submissions.add(assignment.name, arrival, owner, received_at, upload=upload)
+    return gradebook.submissions.add(
+        assignment.name,
+        arrival,
+        owner,
+        received_at,
+        upload=upload,
+        in_exam=assignment.settings.exam,
+    )
 
 
 def assign(assignment: Assignment, submission: Submission, student: str) -> Submission:

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 from grader.course.gradebook.facts import HandedIn, LmsTime
 from grader.course.gradebook.journal import Entry
 from grader.course.gradebook.submissions import Submission, oldest_first
+from grader.policy.model import Attempt
 from grader.policy.record import Record
 
 _ZIP_PRECISION = timedelta(seconds=2)
@@ -37,6 +38,12 @@ def time_handed_in(record: Record, original: Submission) -> datetime | None:
     """When we happened to grade it says nothing about that."""
     stated = record.entries.last(HandedIn, submission=original.id)
     return (stated and stated.fact.moment) or original.submitted_at
+
+
+def finished_by(attempt: Attempt) -> datetime:
+    """When it was handed in; or with no such time, the date of its file."""
+    original = attempt.original
+    return attempt.submitted_at or min(_written_at(original) + _ZIP_PRECISION, original.received_at)
 
 
 def days_late(record: Record, moment: datetime) -> int:

@@ -53,6 +53,8 @@ def _what(course: Course, entry: Entry[facts.Fact]) -> str:
             return f"submission {number} {told}"
         case facts.LmsTime(moment=moment):
             return f"the LMS says handed in {course.clock(moment)}"
+        case facts.LmsGuess(guess=guess):
+            return f"{guess.answer}: the LMS showed its mark for {guess.choice}"
         case facts.Chosen(submission=number):
             return f"submission {number} chosen to count" if number else "choice withdrawn"
         case facts.SetAside(submission=number, is_aside=is_aside):

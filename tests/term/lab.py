@@ -61,15 +61,14 @@ ROSTER = """id,name,email,team,active
 class Lab:
     """Everything is opened afresh each time, as by a new command."""
 
-    def __init__(self, root, engine, settings="", essay=False):
+    def __init__(self, root, engine, settings="", essay=False, solution=None):
         self.root, self.engine = root, engine
         make_course(root)
         (root / "course.toml").write_text('timezone = "Europe/Berlin"\n', encoding="utf-8")
         (root / "roster.csv").write_text(ROSTER, encoding="utf-8")
         asked = '"area", "rim"' + ', "reason"' * essay
-        write_exercise(
-            root, "square", SOLUTION + ESSAY * essay, f"# Square\n{{{{ ask({asked}) }}}}"
-        )
+        usual = SOLUTION + ESSAY * essay, f"# Square\n{{{{ ask({asked}) }}}}"
+        write_exercise(root, "square", *solution or usual)
         self.set(settings)
         generate(self.hw1)
 

@@ -86,10 +86,10 @@ class School:
     app: object
 
     @classmethod
-    def open(cls, folder, engine, settings="", essay=False, url="http://localhost"):
+    def open(cls, folder, engine, settings="", essay=False, url="http://localhost", solution=None):
         root = make_course(folder).course.root
         asked = '"area", "reason"' if essay else '"area"'
-        write_exercise(root, "square", SOLUTION + ESSAY * essay, STATEMENT % asked)
+        write_exercise(root, "square", *solution or (SOLUTION + ESSAY * essay, STATEMENT % asked))
         (root / "roster.csv").write_text(ROSTER, encoding="utf-8")
         (root / "course.toml").write_text('title = "Data"\ntimezone = "UTC"', encoding="utf-8")
         site = Site(root, Address.parse(url), engine)

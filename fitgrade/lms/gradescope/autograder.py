@@ -9,7 +9,7 @@ from datetime import datetime
 from fitgrade.lms.gradescope.container import ContainedAssignment, Container, Folders
 from fitgrade.lms.gradescope.metadata import Metadata, read_metadata
 from fitgrade.lms.gradescope.people import identify
-from fitgrade.lms.gradescope.results import UNFINISHED, Results, results_json, tally
+from fitgrade.lms.gradescope.results import UNFINISHED, Results, Tally, results_json, tally
 from fitgrade.lms.gradescope.uploads import read_upload
 from fitgrade.terminal import counted, say
 from generator.files import write_whole
@@ -23,6 +23,7 @@ from grader.intake.choice import examine
 from grader.intake.tree import Scanner
 from grader.pipeline import EngineChoice, batch_imports, grade_stored
 from grader.policy import Disclosure, Grade, Standing, released
+from grader.policy.choices import guesses_in
 from grader.policy.counting import may_lower
 from grader.policy.decisions import Decisions
 from grader.policy.receiving import store
@@ -37,7 +38,7 @@ def run(folders: Folders) -> None:
     metadata = read_metadata(folders.metadata)
     with _assignment(folders, metadata.due) as assignment:
         course, keeps_best = assignment.course, assignment.settings.counts == "best"
-        before = tally(metadata.earlier, keeps_best)
+        before = _tally(metadata, keeps_best)
         visibility = "after_published" if assignment.settings.exam else "visible"
         results = Results(course.settings.language, before, visibility, due=metadata.due)
         _write(folders, results.unmarked(translate(UNFINISHED, results.language)))
@@ -50,27 +51,35 @@ def run(folders: Folders) -> None:
             _write(folders, results.unmarked(_unknown(assignment, metadata)))
             return
 
-        Decisions(assignment, "Gradescope").note_lms_deadline(student, metadata.due)
+        decisions = Decisions(assignment, "Gradescope")
+        decisions.note_lms_deadline(student, metadata.due)
         standing = Standing.of(assignment, student)
         began = standing.sitting_began
         out_of = _out_of(assignment, metadata)
         results = replace(
             results,
             language=course.language(student),
-            before=tally(
-                [e for e in metadata.earlier if not began or e.at >= began], keeps_best, out_of
-            ),
+            before=_tally(metadata, keeps_best, out_of, began),
             visibility=_visibility(standing),
             allowed=standing.attempts_allowed,
         )
         if reason := _refusal(standing, metadata, arrival, results):
             _write(folders, results.unmarked(reason, is_refused=True))
             return
+        decisions.note_lms_guesses(student, results.before.guesses, metadata.created_at)
         standing = _grade(
             folders, assignment, metadata, replace(arrival, student=student.key), student
         )
         _write(folders, _results(standing, results))
         _tell_staff(assignment, standing.grade, metadata)
+
+
+def _tally(
+    metadata: Metadata, keeps_best: bool, out_of: float | None = None, began: datetime | None = None
+) -> Tally:
+    found = tally([e for e in metadata.earlier if not began or e.at >= began], keeps_best, out_of)
+    known = metadata.guessed_before
+    return found if known is None else replace(found, guesses=known)
 
 
 def _out_of(assignment: Assignment, metadata: Metadata) -> float:
@@ -186,6 +195,8 @@ def _results(standing: Standing, results: Results) -> Plain:
             language,
         )
         return results.unmarked(reason, is_refused=True)
+    if results.visibility == "visible":
+        results = replace(results, guesses=guesses_in(standing.record, attempt))
     # Gradescope itself withholds the feedback, as far as `visibility` tells it to.
     feedback = feedback_for(standing, attempt, Disclosure(True, standing.disclosed.solutions))
     return results.marked(feedback, may_lower(standing.assignment, attempt) and not attempt.holds)

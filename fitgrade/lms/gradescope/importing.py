@@ -12,13 +12,14 @@ from typing import Any
 
 import yaml
 
-from fitgrade.lms.gradescope.metadata import accounts, moment, number, own_notes
+from fitgrade.lms.gradescope.metadata import accounts, guesses, moment, number, own_notes
 from fitgrade.lms.gradescope.people import Account, identify
 from fitgrade.lms.gradescope.uploads import read_upload
 from generator.errors import UserError
 from generator.language import translatable
 from grader.course import Assignment
 from grader.course.generation import require_handed_out
+from grader.course.gradebook.facts import Guess
 from grader.intake import Arrival
 from grader.intake.problems import RefusedError
 from grader.intake.tree import Node, Scanner
@@ -43,6 +44,7 @@ class Exported:
     due: datetime | None
     earlier_counts: bool
     """The export holds only the active submission, and its score was carried from another."""
+    guessed_before: tuple[Guess, ...]
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ def import_export(assignment: Assignment, path: Path) -> Imported:
                     continue
                 scores[student.key] = entry.score
                 decisions.note_lms_deadline(student, entry.due)
+                decisions.note_lms_guesses(student, entry.guessed_before, entry.created_at)
                 yield replace(arrival, student=student.key)
 
     with closing(scanner.shelf), deciding(assignment, "Gradescope") as decisions:
@@ -115,4 +118,5 @@ def _entry(folder: str, plain: Mapping[str, Any]) -> Exported:
         number(plain.get(":score")),
         moment(due) if due and due not in ("null", "~") else None,
         notes.get("earlier_counts") == "true",
+        guesses(notes, "guessed_before"),
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fitgrade.lms.gradescope.people import Account
+from grader.course.gradebook.facts import Guess
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Earlier:
     used: int | None
     """The attempts used up to and with this one. Gradescope keeps it for the latest only."""
     out_of: float | None = None
+    guesses: tuple[Guess, ...] = ()
+    """Those whose marks were shown, up to and with this one."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Metadata:
     total_points: float | None
     earlier: tuple[Earlier, ...]
     """Oldest first, without those on which the autograder failed."""
+    guessed_before: tuple[Guess, ...] | None = None
+    """If it is graded again, the guesses that had been shown when it was first graded."""
 
 
 def read_metadata(path: Path) -> Metadata:
@@ -36,8 +41,10 @@ def read_metadata(path: Path) -> Metadata:
     users, assignment = plain.get("users") or [], plain.get("assignment") or {}
     created_at = moment(plain["created_at"])
     dates = (assignment, *(user.get("assignment") or {} for user in users))
-    previous = plain.get("previous_submissions") or []
-    earlier = (_earlier(each) for each in previous if not each.get("autograder_error"))
+    previous = [e for e in plain.get("previous_submissions") or [] if not e.get("autograder_error")]
+    earlier = map(_earlier, previous)
+    itself = (e.get("results") for e in previous if moment(e["submission_time"]) == created_at)
+    notes = own_notes(next(itself, None))
     return Metadata(
         accounts=accounts(users),
         created_at=created_at,
@@ -45,6 +52,7 @@ def read_metadata(path: Path) -> Metadata:
         total_points=number(assignment.get("total_points")),
         # A submission that is graded again may be told of itself, or of later ones.
         earlier=tuple(sorted((e for e in earlier if e.at < created_at), key=lambda e: e.at)),
+        guessed_before=guesses(notes, "guessed_before") if notes else None,
     )
 
 
@@ -73,6 +81,10 @@ def own_notes(results: Any) -> Mapping[str, Any]:
     return results if isinstance(results, dict) else {}
 
 
+def guesses(notes: Mapping[str, Any], key: str) -> tuple[Guess, ...]:
+    return tuple(map(Guess.model_validate, notes.get(key) or ()))
+
+
 def _earlier(entry: Mapping[str, Any]) -> Earlier:
     notes = own_notes(entry.get("results"))
     # Our own figure, since Gradescope's may include points given by hand.
@@ -82,4 +94,5 @@ def _earlier(entry: Mapping[str, Any]) -> Earlier:
         number(score),
         notes.get("used"),
         number(notes.get("out_of")),
+        guesses(notes, "guessed_before") + guesses(notes, "guessed"),
     )

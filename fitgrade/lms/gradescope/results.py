@@ -8,6 +8,7 @@ from datetime import datetime
 from fitgrade.lms.gradescope.metadata import Earlier
 from generator.language import translatable, translate
 from generator.plain import Plain
+from grader.course.gradebook.facts import Guess
 from grader.feedback import Feedback
 from grader.feedback.values import VERDICTS, value_text
 from grader.marking.model import Mark
@@ -27,6 +28,8 @@ class Tally:
     score: float | None = None
     out_of: float | None = None
     """What totals are scaled to, whichever edition a notebook is."""
+    guesses: tuple[Guess, ...] = ()
+    """The choices whose marks they could see, oldest first."""
 
 
 def tally(earlier: Sequence[Earlier], keeps_best: bool, out_of: float | None = None) -> Tally:
@@ -43,7 +46,8 @@ def tally(earlier: Sequence[Earlier], keeps_best: bool, out_of: float | None = N
             score = max(each.score, score or 0) if keeps_best else each.score
         elif each.score is None:
             used += 1  # it is still being graded
-    return Tally(used, score, out_of)
+    guesses = dict.fromkeys(guess for each in earlier for guess in each.guesses)
+    return Tally(used, score, out_of, tuple(guesses))
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,8 @@ class Results:
     visibility: str
     allowed: int | None = None
     due: datetime | None = None
+    guesses: Sequence[Guess] = ()
+    """This submission's own, if its marks are shown."""
 
     def unmarked(self, reason: str, *, is_refused: bool = False) -> Plain:
         """Gradescope counts the latest submission, so an earlier score is carried to it."""
@@ -107,6 +113,8 @@ class Results:
     ) -> Plain:
         notes = {
             "used": used,
+            "guessed_before": [each.model_dump() for each in self.before.guesses],
+            "guessed": [each.model_dump() for each in self.guesses],
             "out_of": self.before.out_of,
             "due": self.due and self.due.isoformat(),
             "earlier_counts": is_superseded,

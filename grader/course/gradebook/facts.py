@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from generator.plain import Plain
 
@@ -86,6 +86,25 @@ class LmsTime(Fact):
 
     kind = "lms_time"
     moment: datetime
+
+
+class Guess(BaseModel):
+    """A choice or yes/no that was marked."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+    answer: str
+    question: str
+    choice: str
+    credit: float = Field(ge=0, le=1)
+    is_true: bool
+
+
+class LmsGuess(Fact):
+    """An LMS that runs the grader itself had shown the student this mark by then."""
+
+    kind = "lms_guess"
+    guess: Guess
+    shown_by: datetime
 
 
 class Chosen(Fact):

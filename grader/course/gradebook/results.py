@@ -3,12 +3,13 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
 from generator.plain import Plain
 from generator.variant import Variant
 from grader.course.gradebook.contents import from_packed_json, to_packed_json
-from grader.course.gradebook.database import Database, to_json
+from grader.course.gradebook.database import Database, now, to_json, to_text
 from grader.marking.capture import Capture
 from grader.marking.model import Assessment, Flag, FlagKind
 
@@ -54,6 +55,19 @@ class Results:
                 *(submission, result.status, result.problem, result.digest),
                 *(to_json(result.assessment.as_plain()), result.edition),
             )
+            for mark in result.assessment.marks:
+                if mark.choice:
+                    sql = "INSERT OR IGNORE INTO choices_marked VALUES (?, ?, ?, ?)"
+                    self.database.execute(sql, submission, mark.key, mark.choice, to_text(now()))
+
+    def choices_marked(self, original: int, copy: int) -> dict[tuple[str, str], datetime]:
+        """By answer and choice, when it was first marked in a submission or its corrected copy."""
+        rows = self.database.execute(
+            "SELECT answer, choice, min(at) FROM choices_marked WHERE submission IN (?, ?) "
+            "GROUP BY answer, choice",
+            *(original, copy),
+        )
+        return {(answer, choice): datetime.fromisoformat(at) for answer, choice, at in rows}
 
     def get(self, submission: int) -> Result | None:
         sql = "SELECT status, problem, digest, assessment, edition FROM results"

@@ -57,6 +57,8 @@ class Submission:
     upload: Upload | None
     left_out: str
     """The names of files that were handed in, but not stored."""
+    in_exam: bool
+    """The assignment was an exam when it came, whatever it is now."""
 
     @property
     def why_unclaimed(self) -> str:
@@ -105,18 +107,18 @@ class Submissions:
         corrects: int | None = None,
         deduction: float = 0,
         upload: Upload | None = None,
+        in_exam: bool = False,
     ) -> Submission:
         files, left_out = file_digests(arrival.files), ", ".join(arrival.left_out[:10])
         with self.database.transaction():
             for name, content in arrival.files.items():
                 Contents(self.database).add(files[name], content)
             added = self.database.one(
-                "INSERT INTO submissions "
-                "VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
+                f"INSERT INTO submissions VALUES (NULL{', ?' * 18}) RETURNING *",
                 *(assignment, arrival.student, owner, arrival.source, arrival.notebook),
                 *(to_json(files), arrival.problem, to_text(arrival.submitted_at)),
                 *(to_text(received_at), arrival.late, to_json(arrival.order), corrects, deduction),
-                *(arrival.doubt, to_text(arrival.saved_at), upload, left_out),
+                *(arrival.doubt, to_text(arrival.saved_at), upload, left_out, in_exam),
             )
         return _submission(added)
 
@@ -218,7 +220,7 @@ class Submissions:
         with self.database.transaction():
             sql = "UPDATE submissions SET student = ?, owner = ? WHERE id = ?"
             self.database.execute(sql, student, owner, submission)
-            for table in ("results", "runs", "evidence"):
+            for table in ("results", "runs", "evidence", "choices_marked"):
                 self.database.execute(f"DELETE FROM {table} WHERE submission = ?", submission)
 
     def _where(self, condition: str, *parameters: object) -> list[Submission]:
@@ -245,6 +247,7 @@ def _submission(row: sqlite3.Row) -> Submission:
         "received_at": from_text(row["received_at"]),
         "saved_at": from_text(row["saved_at"]),
         "late": bool(row["late"]),
+        "in_exam": bool(row["in_exam"]),
         "rank": tuple(json.loads(row["rank"])),
     }
     return Submission(**(dict(row) | decoded))
