@@ -43,7 +43,7 @@ class Numeric(Kind):
             return math.inf
         errors = np.broadcast_to(self.error, expected.shape).flat
         # An element that should be 0 comes out of a computation as rounding noise.
-        noise = 1e-12 * float(np.max(np.abs(expected), initial=0))
+        noise = 1e-12 * float(np.max(np.abs(expected[np.isfinite(expected)]), initial=0))
         gaps = (
             self.tolerance.gap(float(one), float(right), float(error))
             for one, right, error in zip(value.flat, expected.flat, errors, strict=True)

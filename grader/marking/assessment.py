@@ -14,6 +14,7 @@ from generator.language import translatable, translate
 from generator.plain import Plain, numbers_in
 from grader.marking import diagnostics
 from grader.marking.capture import Capture
+from grader.marking.choices import choice_fields
 from grader.marking.evidence import Mend
 from grader.marking.faults import require_no_costly_fault
 from grader.marking.holds import with_holds
@@ -100,6 +101,7 @@ def _marks(paper: Paper, capture: Capture, judged: Judged, language: str) -> Ite
             diagnosis=judgement.diagnosis,
             meaning=exercise.text(answer, language),
             kind=kind.name,
+            **choice_fields(judged.task, kind, given, judgement),
             cell=given.cell if given else None,
             is_guessable=kind.is_guessable,
             slip=_slip(mend, language) if (mend := judged.mends.get(answer.name)) else None,

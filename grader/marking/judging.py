@@ -150,6 +150,7 @@ def _without_strays(reading: Reading, found: Mapping[str, Judgement]) -> dict[st
         name
         for name, given in reading.items()
         if given.is_stray and found[name].verdict in ("wrong", "malformed")
+        if not found[name].is_choice  # or a wrong guess would be `missing`, and free
     }
     return {**found, **dict.fromkeys(unrelated, Judgement("missing"))}
 
