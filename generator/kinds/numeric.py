@@ -91,11 +91,15 @@ class Number(Numeric):
             decades = round(math.log10(abs(value)) - math.log10(abs(expected)))
             if 0 < abs(decades) < 100 and self.gap(value / 10.0**decades, expected) <= 1:
                 return translatable("This is off by a power of ten. Check units and percentages.")
-        roundings = (float(f"{expected:.{figures}g}") for figures in range(2, 8))
-        # A single figure, as in 300, is as likely a guess.
-        if value in roundings and value != float(f"{value:.1g}"):
+        if is_rounding_of(value, expected):
             return translatable("This is rounded too much. Give the value as it was computed.")
         return super().hint(value, expected)
+
+
+def is_rounding_of(value: float, expected: float) -> bool:
+    """To two figures or more. A single one, as in 300, is as likely a guess."""
+    roundings = (float(f"{expected:.{figures}g}") for figures in range(2, 8))
+    return value in roundings and value != float(f"{value:.1g}")
 
 
 @dataclass(frozen=True)

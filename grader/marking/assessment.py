@@ -1,17 +1,10 @@
 """The marks, notices and flags of a whole paper, from the judgements on its exercises."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from generator.errors import AuthorError
-from generator.evaluation import Evaluation
-from generator.kinds.base import UNEXPLAINED, Kind
-from generator.kinds.numeric import Numeric
+from generator.kinds.base import UNEXPLAINED
 from generator.language import translatable, translate
-from generator.plain import Plain, numbers_in
 from grader.marking import diagnostics
 from grader.marking.capture import Capture
 from grader.marking.choices import choice_fields
@@ -96,7 +89,7 @@ def _marks(paper: Paper, capture: Capture, judged: Judged, language: str) -> Ite
             points=None if credit is None else round(most * credit, 6),
             max_points=most,
             submitted=kind.shown(given.plain) if given else None,
-            expected=_expected(kind, judged.truth),
+            expected=kind.shown(kind.plain(judged.truth[answer.name])),
             mistake=judgement.mistake,
             diagnosis=judgement.diagnosis,
             meaning=exercise.text(answer, language),
@@ -127,18 +120,3 @@ def _named_once(marks: Iterable[Mark], language: str) -> Iterator[Mark]:
             yield replace(mark, diagnosis="")
         else:
             yield mark
-
-
-def _expected(kind: Kind, truth: Evaluation) -> Plain:
-    """Draws are screened, but a solution may have been edited since."""
-    answer = kind.answer
-    plain = kind.plain(truth[answer.name])
-    if isinstance(kind, Numeric):
-        error = np.asarray(kind.error).tolist()
-        for what, value in ((answer.name, plain), (f"the standard error of {answer.name}", error)):
-            if not all(map(math.isfinite, numbers_in(value))):
-                raise AuthorError(
-                    f"{answer.place}: {what} is NaN or infinite on this student's data. Look for a "
-                    "division by zero, or the root or logarithm of a negative number."
-                )
-    return kind.shown(plain)

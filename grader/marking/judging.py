@@ -1,10 +1,14 @@
 """One exercise of a paper: which of its values count, and the judgement on each."""
 
 import hashlib
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
+from generator.errors import AuthorError
 from generator.evaluation import Evaluation, Task
 from generator.kinds import kind_of
 from generator.kinds.base import Kind
@@ -94,6 +98,8 @@ def judge_task(paper: Paper, task: Task, capture: Capture, language: str) -> Jud
     exercise, evidence = task.exercise, capture.evidence
     truth, has_own_data = paper.truths[exercise.id], not paper.carried.differs_from(task)
     kinds = {answer: kind_of(answer, truth) for answer in exercise.answers}
+    for answer in exercise.asked:
+        _require_finite(kinds[answer], truth)
     readings = paper.readings(exercise.id, kinds, capture)
     for answer in exercise.asked:
         # An explanation in a text cell is no zero: a person reads it.
@@ -120,6 +126,20 @@ def judge_task(paper: Paper, task: Task, capture: Capture, language: str) -> Jud
         return points, sum(each.verdict != "missing" for each in found.values())
 
     return max(map(judged, _distinct(readings, kinds, truth)), key=merit)
+
+
+def _require_finite(kind: Kind, truth: Evaluation) -> None:
+    """Draws are screened, but a solution may have been edited since."""
+    answer = kind.answer
+    if isinstance(kind, Numeric):
+        plain = kind.plain(truth[answer.name])
+        error = np.asarray(kind.error).tolist()
+        for what, value in ((answer.name, plain), (f"the standard error of {answer.name}", error)):
+            if not all(map(math.isfinite, numbers_in(value))):
+                raise AuthorError(
+                    f"{answer.place}: {what} is NaN or infinite on this student's data. Look for a "
+                    "division by zero, or the root or logarithm of a negative number."
+                )
 
 
 def _distinct(

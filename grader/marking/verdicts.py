@@ -11,8 +11,8 @@ import numpy as np
 
 from generator.errors import AuthorError, blame
 from generator.evaluation import Evaluation
-from generator.kinds.base import UNEXPLAINED, Kind, MalformedError
-from generator.kinds.numeric import Number
+from generator.kinds.base import Kind, MalformedError
+from generator.kinds.numeric import Number, is_rounding_of
 from generator.kinds.words import Decision
 from generator.language import translatable, translate
 from generator.nodes import Answer, Method, Mistake, Part, Step
@@ -193,10 +193,10 @@ class _Examiner:
         return judgement
 
     def _is_recognised(self, kind: Kind, value: Any) -> bool:
-        """Whether a wrong value is a found slip, or the right one but for its sign or rounding."""
+        """Whether a wrong value is a found slip, or the right one rounded too much."""
         name = kind.answer.name
-        is_near = isinstance(kind, Number) and kind.hint(value, self.truth[name]) != UNEXPLAINED
-        return is_near or name in self.findings.slipped
+        is_rounded = isinstance(kind, Number) and is_rounding_of(value, self.truth[name])
+        return is_rounded or name in self.findings.slipped
 
     def _withheld(self, judgement: Judgement) -> Judgement:
         invented = [n for n in judgement.rests_on if self._footings[n] == Footing.INVENTED]
@@ -289,7 +289,7 @@ class _Examiner:
                 return replace(named, rests_on=self._rests_on(answer, way.own))
         if flaw:
             text, rests_on = translate(flaw.text, self.language), self._rests_on(answer, flawed.own)
-            return Judgement("mistake", flaw.credit, text, flaw.name, rests_on)
+            return Judgement("mistake", flaw.credit, text, flaw.name, rests_on=rests_on)
         text = translate(kind.hint(value, self.truth[answer.name]), self.language)
         return Judgement("wrong", 0, text, rests_on=self._rests_on(answer, self._carried))
 

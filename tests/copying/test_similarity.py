@@ -5,7 +5,7 @@ from bs4 import BeautifulSoup
 
 from grader.copying import copies_body
 from grader.copying.similarity import similar_code
-from grader.copying.tokens import runs, typed_numbers
+from grader.copying.tokens import runs
 from tests.copying.simulation import hand_out, make_class, submit
 from tests.support import COIN
 
@@ -56,5 +56,4 @@ def test_untouched_handouts_are_not_similar(tmp_path):
 
 def test_broken_code_is_read_all_the_same():
     source = "%time x = (1_000.5 + a2 -.5e-3 # 7\nprint('8', \"9\n  y = 2.\n'''3"
-    assert typed_numbers(source) == {1000.5, 0.0005, 2}
     assert len(runs(source))

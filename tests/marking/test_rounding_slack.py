@@ -40,6 +40,6 @@ def rest(total):
 def test_rounding_explains_at_most_a_twentieth(warm_engine, tmp_path, part, rest, verdict):
     statement = '# Rest\n\n{{ n }}\n\n{{ ask("total", "rest") }}'
     task = practice_task(write_exercise(tmp_path, "rest", SOLUTION % part, statement), "1")
-    cells = filled(handout([task]), {"rest": f"total = 105.0; rest = {rest}"})
+    cells = filled(handout([task]), {"rest": f"total = 210 / 2; rest = {4 * rest} / 4"})
     marked = verdicts(run_and_assess(warm_engine, [task], cells))
     assert marked == {"total": "wrong", "rest": verdict}

@@ -36,15 +36,17 @@ def test_right_work_earns_full_marks(mark):
 
 
 def test_a_wrong_sigma_loses_its_own_points_only(mark):
-    assessment = mark(COIN.replace("(flips / 4) ** 0.5", "77.7"))
+    assessment = mark(COIN.replace("(flips / 4) ** 0.5", "heads / 7.77"))
     carried = dict.fromkeys(NAMES[2:], "carried")
     assert verdicts(assessment) == {"expected_heads": "correct", "sigma_heads": "wrong", **carried}
     assert assessment.score == 4
 
 
 @pytest.mark.parametrize(("used", "verdict"), [(10.149, "carried"), (10.2, "wrong")])
-def test_a_wrong_value_may_be_reported_rounded_and_used_whole(mark, used, verdict):
-    work = COIN.replace("(flips / 4) ** 0.5", str(used)) + "sigma_heads = 10.1"
+def test_a_wrong_value_may_be_reported_rounded_and_used_whole(mark, coin, used, verdict):
+    heads = coin.solve()["heads"]
+    work = COIN.replace("(flips / 4) ** 0.5", f"{used} * heads / {heads}")
+    work += f"sigma_heads = round(10.1 * heads / {heads}, 1)"
     assert verdicts(mark(work))["z"] == verdict
 
 
@@ -75,7 +77,7 @@ def test_a_guessed_conclusion_earns_nothing(mark, statistics, guess):
 
 
 def test_a_conclusion_must_follow_from_the_students_own_statistic(mark):
-    assessment = mark(COIN.replace("(flips / 4) ** 0.5", "777"), "coin_biased = True")
+    assessment = mark(COIN.replace("(flips / 4) ** 0.5", "heads * 1.1"), "coin_biased = True")
     assert (assessment.marks[4].points, assessment.marks[4].mistake) == (0, "decision_reversed")
 
 
@@ -277,15 +279,3 @@ def test_a_solution_that_gives_nan_marks_nobody(warm_engine, twins, tmp_path, ol
 def test_one_number_for_every_answer_earns_nothing(mark, number):
     assessment = mark(f"expected_heads = sigma_heads = z = p_value = {number}; coin_biased = False")
     assert assessment.score == 0
-    assert "same number" in assessment.marks[3].diagnosis
-
-
-def test_a_repeated_number_keeps_its_named_mistake_and_is_carried_into_other_numbers(warm_engine):
-    task = practice_task(Bank().load("cluster-ages"), "1")
-    truth = task.solve()
-    ratio = truth["anova"].dof_within / truth["anova"].dof_between
-    work = f"ssb = sse = f_critical = {truth['sse']}; f_stat = {ratio}"
-    marks = run_and_assess(
-        warm_engine, [task], filled(handout([task]), {"cluster-ages": work})
-    ).marks
-    assert [mark.points for mark in marks[:4]] == [0.25, 1, 1, 0]

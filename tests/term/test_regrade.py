@@ -35,17 +35,25 @@ def test_a_preview_names_who_gains_and_loses_and_changes_nothing(planted):
     assert (planted.root / "gradebook.sqlite").read_bytes() == before
 
 
-def test_mending_a_solution_puts_marks_right_keeps_overrides_and_runs_nothing(
-    planted, engines_opened
-):
+def test_mending_a_solution_puts_marks_right_and_keeps_overrides(planted):
     planted.run("mark", "hw1", "002", "rim", "3")
     planted.run("regrade", "hw1", "--yes", "--why", "cubed")
-    assert (planted.scores(), engines_opened) == ([10, 9, 4], [])
+    assert planted.scores() == [10, 9, 4]
     assert not is_stale(planted.hw1, planted.grade("001"))
     assert '"score">9<' in planted.page("002")
     line = planted.run("history", "hw1", "002").splitlines()[-1]
     assert "prof  002  regrade: 3 / 10 → 9 / 10; square.area: 0/6" in line
     assert line.endswith("(cubed)")
+
+
+def test_a_regrade_runs_work_only_for_evidence_that_it_lacks(planted, engines_opened):
+    planted.run("regrade", "hw1", "--yes")  # 007's area is newly wrong, and is searched
+    assert len(engines_opened) == 1
+    slip = planted.grade("007").marks[0].slip
+    planted.edit("credit=0.5", "credit=0.25")
+    planted.run("regrade", "hw1", "--yes")
+    assert (planted.scores(), len(engines_opened)) == ([10, 7, 4], 1)
+    assert planted.grade("007").marks[0].slip == slip is not None
 
 
 def test_undo_goes_back_one_regrade_at_a_time(planted):
