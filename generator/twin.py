@@ -47,6 +47,8 @@ def _draws(task: Task, key: Key) -> Iterator[Task]:
     for attempt in range(_TRIES if own.data else 0):
         with suppress(AuthorError):
             drawn = draw_once(exercise, key, attempt, replace(own, data={}))[1]
+            if drawn.data == own.data:  # they were made from hidden draws alone
+                drawn = draw_once(exercise, key, attempt, Variant(given=own.given))[1]
             rng = key.stream(exercise.id, "nudge", attempt)
             # A table may be fixed, as an instructor's own data are.
             data = {

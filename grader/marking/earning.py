@@ -45,7 +45,9 @@ def nearest_inputs(exercise: Exercise, part: Part, own: Collection[str]) -> list
         routes = [of, *of.methods] if isinstance(of, Step) else [of]
         for name in (name for route in routes for name in route.needs if name not in seen):
             seen.add(name)
-            yield from [name] if name in own else inputs(exercise.parts[name])
+            if name in own:
+                yield name
+            elif isinstance(step := exercise.parts[name], Step):
+                yield from inputs(step)
 
-    seen.update(each.name for each in exercise.draws)
     return list(inputs(part))

@@ -15,7 +15,7 @@ from fitgrade.terminal import counted, say
     "--rerun",
     "again",
     is_flag=True,
-    help="Also run notebooks on fresh data, to find answers that were typed in.",
+    help="Also run on other data the work that needed no such run, to find typed answers.",
 )
 @click.option(
     "--output",

@@ -12,6 +12,7 @@ from generator.kinds import kind_of
 from generator.kinds.base import Kind
 from generator.nodes import Answer
 from generator.plain import Plain
+from grader.marking.earning import Findings
 from grader.marking.verdicts import Judgement, judge
 
 
@@ -43,10 +44,14 @@ class Case:
         """What would be captured from a student who came to these values."""
         return {answer.name: self.kinds[answer].plain(values[answer.name]) for answer in answers}
 
-    def judge(self, submitted: Mapping[str, Plain]) -> Mapping[str, Judgement]:
-        """The real marking's judgements on the answers submitted."""
+    def judge(
+        self, submitted: Mapping[str, Plain], findings: Findings | None = None
+    ) -> Mapping[str, Judgement]:
+        """The real marking's judgements on the answers submitted, by default as computed ones."""
         manual = {a: kind_of(a, self.truth) for a in self.exercise.answers if a.manual}
-        judgements = judge(self.truth, {**self.kinds, **manual}, submitted, "en")
+        judgements = judge(
+            self.truth, {**self.kinds, **manual}, submitted, "en", True, findings or Findings()
+        )
         return {name: each for name, each in judgements.items() if name in submitted}
 
     def passes(self, answer: Answer, value: Any) -> bool:

@@ -17,6 +17,7 @@ Check = Literal[
     "borderline",
     "one-sided",
     "classmate",
+    "invented",
     "wording",
 ]
 

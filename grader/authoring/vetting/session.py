@@ -8,7 +8,7 @@ from generator.bank import SHIPPED, Bank
 from generator.errors import AuthorError, UserError, blame
 from generator.exercise import Exercise
 from generator.language import LANGUAGES
-from grader.authoring.vetting import decisions, recipe, spread, students
+from grader.authoring.vetting import decisions, inventing, recipe, spread, students
 from grader.authoring.vetting.cases import Case, draw_case
 from grader.authoring.vetting.model import VettingFinding, VettingReport
 from grader.authoring.vetting.running import run_findings
@@ -29,6 +29,7 @@ _BY_SHARE: tuple[Callable[[Sequence[Case]], Iterator[VettingFinding]], ...] = (
     spread.guess_findings,
     decisions.one_sided_findings,
     spread.classmate_findings,
+    inventing.inventor_findings,
 )
 
 

@@ -12,13 +12,14 @@ from generator.kinds.numeric import Numeric
 from generator.nodes import Answer
 from grader.authoring.vetting.cases import Case
 from grader.authoring.vetting.model import VettingFinding
+from grader.marking.earning import Findings
 
 MOST_GUESSED = 0.2
 """The share of variants in which one constant, or one raw reading, may pass."""
 MOST_FROM_A_TABLE = 0.75
 """The same, for a value with few possibilities, such as a critical value."""
 MOST_COPIED = 0.5
-"""The share of the points that a classmate's answers may earn, follow-through included."""
+"""The share of the points that a classmate's answers may earn when typed in."""
 GUESSES = 25
 
 
@@ -141,7 +142,7 @@ def classmate_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
         return
     earned: dict[str, float] = defaultdict(float)
     for case, classmate in zip(cases, [*cases[1:], cases[0]], strict=True):
-        judgements = case.judge(classmate.right)
+        judgements = case.judge(classmate.right, Findings(worked_out=frozenset()))
         for answer in own:
             earned[answer.name] += (
                 answer.points * (judgements[answer.name].credit or 0) / len(cases)
@@ -151,7 +152,7 @@ def classmate_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
         yield VettingFinding(
             "classmate",
             str(exercise.solution),
-            f"a classmate's answers earn {share:.1%} of the points, follow-through included; most "
+            f"a classmate's answers earn {share:.1%} of the points; most "
             f"on {', '.join(name for name in names if earned[name])}. Vary the data and their "
             "number more, or move points to the answers that come straight from the data.",
         )

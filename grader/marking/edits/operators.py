@@ -91,10 +91,6 @@ def other_operators(spot: Spot) -> Iterator[Edit]:
     match spot.node:
         case ast.BinOp(left, operator, right):
             yield from _between(spot, left, right)
-            if isinstance(operator, ast.Mult) and spot.text(right) in ("2", "3"):
-                yield spot.becomes_formula(
-                    f"{spot.operand(left)} ** {spot.text(right)}", "power", 1.5
-                )
             if isinstance(operator, ast.Sub | ast.Div | ast.Pow):
                 kind = "sign" if isinstance(operator, ast.Sub) else "reciprocal"
                 text = f"{spot.operand(right)} {_SYMBOLS[type(operator)]} {spot.operand(left)}"
@@ -113,7 +109,10 @@ def other_operators(spot: Spot) -> Iterator[Edit]:
 def _between(spot: Spot, left: ast.expr, right: ast.expr) -> Iterator[Edit]:
     if found := _OPERATOR.search(spot.source, spot.end(left), spot.start(right)):
         line = spot.source.count(b"\n", 0, found.start()) + 1
-        for text, kind, rarity in _INSTEAD.get(found[0].decode(), ()):
+        is_power = found[0] == b"*" and spot.text(right) in ("2", "3")
+        for text, kind, rarity in (("**", "power", 1.5),) * is_power + _INSTEAD.get(
+            found[0].decode(), ()
+        ):
             yield Edit(*found.span(), text, line, kind, rarity)
 
 

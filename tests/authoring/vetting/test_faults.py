@@ -233,8 +233,21 @@ def test_a_borderline_decision(vetted):
 
 
 def test_points_that_a_classmate_can_earn(vetted):
+    more = '@answer(points=5)\ndef size(sample):\n    "Rows."\n    return len(sample["x"])\n'
+    assert "most on size" in fault(vetted(add=more, ask='"size"'), "classmate")
+
+
+def test_a_formula_on_a_typed_number_pays_neither_a_classmate_nor_an_inventor(vetted):
     more = '@answer(points=5)\ndef doubled(mean):\n    "Twice."\n    return 2 * mean\n'
-    assert "most on doubled" in only(vetted(add=more, ask='"doubled"'), "classmate")
+    assert vetted(add=more, ask='"doubled"').is_fair
+
+
+def test_an_exercise_that_pays_made_up_numbers(vetted):
+    more = (
+        '@answer\ndef above(sample):\n    "Count."\n    return int((sample["x"] > 6).sum()) + 1\n'
+        '@answer(points=5)\ndef error(above):\n    "Its root."\n    return above**0.5\n'
+    )
+    assert "most on error" in fault(vetted(add=more, ask='"above", "error"'), "invented")
 
 
 def test_a_recipe_that_ignores_its_rng(vetted):
