@@ -24,7 +24,9 @@ def test_marks_are_shown_at_once_and_the_page_waits_for_the_line(school):
     assert "looking for the line" in text_of(first) and "Refresh" in first.headers
     assert step(school) and not step(school)
     second = visitor.get(page)
-    assert "Check this one against the question" in text_of(second) and "Refresh" not in second.headers
+    assert (
+        "Check this one against the question" in text_of(second) and "Refresh" not in second.headers
+    )
 
 
 def test_a_classmates_marks_come_before_a_search(school):

@@ -43,9 +43,11 @@ class Trials:
         self._rounds, self._most_rounds = 0, sys.maxsize
         warnings.simplefilter("ignore")
         np.seterr(all="ignore")
-        for index in range(len(self._statements)):
+        for index, statement in enumerate(self._statements):
             self._before.append(dict(self._names))
             self._run(index, None, self._unedited)
+            for name in self._names.keys() & statement.sets:
+                self._unedited[f"#{name}@{index}"] = _size(self._names[name])
         self._before.append(dict(self._names))
         self._most_rounds = 5 * self._rounds + _SPARE_ROUNDS
         vars(builtins).update(np=np, stats=sys.modules.get("scipy.stats"))
@@ -54,7 +56,8 @@ class Trials:
         """The answers that ``source`` in place of a statement reaches, or ``None`` if it fails.
 
         With no arguments, all answers as the unedited statements give them. Beside the answers
-        stands the `fingerprint` of each variable that was set, as ``name@index``.
+        stands the `fingerprint` of each variable that was set, as ``name@index``, and if unedited
+        its size, as ``#name@index``.
         """
         if index < 0:
             return self._unedited
@@ -116,9 +119,17 @@ def fingerprint(value: Any) -> float | None:
     with contextlib.suppress(TypeError, ValueError, ArithmeticError):
         if isinstance(value, float | int | np.floating | np.integer):
             return float(value)
-        if type(value).__name__ in ("ndarray", "Series", "list", "tuple"):
+        is_flat = type(value) in (list, tuple) and all(map(np.isscalar, value))
+        if is_flat or type(value).__name__ in ("ndarray", "Series"):
             return float(np.abs(np.asarray(value, dtype=float)).sum())
     return None
+
+
+def _size(value: Any) -> int | None:
+    """0 for a number, an array's length, and ``None`` for anything else."""
+    if fingerprint(value) is None:
+        return None
+    return len(value) if getattr(value, "ndim", isinstance(value, list | tuple)) else 0
 
 
 def _compiled(source: str) -> CodeType:

@@ -1,9 +1,11 @@
 """Small edits of a piece of Python, each of which would undo a slip that people make."""
 
 import ast
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
-from grader.marking.edits import calls, operators, values
+from grader.marking.edits import brackets, calls, operators, values
 from grader.marking.edits.model import Edit, Spot, Vocabulary
 from grader.marking.merged import parsed
 
@@ -14,12 +16,15 @@ _FAMILIES = (
     values.other_names,
     values.other_orders,
     values.shifted_together,
+    values.other_items,
     operators.other_operators,
-    operators.other_groupings,
+    brackets.other_brackets,
+    brackets.moved_in_or_out,
     operators.steps_left_out,
     operators.terms_left_out,
     calls.sisters,
     calls.other_arguments,
+    calls.on_each_argument,
     calls.results_dropped,
     calls.steps_too_many,
 )
@@ -30,16 +35,28 @@ def edits_of(source: str, vocabulary: Vocabulary = Vocabulary()) -> Iterator[Edi
     """The most typical first. Edited code may use NumPy as ``np`` and SciPy's ``stats``."""
     module = parsed(source)
     spots = _spots(Spot.of(source, module, vocabulary)) if module else ()
-    edits = sorted(
-        (edit for spot in spots for family in _FAMILIES for edit in family(spot)),
-        key=lambda edit: edit.rarity,
-    )
+    single = [edit for spot in spots for family in _FAMILIES for edit in family(spot)]
     text, seen = source.encode(), set()
+    edits = sorted([*single, *_throughout_a_line(text, single)], key=lambda edit: edit.rarity)
     for edit in edits:
         change = edit.start, edit.end, edit.text
         if change not in seen and text[edit.start : edit.end] != edit.text.encode():
             seen.add(change)
             yield edit
+
+
+def _throughout_a_line(text: bytes, edits: Iterable[Edit]) -> Iterator[Edit]:
+    """Where one word can be changed alike in several places of a line, all of them at once."""
+    alike = defaultdict(list)
+    for edit in edits:
+        if edit.rarity < 4 and edit.kind in ("name", "function", "result", "logarithm", "dof"):
+            alike[edit.line, text[edit.start : edit.end], edit.text].append(edit)
+    for same in alike.values():
+        first, *rest = sorted({each.start: each for each in same}.values())
+        if rest:
+            between = (text[a.end : b.start].decode() for a, b in pairwise([first, *rest]))
+            whole = first.text + "".join(each + first.text for each in between)
+            yield first._replace(end=rest[-1].end, text=whole, rarity=first.rarity + 0.1)
 
 
 def _spots(spot: Spot) -> Iterator[Spot]:

@@ -106,11 +106,12 @@ def other_arguments(spot: Spot) -> Iterator[Edit]:
     end = spot.end(given[-1]) if given else spot.end(node) - 1
     if end == spot.end(node):  # a bare generator shares the call's brackets
         return
+    line = spot.source.count(b"\n", 0, end) + 1
     for option, kind, rarity in _OPTIONS.get(called(node), ()):
         if all(each.arg != option.partition("=")[0] for each in node.keywords):
             for place, name in enumerate(spot.vocabulary.names if "{}" in option else [""]):
                 text = ", " * bool(given) + option.format(name)
-                yield Edit(end, end, text, node.lineno, kind, rarity + 0.1 * place)
+                yield Edit(end, end, text, line, kind, rarity + 0.1 * place)
     for place, each in enumerate(given):
         if isinstance(each, ast.keyword):
             kind = {"ddof": "dof", "w": "weights", "sigma": "weights"}.get(each.arg or "", "option")
@@ -144,6 +145,17 @@ def _other_models(spot: Spot, arguments: str) -> Iterator[Edit]:
         for each in names:
             for weights in (each, f"1 / {each} ** 2"):
                 yield spot.becomes(f"np.average({arguments}, weights={weights})", "weights", 3.5)
+
+
+def on_each_argument(spot: Spot) -> Iterator[Edit]:
+    """The same step left out of both x and y."""
+    if isinstance(spot.node, ast.Call) and len(spot.node.args) > 1:
+        x, y = spot.node.args[:2]
+        masks = (f"{{}}[{name}]" for name, may_be_array in spot.vocabulary.terms if may_be_array)
+        forms = {"np.log({})": "logarithm", "np.log10({})": "logarithm", "1 / {}": "reciprocal"}
+        for form, kind in (forms | dict.fromkeys(masks, "index")).items():
+            text = ", ".join(form.format(spot.operand(each)) for each in (x, y))
+            yield Edit(spot.start(x), spot.end(y), text, x.lineno, kind, 3.8)
 
 
 def results_dropped(spot: Spot) -> Iterator[Edit]:

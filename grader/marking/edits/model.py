@@ -3,11 +3,13 @@
 import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from grader.marking.merged import assigned_in
 
+SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _ATOMS = (ast.Name, ast.Constant, ast.Call, ast.Attribute, ast.Subscript, ast.List, ast.ListComp)
 _BINDING = (ast.BinOp, ast.UnaryOp, ast.Attribute, ast.Starred)
 
@@ -39,6 +41,22 @@ class Vocabulary:
     """For each column's name, the others in its table."""
     numbers: Sequence[str] = ()
     """Those in the statement."""
+    words: Sequence[str] = ()
+    """The notebook's short strings, which may be keys."""
+    sizes: Mapping[str, int | None] = field(default_factory=dict)
+    """Where a run has shown it: 0 for a number, an array's length, or ``None`` for all else."""
+
+    @cached_property
+    def terms(self) -> list[tuple[str, bool]]:
+        """The variables that a formula may lack, each with whether it may be an array.
+
+        There are very many such edits, so there are none until sizes are known.
+        """
+        sizes = ((name, self.sizes.get(name, 1)) for name in self.names if self.sizes)
+        return [(name, size > 0) for name, size in sizes if size is not None]
+
+    def may_replace(self, name: str, other: str) -> bool:
+        return name not in self.sizes or self.sizes.get(other, self.sizes[name]) == self.sizes[name]
 
 
 @dataclass(frozen=True)
@@ -85,6 +103,10 @@ class Spot:
         """The node's text, in brackets unless any operator can stand beside it."""
         return self.text(node) if isinstance(node, _ATOMS) else f"({self.text(node)})"
 
+    def is_in_brackets(self, node: Any) -> bool:
+        start, end = self.start(node), self.end(node)
+        return self.source[start - 1 : start] + self.source[end : end + 1] == b"()"
+
     def becomes(self, text: str, kind: str, rarity: float, node: Any = None) -> Edit:
         """The edit that puts ``text`` in place of this node, or of another."""
         node = node or self.node
@@ -96,8 +118,7 @@ class Spot:
         is_bound = isinstance(parent, _BINDING) or (
             isinstance(parent, ast.Subscript) and parent.value is self.node
         )
-        has_brackets = self.source[start - 1 : start] + self.source[end : end + 1] == b"()"
-        needs_brackets = (is_bound or "\n" in text) and not has_brackets
+        needs_brackets = (is_bound or "\n" in text) and not self.is_in_brackets(self.node)
         text = f"({text})" if needs_brackets else text
         return Edit(start, end, text, self.node.lineno, kind, rarity)
 

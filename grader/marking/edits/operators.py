@@ -1,13 +1,11 @@
-"""Edits of a formula: its operators, its brackets, and what is missing from it."""
+"""Edits of a formula: its operators, and what is missing from it."""
 
 import ast
 import re
 from collections.abc import Iterator
-from typing import Any
 
-from grader.marking.edits.model import Edit, Spot, called, is_number
+from grader.marking.edits.model import SYMBOLS, Edit, Spot, called, is_number
 
-_SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _OPERATOR = re.compile(rb"\*\*|//|[<>=!]=|[-+*/^@<>&|]")
 _INSTEAD = {
     "+": (("-", "sign", 1.5), ("*", "operator", 4)),
@@ -76,14 +74,20 @@ _TERMS = (
     ("{1} / np.sqrt({2})", "factor", 4.6),
     ("{1} * np.sqrt({2})", "factor", 5),
     ("{1} / {2} ** 2", "factor", 5),
-    ("{1} / np.sqrt(len({2}))", "factor", 5.4),
-    ("{1} / len({2})", "factor", 5.4),
     ("{1} * (1 - {2})", "factor", 5.8),
+)
+# And here it is an array.
+_ARRAY_TERMS = (
+    ("{1} / np.sqrt(len({2}))", "factor", 4.8),
+    ("{1} / len({2})", "factor", 4.6),
+    ("len({2}) * {1}", "factor", 4.6),
     ("{1} - np.mean({2})", "term", 5.8),
-    ("{1}[{2}]", "index", 5.8),
+    ("{1}[{2}]", "index", 5.2),
 )
 _VALUES = (ast.Name, ast.BinOp, ast.Call, ast.Subscript, ast.Attribute, ast.UnaryOp)
-_COUNTING = re.compile(r"len\(\S*\)|\S*\.size|.*\.shape\[\d\]|[nNk]\d?|[nN]_\w+|\w*(dof|df|nu)\w*")
+_COUNTING = re.compile(
+    r"len\(\S*\)|\S*\.size|.*\.shape\[\d\]|[nNk]\d?|[nN]_\w+|[\w.]*(dof|df_|nu)\w*|df\d"
+)
 _MODULES = ("np", "numpy", "math", "stats", "scipy", "sm", "pd", "plt", "sp", "st")
 
 
@@ -93,7 +97,7 @@ def other_operators(spot: Spot) -> Iterator[Edit]:
             yield from _between(spot, left, right)
             if isinstance(operator, ast.Sub | ast.Div | ast.Pow):
                 kind = "sign" if isinstance(operator, ast.Sub) else "reciprocal"
-                text = f"{spot.operand(right)} {_SYMBOLS[type(operator)]} {spot.operand(left)}"
+                text = f"{spot.operand(right)} {SYMBOLS[type(operator)]} {spot.operand(left)}"
                 yield spot.becomes(text, kind, 4 if isinstance(operator, ast.Pow) else 1.8)
             yield _without_right(spot)
             kind = "factor" if isinstance(operator, ast.Mult | ast.Div) else "term"
@@ -124,42 +128,6 @@ def _without_right(spot: Spot) -> Edit:
     return spot.becomes(spot.operand(node.left), kind, 1.8 if is_number(node.right) else 3)
 
 
-def other_groupings(spot: Spot) -> Iterator[Edit]:
-    """The same symbols with the brackets elsewhere."""
-    node, text = spot.node, spot.operand
-    if isinstance(node, ast.BinOp) and (outer := _SYMBOLS.get(type(node.op))):
-        left: Any = node.left
-        right: Any = node.right
-        if isinstance(left, ast.BinOp) and (inner := _SYMBOLS.get(type(left.op))):
-            regrouped = f"{text(left.left)} {inner} ({text(left.right)} {outer} {text(right)})"
-            yield spot.becomes_formula(regrouped, "brackets", 1.7)
-        if isinstance(right, ast.BinOp) and (inner := _SYMBOLS.get(type(right.op))):
-            regrouped = f"({text(left)} {outer} {text(right.left)}) {inner} {text(right.right)}"
-            yield spot.becomes_formula(regrouped, "brackets", 1.7)
-        if outer == "**" and isinstance(left, ast.BinOp) and (inner := _SYMBOLS.get(type(left.op))):
-            each = (f"{text(part)} ** {text(right)}" for part in (left.left, left.right))
-            yield spot.becomes_formula(f" {inner} ".join(each), "brackets", 2)
-        if outer in "+-" and _are_powers(left, right):
-            together = f"{spot.text(left.left)} {outer} {text(right.left)}"
-            yield spot.becomes_formula(f"({together}) ** {text(right.right)}", "brackets", 2)
-        if isinstance(left, ast.Call) and len(left.args) == 1 and not left.keywords:
-            inside = f"{spot.text(left.func)}({text(left.args[0])} {outer} {text(right)})"
-            yield spot.becomes(inside, "brackets", 1.9)
-    elif isinstance(node, ast.Call) and len(node.args) == 1 and not node.keywords:
-        (formula,), function = node.args, spot.text(node.func)
-        if isinstance(formula, ast.BinOp) and (symbol := _SYMBOLS.get(type(formula.op))):
-            left, right = formula.left, formula.right
-            for outside in (
-                f"{function}({spot.text(left)}) {symbol} {text(right)}",
-                f"{text(left)} {symbol} {function}({spot.text(right)})",
-            ):
-                yield spot.becomes_formula(outside, "brackets", 2.1)
-
-
-def _are_powers(*nodes: ast.expr) -> bool:
-    return all(isinstance(getattr(each, "op", None), ast.Pow) for each in nodes)
-
-
 def steps_left_out(spot: Spot) -> Iterator[Edit]:
     if (depth := _depth(spot)) is None:
         return
@@ -183,10 +151,12 @@ def terms_left_out(spot: Spot) -> Iterator[Edit]:
     if (depth := _depth(spot)) is None or called(spot.parent) == "range":
         return
     operand = spot.operand(spot.node)
-    for place, name in enumerate(spot.vocabulary.names):
-        for form, kind, rarity in _TERMS:
+    for place, (name, may_be_array) in enumerate(spot.vocabulary.terms):
+        for form, kind, rarity in _TERMS + _ARRAY_TERMS * may_be_array:
             text = form.format("", operand, name)
             yield spot.becomes_formula(text, kind, rarity + depth + 0.08 * place)
+    for number in spot.vocabulary.numbers if spot.vocabulary.terms else ():
+        yield spot.becomes_formula(f"{operand} - {number}", "term", 4.8 + depth)
 
 
 def _depth(spot: Spot) -> float | None:
@@ -195,6 +165,8 @@ def _depth(spot: Spot) -> float | None:
     if not isinstance(node, _VALUES) or not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
         return None
     if node is getattr(parent, "func", None) or getattr(node, "id", "") in _MODULES:
+        return None
+    if spot.vocabulary.sizes.get(getattr(node, "id", ""), 0) is None:
         return None
     if isinstance(parent, ast.Attribute):
         return 1.2 if parent.attr in ("sum", "mean", "std") else None

@@ -7,7 +7,12 @@ from collections.abc import Iterator
 from grader.marking.edits.model import Edit, Spot, called
 
 _SISTER_CONSTANTS = ((1.282, 1.645, 1.96, 2.326, 2.576), (1.177, 2.355))
-_SISTER_WORDS = (("two-sided", "greater", "less"), ("left", "right"))
+_SISTER_WORDS = (
+    ("two-sided", "greater", "less"),
+    ("left", "right"),
+    ("mean", "std", "var", "sem", "sum", "median"),
+    ("sum_sq", "mean_sq", "df", "F", "PR(>F)"),
+)
 _QUANTILES = ("ppf", "isf", "interval", "percentile", "quantile")
 
 
@@ -23,7 +28,9 @@ def other_constants(spot: Spot) -> Iterator[Edit]:
         for other in spot.vocabulary.columns.get(value, ()):
             yield spot.becomes(repr(other), "name", 2.5)
         for other in itertools.chain(*(each for each in _SISTER_WORDS if value in each)):
-            yield spot.becomes(repr(other), "tail", 1.5)
+            yield spot.becomes(repr(other), "option", 1.5)
+        for other in spot.vocabulary.words if value in spot.vocabulary.words else ():
+            yield spot.becomes(repr(other), "name", 2.6 if _are_alike(value, other) else 3.4)
         if value == "unscaled":
             yield spot.becomes("True", "option", 1.5)
     elif isinstance(value, int | float):
@@ -80,19 +87,30 @@ def other_names(spot: Spot) -> Iterator[Edit]:
     if isinstance(node, ast.Attribute):
         for other in vocabulary.columns.get(node.attr, ()):
             yield spot.becomes(f"{spot.operand(node.value)}[{other!r}]", "name", 2.5)
+        for other in vocabulary.words if node.attr in vocabulary.words else ():
+            if other.isidentifier():
+                yield spot.becomes(f"{spot.operand(node.value)}.{other}", "name", 2.8)
     if not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
         return
     if not isinstance(node, ast.Name):
         is_value = isinstance(node, ast.Attribute | ast.Subscript | ast.Call | ast.BinOp)
         if is_value and node is not getattr(spot.parent, "func", None):
             for place, other in enumerate(vocabulary.names):
-                yield spot.becomes(other, "name", 4.2 + 0.05 * place)
+                if other != _receiver(spot.parent):
+                    yield spot.becomes(other, "name", 4 + 0.05 * place)
     elif node.id in vocabulary.functions:
         yield from (spot.becomes(other, "name", 3) for other in vocabulary.functions)
     elif node.id in vocabulary.names:
         for place, other in enumerate(vocabulary.names):
             rarity = (2.4 if _are_alike(node.id, other) else 3.2) + 0.05 * place
-            yield spot.becomes(other, "name", rarity)
+            # A list that is put into itself can keep NumPy busy for long.
+            if vocabulary.may_replace(node.id, other) and other != _receiver(spot.parent):
+                yield spot.becomes(other, "name", rarity)
+
+
+def _receiver(node: ast.AST) -> str:
+    """``a`` of ``a.append(b)``."""
+    return str(getattr(getattr(getattr(node, "func", None), "value", None), "id", ""))
 
 
 def _are_alike(one: str, other: str) -> bool:
@@ -122,11 +140,31 @@ def other_orders(spot: Spot) -> Iterator[Edit]:
 
 
 def shifted_together(spot: Spot) -> Iterator[Edit]:
-    """Whole numbers that are all out by one, as in ``covariance[1, 1]``."""
+    """Whole numbers that are out by one together, as in ``covariance[1, 1]``."""
     items = spot.node.elts if isinstance(spot.node, ast.Tuple | ast.List) else ()
     if len(items) > 1 and all(spot.text(each).isdecimal() for each in items):
         start, end = spot.start(items[0]), spot.end(items[-1])
-        for step in (1, -1):
-            text = ", ".join(str(int(spot.text(each)) + step) for each in items)
-            kind = "index" if isinstance(spot.parent, ast.Subscript) else "dof"
-            yield Edit(start, end, text, spot.node.lineno, kind, 1.2)
+        kind = "index" if isinstance(spot.parent, ast.Subscript) else "dof"
+        choices = (
+            itertools.product((1, 0), repeat=len(items)) if len(items) < 6 else [[1] * len(items)]
+        )
+        for moves, step in itertools.product(choices, (1, -1)):
+            numbers = (
+                int(spot.text(each)) + step * move for each, move in zip(items, moves, strict=True)
+            )
+            text, rarity = ", ".join(map(str, numbers)), 1.2 if all(moves) else 3
+            yield Edit(start, end, text, spot.node.lineno, kind, rarity)
+
+
+def other_items(spot: Spot) -> Iterator[Edit]:
+    """One item more or less in a list, such as the column of ones in a design matrix."""
+    node = spot.node
+    if isinstance(node, ast.List | ast.Tuple) and isinstance(node.ctx, ast.Load) and node.elts:
+        items = list(map(spot.text, node.elts))
+        start, end = spot.start(node.elts[0]), spot.end(node.elts[-1])
+        arrays = [name for name, may_be_array in spot.vocabulary.terms if may_be_array]
+        lists = [items[:at] + items[at + 1 :] for at in range(len(items)) if 2 < len(items) < 7]
+        for extra in (f"np.ones_like({items[0]})", *arrays):
+            lists += [[extra, *items], [*items, extra]]
+        for each in lists:
+            yield Edit(start, end, ", ".join(each), node.lineno, "term", 4)

@@ -2,9 +2,10 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from generator.handout import answer_marker
 from grader.marking.edits.model import called
 from grader.marking.evidence import Mend
 from grader.marking.merged import parsed
@@ -53,16 +54,30 @@ def _spoils(workings: Workings, mend: Mend, name: str) -> bool:
 
 
 def _suspect_lines(workings: Workings, name: str) -> set[Place]:
-    """Those that compute something, or set the answer where no edit was tried or could help."""
+    """Those that compute something, if any do: the edits find a slip in the others."""
     if name not in workings.sources:
         return _plotting_lines(workings, name)
     suspects = workings.suspects(name)
     simple = [(each.cell, node) for each in suspects for node in _simple_statements(each)]
     computing = [(cell, node) for cell, node in simple if _computes(node, workings.functions)]
-    is_direct = len(suspects) == 1 and not suspects[0].reads & workings.functions
-    if not computing and is_direct and (not suspects[0].reads or workings.judged.is_count(name)):
-        computing = simple
-    return {(cell, node.lineno) for cell, node in computing}
+    if not computing and any(each.reads & workings.functions for each in suspects):
+        return set()  # the slip may be in a function that works for other arguments
+    is_searched = not workings.judged.is_count(name)
+    return {
+        (cell, node.lineno) for cell, node in (computing if computing and is_searched else simple)
+    }
+
+
+def passes_on_a_suspect(workings: Workings, statement: Statement, names: Iterable[str]) -> bool:
+    """Whether a statement only hands on what a doubted one computes, where the slip is likelier."""
+
+    def computes(each: Statement) -> bool:
+        return any(_computes(node, workings.functions) for node in _simple_statements(each))
+
+    suspects = (each for name in names for each in workings.suspects(name))
+    inputs = (each for each in suspects if each is not statement and each.sets & statement.reads)
+    is_unpacking = len(statement.binds) > 1
+    return not (is_unpacking or computes(statement)) and any(map(computes, inputs))
 
 
 def _simple_statements(statement: Statement) -> Iterator[ast.stmt]:
@@ -86,12 +101,16 @@ def _plotting_lines(workings: Workings, name: str) -> set[Place]:
     """A plot may be off through any number that is, so none is blamed then."""
     judged = workings.judged
     cell, flaw = judged.reading[name].cell, judged.judgements[name].mistake or "series_missing"
-    module, calls = parsed(workings.paper.code[cell]), _PLOTTING.get(flaw)
-    if not (module and calls) or workings.sources.keys() & judged.off:
+    if not (calls := _PLOTTING.get(flaw)) or workings.sources.keys() & judged.off:
         return set()
+    # If no plot resembles the right one, we do not know which was meant.
+    paper, is_known = workings.paper, judged.judgements[name].mistake
+    cells = [cell] if is_known else paper.sections.cells(judged.task.exercise.id)
+    asking = [at for at in cells if answer_marker(judged.task.exercise.id) in paper.code[at]]
     return {
         (cell, node.lineno)
-        for node in ast.walk(module)
+        for cell in asking or cells
+        for node in ast.walk(parsed(paper.code[cell]) or ast.Pass())
         if isinstance(node, ast.Call)
         if any(
             re.fullmatch(calls, n or "") for n in (called(node), *(k.arg for k in node.keywords))

@@ -1,7 +1,7 @@
 """The search for the edits that put an exercise's answers right."""
 
 import math
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,8 +9,8 @@ from generator.plain import Plain, numbers_in
 from grader.execution.model import Execution, Job
 from grader.limits import exempt, optional
 from grader.marking.evidence import Mend, Request
-from grader.marking.slips.elimination import with_those_left
-from grader.marking.slips.sound_values import SoundValues
+from grader.marking.slips.elimination import passes_on_a_suspect, with_those_left
+from grader.marking.slips.sound_values import SoundValues, is_round
 from grader.marking.slips.targets import EXACT, NEAR, TIGHT, Targets, is_short
 from grader.marking.slips.trials import (
     Outcome,
@@ -52,13 +52,13 @@ class Searcher:
     first: Job
     """That of the notebook's first run."""
     _hits: list[_Hit] = field(default_factory=list)
+    _tried: set[object] = field(default_factory=set)
 
     def steps(self) -> Generator[Request, Execution, list[Mend]]:
         """Yields each job that it needs, and returns the lines that it found."""
         workings, task = self.workings, self.workings.judged.task
-        waiting = self._all_trials()
         for number, most in enumerate(WAVES):
-            if not (wave := self._likeliest(waiting, most)):
+            if not (wave := self._likeliest(most)):
                 break
             label = f"edits {number} of {task.exercise.id}"
             run = yield Request(label, trials_job(workings, self.first, task, wave))
@@ -68,8 +68,7 @@ class Searcher:
                 twin, trials = workings.paper.twin(task.exercise.id), [h.trial for h in doubtful]
                 job = trials_job(workings, self.first, twin, trials)
                 self._prove(doubtful, (yield Request(f"{label} on the twin", job)))
-            tried = set(wave)
-            waiting = [each for each in waiting if each not in tried]
+            self._tried.update((statement, edit[:3]) for statement, edit in wave)
             if (run.returns[0] or [None])[-1] == {"raised": "CellTimeout"}:
                 break
         return self._mends()
@@ -89,10 +88,7 @@ class Searcher:
         return SoundValues(self.workings.judged.task, map(float, self.workings.stated_numbers))
 
     @optional("search", instead=lambda *_: [])
-    def _all_trials(self) -> list[Trial]:
-        return trials_for(self.workings, self._sought)
-
-    def _likeliest(self, trials: Sequence[Trial], most: int) -> list[Trial]:
+    def _likeliest(self, most: int) -> list[Trial]:
         settled = {name for each in self._hits if each.is_convincing for name in each.proven}
         left = [name for name in self._sought if name not in settled]
         is_one_slip = any(h.is_convincing and h.proven >= settled for h in self._hits)
@@ -100,7 +96,8 @@ class Searcher:
             left = self._sought
         added, submitted = surcharges(self.workings, left), self.workings.judged.submitted
         size = sum(1 for name in self._sought for _ in numbers_in(submitted[name]))
-        useful = [each for each in trials if each.statement in added]
+        trials = trials_for(self.workings, left)
+        useful = [each for each in trials if (each.statement, each.edit[:3]) not in self._tried]
         useful.sort(key=lambda each: each.edit.rarity + added[each.statement])
         return useful[: min(most, _MOST_NUMBERS // (1 + size))]
 
@@ -119,11 +116,9 @@ class Searcher:
         ]
         if not sought:
             return False
-        self.workings.sound.update(
-            v for v, it in unedited.fingerprints.items() if it in self._sound
-        )
-        right = [name for name in judged.accepted if judged.judgements[name].verdict == "correct"]
-        right = [name for name in right if targets.gap(name, before.get(name)) <= 1]
+        correct = (name for name in judged.accepted if judged.judgements[name].verdict == "correct")
+        right = {n: gap for n in correct if (gap := targets.gap(n, before.get(n))) <= 1}
+        self._learn(unedited, right)
         for trial, outcome in zip(wave, edited, strict=False):
             new = {name: it for name, it in outcome.answers.items() if it != before.get(name)}
             gaps = {name: targets.gap(name, new[name]) for name in sought if name in new}
@@ -133,6 +128,16 @@ class Searcher:
                 self._hits.append(self._hit(trial, outcome, near))
         return True
 
+    def _learn(self, unedited: Outcome, right: Mapping[str, float]) -> None:
+        """Note what the unedited run shows of the student's variables."""
+        workings, values = self.workings, unedited.fingerprints
+        wrong = [it for value, it in values.items() if value.name in self._sought]
+        workings.sound.update(
+            value for value, it in values.items() if it in self._sound and not _is_among(it, wrong)
+        )
+        workings.sizes.update(unedited.sizes)
+        workings.loose.update(name for name, gap in right.items() if not _is_tight(gap))
+
     def _hit(self, trial: Trial, outcome: Outcome, gaps: dict[str, float]) -> _Hit:
         exact = {n for n, gap in gaps.items() if gap <= EXACT and not is_short(outcome.answers[n])}
         answers = [it for value, it in outcome.fingerprints.items() if value.name in gaps]
@@ -140,10 +145,12 @@ class Searcher:
             (fingerprint in self._sound) - (value in self.workings.sound)
             for value, fingerprint in outcome.fingerprints.items()
             if value.name not in self.workings.sources
-            if value in self.workings.sound or fingerprint not in answers
+            if value in self.workings.sound or _is_telling(fingerprint, answers)
         ]
-        is_tight = all(gap <= TIGHT or gap == NEAR for gap in gaps.values())
-        return _Hit(trial, gaps, exact, sum(changes), is_tight and -1 not in changes)
+        is_convincing = all(map(_is_tight, gaps.values())) and -1 not in changes
+        if trial.edit.kind != "name" and passes_on_a_suspect(self.workings, trial.statement, gaps):
+            is_convincing = False
+        return _Hit(trial, gaps, exact, sum(changes), is_convincing)
 
     def _ranked(self) -> list[_Hit]:
         added = surcharges(self.workings, self._sought)
@@ -195,6 +202,22 @@ class Searcher:
             names = [name for name in self._sought if name in best.proven & left]
             yield mend_by(self.workings, best.trial, names)
             left -= best.proven
+
+
+def _is_tight(gap: float) -> bool:
+    return gap <= TIGHT or gap == NEAR
+
+
+def _is_among(number: Plain, others: Sequence[Plain]) -> bool:
+    """Whether one of the others is this number, or a rounding of it."""
+    numbers = (each for each in others if isinstance(each, float))
+    return any(math.isclose(number, each, rel_tol=1e-3) for each in numbers)
+
+
+def _is_telling(fingerprint: Plain, answers: Sequence[Plain]) -> bool:
+    """A round number is sound by chance, and so is a step that only repeats the answer."""
+    is_number = isinstance(fingerprint, float)
+    return is_number and not is_round(fingerprint) and not _is_among(fingerprint, answers)
 
 
 def _is_same(one: Plain, other: Plain) -> bool:

@@ -33,7 +33,12 @@ class SoundValues:
         self._sorted = sorted(
             {
                 *(each for each in computed if math.isfinite(each) and not is_round(each)),
-                *(each for number in stated for each in (number, number / 100)),
+                *(
+                    each
+                    for number in stated
+                    for each in (number, number / 100)
+                    if each not in range(10)
+                ),
                 *(each for column in columns for each in (fingerprint(column) or 0, len(column))),
             }
         )
@@ -75,7 +80,9 @@ def _fingerprints(value: Any, depth: int = 0) -> Iterator[float]:
     if (own := fingerprint(value)) is not None:
         yield own
     if isinstance(value, np.ndarray) and value.dtype.kind == "f" and value.ndim and value.size:
-        yield from map(float, (value.sum(), value.mean(), (value**2).sum()) if own else ())
+        # The data are read-only, and a sum of their squares is a slip as often as a step.
+        sums = (value.sum(), value.mean(), *[(value**2).sum()] * value.flags.writeable)
+        yield from map(float, sums if own else ())
         parts = list(value) if len(value) <= _FEW else []
     elif isinstance(value, list | tuple):
         parts = list(value[:_FEW])

@@ -33,6 +33,7 @@ class Outcome(NamedTuple):
 
     answers: Mapping[str, Plain]
     fingerprints: Mapping[Value, Plain]
+    sizes: Mapping[Value, int | None]
 
 
 def trials_for(workings: Workings, names: Collection[str]) -> list[Trial]:
@@ -96,7 +97,13 @@ def outcomes(workings: Workings, run: Execution) -> list[Outcome]:
             for name, plain in table.items()
             if name in workings.sources
         }
-        return Outcome(answers, {values[key]: each for key, each in table.items() if key in values})
+        fingerprints = {values[key]: each for key, each in table.items() if key in values}
+        sizes = {
+            values[key[1:]]: each if type(each) is int else None
+            for key, each in table.items()
+            if key[:1] == "#" and key[1:] in values
+        }
+        return Outcome(answers, fingerprints, sizes)
 
     return [outcome(each) for each in run.returns[0] or [None]]
 

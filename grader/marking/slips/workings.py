@@ -26,6 +26,10 @@ class Workings:
     notebook: Sequence[Statement]
     sound: set[Value] = field(default_factory=set)
     """The values that a run has shown to be those of the solution or the handout."""
+    sizes: dict[Value, int | None] = field(default_factory=dict)
+    """As in `Vocabulary`, once a run has shown them."""
+    loose: set[str] = field(default_factory=set)
+    """The correct answers that are not quite the right value, and so clear nothing."""
 
     def line(self, cell: int, line: int) -> str:
         return self.paper.code[cell].split("\n")[line - 1].strip()[:LONGEST_LINE]
@@ -72,7 +76,7 @@ class Workings:
         off = (found for name, found in self.sources.items() if name in self.judged.off)
         return {each for found in off for each in found[:1]}
 
-    @cached_property
+    @property
     def _cleared(self) -> set[Value]:
         """What right answers rest on, and what carried ones do but no wrong one."""
         judged = self.judged
@@ -81,7 +85,8 @@ class Workings:
             each
             for name in judged.accepted
             for each in self.sources[name]
-            if judged.judgements[name].verdict == "correct" or each not in doubted
+            if each not in doubted
+            or (judged.judgements[name].verdict == "correct" and name not in self.loose)
         }
 
     def _own(self, values: Sequence[Value]) -> list[Statement]:
@@ -108,4 +113,26 @@ class Workings:
         nearest = [n for at, n in enumerate(names) if at < _MOST_NAMES or n in statement.reads]
         tables = self.judged.task.variant.data.values()
         columns = {name: list(table) for table in tables for name in table}
-        return Vocabulary(nearest, sorted(self.functions), columns, self.stated_numbers)
+        known = (Value(each, name) for each in reversed(earlier) for name in each.sets)
+        sizes = {each.name: self.sizes[each] for each in known if each in self.sizes}
+        parts = [] if isinstance(statement.node, ast.Assign) else list(ast.walk(statement.node))
+        inner = statement.changes | {
+            getattr(p, "arg", None) or getattr(p, "id", "")
+            for p in parts
+            if isinstance(p, ast.arg) or isinstance(getattr(p, "ctx", None), ast.Store)
+        }
+        # A list that is still being filled, or a function's own variable, has no size yet.
+        sizes = {name: size for name, size in sizes.items() if name not in inner}
+        functions = sorted(self.functions)
+        return Vocabulary(nearest, functions, columns, self.stated_numbers, self._words, sizes)
+
+    @cached_property
+    def _words(self) -> list[str]:
+        nodes = (node for each in self.statements for node in ast.walk(each.node))
+        found = (
+            getattr(each, "arg" if isinstance(each, ast.keyword) else "value", 0) for each in nodes
+        )
+        words = (
+            each for each in found if isinstance(each, str) and re.fullmatch(r"\w{1,20}", each)
+        )
+        return list(dict.fromkeys(words))[-_MOST_NUMBERS:]
