@@ -26,24 +26,27 @@ class _DiscardedBytes(BytesIO):
 
 def render(figure: Any) -> bytes:
     dpi = min(_DPI, _MAX_PIXELS / max(figure.get_size_inches()))
+    # If the error is the figure's own and not our shortcut's, plain drawing raises it again.
+    with contextlib.suppress(Exception):
+        if picture := _drawn_once(figure, dpi):
+            return picture
     canvas: Any = figure.canvas
     if not isinstance(canvas, FigureCanvasAgg):
         canvas = FigureCanvasAgg(figure)
-    # If the error is the figure's own and not our shortcut's, plain drawing raises it again.
-    with contextlib.suppress(Exception):
-        if picture := _drawn_once(figure, canvas, dpi):
-            return picture
     measured = BytesIO()
     canvas.print_figure(measured, format="png", dpi=dpi, bbox_inches="tight")
     return measured.getvalue()
 
 
-def _drawn_once(figure: Any, canvas: Any, dpi: float) -> bytes | None:
+def _drawn_once(figure: Any, dpi: float) -> bytes | None:
     """The picture, unless it reaches beyond the room to spare."""
     from matplotlib.layout_engine import PlaceHolderLayoutEngine
 
+    from .lettering import LetteringCanvas
     from .ticks import quick_ticks
 
+    own_canvas = figure.canvas
+    canvas: Any = LetteringCanvas(figure)
     strays: list[bool] = []
     listener = canvas.mpl_connect("draw_event", lambda event: strays.append(_has_strays(event)))
     layout = figure.get_layout_engine()
@@ -59,6 +62,7 @@ def _drawn_once(figure: Any, canvas: Any, dpi: float) -> bytes | None:
     finally:
         figure._layout_engine = layout
         canvas.mpl_disconnect(listener)
+        figure.set_canvas(own_canvas)
     pixels = np.asarray(canvas.renderer.buffer_rgba()).view(np.uint32)[:, :, 0]
     # Rounding can leave the outermost pixels off the background.
     pixels = pixels[1:-1, 1:-1]
