@@ -7,6 +7,7 @@ from pathlib import Path
 
 from generator.bank import SHIPPED
 from generator.errors import UserError
+from generator.handout import own_part
 from grader.cluster import Cluster, Order, open_cluster
 from grader.course import Assignment
 from grader.course.gradebook.submissions import Submission
@@ -57,4 +58,5 @@ def batch_imports(assignment: Assignment, submissions: Sequence[Submission]) -> 
 
 
 def _imports(notebook: Notebook) -> set[str]:
-    return imported_modules(cell.source for cell in notebook.cells if cell.kind == "code")
+    # The self-check names Astropy, but imports it only to convert a unit.
+    return imported_modules(own_part(cell.source) for cell in notebook.cells if cell.kind == "code")

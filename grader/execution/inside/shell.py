@@ -31,7 +31,7 @@ from .wire import Message
 _STREAMS = {"stdout": 1, "stderr": 2}
 _ASYNC = re.compile(r"await|async")
 # Whatever could be a magic, a shell line, a call without brackets or a request for help.
-_IPYTHON_SYNTAX = re.compile(r"^\s*[%!,;/]|=\s*[%!]|\?")
+_IPYTHON_SYNTAX = re.compile(r"^\s*[%!,;/?]|=\s*[%!]|\?\s*(?:\\?$|#)")
 
 
 class _Session(Session):

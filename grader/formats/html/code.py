@@ -11,7 +11,7 @@ from grader.formats.html.text import clip
 
 MAX_LINES = 2_000
 """Longer code is shown without colours."""
-_MAX_CACHED = 10_000
+_MAX_CACHED = 20_000
 
 _TOKEN = re.compile(
     "|".join(
