@@ -120,7 +120,9 @@ class Runtime:
         installed = (index for index, entry in enumerate(sys.path) if entry.endswith("-packages"))
         sys.path.insert(next(installed, 0), "")
         setattr(builtins, RUNTIME, self)
-        shell.ast_transformers.append(self._rewriter)
+        # As one of `ast_transformers`, it would have IPython walk each whole tree afterwards.
+        transform = shell.transform_ast
+        shell.transform_ast = lambda tree: transform(self._rewriter.visit(tree))
         hooks.apply(self._show_errors_briefly, shell)
         shell.reset = self._keeping_answers(shell.reset)
         shell._format_exception_for_storage = lambda error: {}
