@@ -65,15 +65,7 @@ def not_a_table(path: Path) -> UserError:
 
 def _decode(path: Path, content: bytes) -> tuple[str, str, bool]:
     """The text, the encoding that writes it back, and whether a byte-order mark came first."""
-    import chardet
-
-    encoding = chardet.detect(
-        content,
-        max_bytes=MAX_BYTES,
-        include_encodings=_ENCODINGS.split(),
-        no_match_encoding="cp1254",
-        compat_names=False,
-    )["encoding"]
+    encoding = "utf-8" if _is_utf8(content) else _guessed_encoding(content)
     # Codecs that name the byte order leave the mark in the text, so it can be written back.
     utf16 = "utf-16-be" if content.startswith(b"\xfe\xff") else "utf-16-le"
     encoding = {"utf-8-sig": "utf-8", "utf-16": utf16}.get(encoding or "", encoding or "utf-8")
@@ -82,6 +74,26 @@ def _decode(path: Path, content: bytes) -> tuple[str, str, bool]:
     except UnicodeError:
         raise not_a_table(path) from None
     return text.removeprefix("\ufeff"), encoding, text.startswith("\ufeff")
+
+
+def _is_utf8(content: bytes) -> bool:
+    """Most tables are, and asking chardet would add a twentieth of a second to every command."""
+    try:
+        return "\0" not in content.decode()  # UTF-16 can pass for UTF-8, but for its zeros
+    except UnicodeError:
+        return False
+
+
+def _guessed_encoding(content: bytes) -> str | None:
+    import chardet
+
+    return chardet.detect(
+        content,
+        max_bytes=MAX_BYTES,
+        include_encodings=_ENCODINGS.split(),
+        no_match_encoding="cp1254",
+        compat_names=False,
+    )["encoding"]
 
 
 def _delimiter(text: str) -> str:
