@@ -3,7 +3,7 @@
 import base64
 import json
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from generator.cells import NotebookCell, code_cell, notebook_json
@@ -13,6 +13,7 @@ from grader.course.creation import FIRST_EXERCISES, init_course
 from grader.course.generation import generate
 from grader.roster import Student, save_roster
 
+POINTS = 24
 PLOT = """
 plt.plot({x}, {y}, "o", label="data")
 plt.plot({x}, fit.best_fit, label="fit")
@@ -68,13 +69,16 @@ import statsmodels.formula.api as smf
 stars = pd.read_csv("clusters.csv")
 print(smf.ols("age ~ cluster", stars).fit().summary())
 stars.groupby("cluster").describe()"""
-# Answers that nothing follows from, so that graders without follow-through give the same score.
-SLIPS = (
-    ("", ""),
-    ("fit.rsquared", "12.5"),
-    ("np.exp(log_a)", "-7.5"),
-    ("(sr_line - fit.chisqr)", "-1"),
+Slip = tuple[str, str]
+"""A piece of the right code, and what stands in its place."""
+RIGHT: Slip = ("", "")
+SLIPS: tuple[Slip, ...] = (
+    ("2 * stats.norm.sf", "stats.norm.sf"),  # the exercises name these two
+    ("np.sqrt(fit.redchi)", "fit.redchi"),
+    ("line.intercept - line.slope", "line.intercept + line.slope"),  # and not these
+    ("np.sum((g - g.mean()) ** 2)", "np.mean((g - g.mean()) ** 2)"),
 )
+SLIP_IN_EVERY_THIRD = tuple(each for slip in SLIPS for each in (slip, RIGHT, RIGHT))
 
 Cells = list[NotebookCell]
 
@@ -110,11 +114,16 @@ def new_course(root: Path, size: int) -> Assignment:
     return open_course(root).assignment("hw1")
 
 
-def hand_in(assignment: Assignment, shape: str = "standard") -> list[Path]:
-    """Generate, and write each student's work to ``inbox/<id>/hw1.ipynb``."""
+def hand_in(
+    assignment: Assignment, shape: str = "standard", slips: Sequence[Slip] = (RIGHT,)
+) -> list[Path]:
+    """Generate, and write each student's work to ``inbox/<id>/hw1.ipynb``.
+
+    The students take the ``slips`` in turn.
+    """
     paths = []
     for number, handout in enumerate(generate(assignment)):
-        cells = _worked(json.loads(handout.read_bytes())["cells"], SLIPS[number % len(SLIPS)])
+        cells = _worked(json.loads(handout.read_bytes())["cells"], slips[number % len(slips)])
         path = assignment.course.root / "inbox" / handout.parent.name / handout.name
         path.parent.mkdir(parents=True)
         path.write_text(notebook_json([*SHAPES[shape](cells), *_test_cells()]), encoding="utf-8")
@@ -122,7 +131,7 @@ def hand_in(assignment: Assignment, shape: str = "standard") -> list[Path]:
     return paths
 
 
-def _worked(cells: Cells, slip: tuple[str, str]) -> Cells:
+def _worked(cells: Cells, slip: Slip) -> Cells:
     work = {answer_marker(exercise): iter(sources) for exercise, sources in STANDARD.items()}
     for cell in cells:
         if sources := work.get(cell["source"].partition("\n")[0]):
@@ -135,5 +144,5 @@ def _worked(cells: Cells, slip: tuple[str, str]) -> Cells:
 def _test_cells() -> Cells:
     """Where nbgrader puts back its hidden tests. The other graders run a comment."""
     marking = {"grade": True, "locked": True, "solution": False, "schema_version": 3, "task": False}
-    identity = {"grade_id": "all", "points": 24}
+    identity = {"grade_id": "all", "points": POINTS}
     return [code_cell(f"# Tests of {', '.join(FIRST_EXERCISES)}", nbgrader=marking | identity)]

@@ -4,19 +4,23 @@ import json
 import shutil
 import statistics
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import click
 
 from benchmarks import peers
-from benchmarks.classes import hand_in, new_course
+from benchmarks.classes import POINTS, RIGHT, SLIP_IN_EVERY_THIRD, hand_in, new_course
 from benchmarks.floor import floor
 from benchmarks.timing import FITGRADE, JOBS, cost, run, use_two_cores
 from generator.bank import SHIPPED
 
 TURNS = 5
+WITH_SLIPS = ", a slip in every third"
+TARGETS = {"Grade 1": 6, "Grade 300": 30, f"Grade 300{WITH_SLIPS}": 20}
+"""How many times as fast as nbgrader."""
 NEW_MISTAKE = """
 @r2.mistake(credit={share})
 def fixed_value():
@@ -33,53 +37,72 @@ EDITS = {"a quarter of the scores change": NEW_MISTAKE, "all scores change": NEW
 Action = Callable[[], object]
 
 
-def row(task: str, ours: float, peer: str, theirs: float) -> None:
-    print(f"| {task} | {ours:.2f} s | {peer} | {theirs:.2f} s | {theirs / ours:.1f}× |", flush=True)
+def row(task: str, ours: Sequence[float], peer: str, theirs: Sequence[float]) -> None:
+    """Medians of these seconds, with their ranges."""
+    ratio, target = statistics.median(theirs) / statistics.median(ours), ""
+    if peer == "nbgrader" and task in TARGETS:
+        target = f"{TARGETS[task]}×, {'met' if ratio >= TARGETS[task] else 'missed'}"
+    cells = task, _spread(ours), peer, _spread(theirs), f"{ratio:.1f}×", target
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def _spread(seconds: Sequence[float]) -> str:
+    extent = f" ({min(seconds):.2f} to {max(seconds):.2f})" if seconds[1:] else ""
+    return f"{statistics.median(seconds):.2f} s{extent}"
 
 
 def grade(root: Path) -> None:
     run(root, FITGRADE, "grade", "hw1", "inbox", "--jobs", str(JOBS))
 
 
-def agree(root: Path, peer: str, theirs: dict[str, float]) -> None:
+def agree(root: Path, peer: str, theirs: dict[str, float], slipped: Collection[str]) -> None:
+    """Right notebooks must score the same. Slips must cost points, but a peer may charge more."""
     exported = json.loads(run(root, FITGRADE, "export", "hw1", "--to", "json"))
     ours = {student["id"]: student["score"] for student in exported["students"]}
-    if ours != theirs:
-        odd = {
-            key: (score, theirs.get(key)) for key, score in ours.items() if score != theirs.get(key)
-        }
-        raise SystemExit(f"The scores differ from {peer}'s: {odd}")
+    for key in sorted(ours.keys() | theirs.keys()):
+        scores = ours.get(key), theirs.get(key)
+        if not all(s is not None and (s < POINTS) == (key in slipped) for s in scores):
+            work = "work with a slip" if key in slipped else "right work"
+            raise SystemExit(f"For {key}'s {work}, we and {peer} gave {scores} of {POINTS}.")
 
 
-def compare_grading(folder: Path, size: int, with_others: bool) -> None:
+def compare_grading(
+    folder: Path,
+    size: int,
+    their_turns: int,
+    *,
+    with_slips: bool = False,
+    with_others: bool = False,
+) -> None:
     assignment = new_course(folder / "ours", size)
-    root, notebooks = assignment.course.root, hand_in(assignment)
+    slips = SLIP_IN_EVERY_THIRD if with_slips else (RIGHT,)
+    root, notebooks = assignment.course.root, hand_in(assignment, slips=slips)
+    slipped = {path.parent.name for path, slip in zip(notebooks, cycle(slips)) if slip != RIGHT}
     key = peers.Key.of(assignment)
     nbgrader = peers.Nbgrader(folder / "nbgrader", notebooks, key)
-    copies, task = _copies(root), f"Grade {size}"
-    # nbgrader takes minutes over a class, which evens out the drift by itself.
-    their_turns = TURNS if size == 1 else 1
+    copies, task = _copies(root), f"Grade {size}{WITH_SLIPS * with_slips}"
+    their_turns = TURNS if size == 1 else their_turns
     ours = in_turns(task, lambda: grade(next(copies)), "nbgrader", nbgrader.grade, their_turns)
-    agree(root, "nbgrader", nbgrader.scores())
+    agree(root, "nbgrader", nbgrader.scores(), slipped)
     if with_others:
         otter = peers.Otter(folder / "otter", notebooks, key)
-        row(task, ours, "otter-grader", cost(otter.grade).seconds)
-        agree(root, "otter-grader", otter.scores())
+        row(task, ours, "otter-grader", [cost(otter.grade).seconds])
+        agree(root, "otter-grader", otter.scores(), slipped)
         bare = partial(peers.execute_with_nbclient, folder / "nbclient", notebooks)
-        row(task, ours, "nbclient, executing only", cost(bare).seconds)
-        row(task, ours, "the floor: cells only", floor(notebooks).cells * size / JOBS)
+        row(task, ours, "nbclient, executing only", [cost(bare).seconds])
+        row(task, ours, "the floor: cells only", [floor(notebooks).cells * size / JOBS])
 
 
 def compare_the_rest(folder: Path) -> None:
     assignment = new_course(folder / "ours", 1000)
     root = assignment.course.root
     fresh = _copies(shutil.copytree(root, folder / "fresh"))
-    notebooks = hand_in(assignment)
+    notebooks = hand_in(assignment, slips=(RIGHT, ("fit.rsquared", "12.5"), RIGHT, RIGHT))
     nbgrader = peers.Nbgrader(folder / "nbgrader", notebooks[:1], peers.Key.of(assignment))
     shared_copy = "nbgrader, one shared copy", nbgrader.generate
     task = "Generate for 1,000"
     seconds = in_turns(task, lambda: run(next(fresh), FITGRADE, "generate", "hw1"), *shared_copy)
-    row(task, seconds, "nbgrader, the same copy again", cost(nbgrader.generate_again).seconds)
+    row(task, seconds, "nbgrader, the same copy again", [cost(nbgrader.generate_again).seconds])
     grade(root)
     for task, edit in EDITS.items():
         edits = (edit.format(share=(turn + 1) / (TURNS + 1)) for turn in range(TURNS))
@@ -100,15 +123,17 @@ def regrade(root: Path, edits: Iterator[str]) -> None:
         raise SystemExit(f"That was no re-marking:\n{said}")
 
 
-def in_turns(task: str, ours: Action, peer: str, theirs: Action, their_turns: int = TURNS) -> float:
-    """Medians. Taking turns keeps a machine whose speed drifts from favouring either."""
+def in_turns(
+    task: str, ours: Action, peer: str, theirs: Action, their_turns: int = TURNS
+) -> list[float]:
+    """Print a row and return our times. Taking turns keeps a machine's drift out of the ratio."""
     our_times, their_times = [], []
     for turn in range(TURNS):
         our_times.append(cost(ours).seconds)
-        if 2 * abs(turn - TURNS // 2) < their_turns:
+        if 0 <= turn - (TURNS - their_turns) // 2 < their_turns:
             their_times.append(cost(theirs).seconds)
-    row(task, statistics.median(our_times), peer, statistics.median(their_times))
-    return statistics.median(our_times)
+    row(task, our_times, peer, their_times)
+    return our_times
 
 
 def _copies(root: Path) -> Iterator[Path]:
@@ -119,16 +144,33 @@ def _copies(root: Path) -> Iterator[Path]:
 
 @click.command()
 @click.argument("sizes", nargs=-1, type=click.IntRange(1))
+@click.option("--slips", type=click.IntRange(1), help="Also a class of this size with slips.")
 @click.option("--others", type=int, help="At this size, also time otter-grader and nbclient.")
 @click.option("--rest", is_flag=True, help="Also time generating, re-marking and help.")
-def main(sizes: tuple[int, ...], others: int | None, rest: bool) -> None:
-    """Grade classes of these SIZES (by default 100), with feedback and isolation."""
+@click.option(
+    "--their-turns",
+    type=click.IntRange(1, TURNS),
+    default=1,
+    show_default=True,
+    help="How often nbgrader grades a class, which takes it minutes.",
+)
+def main(
+    sizes: tuple[int, ...], slips: int | None, others: int | None, rest: bool, their_turns: int
+) -> None:
+    """Grade right notebooks in classes of these SIZES (by default 100).
+
+    Feedback and isolation are on.
+    """
     peers.install()
     use_two_cores()
-    print("| Whole command | fitgrade | Beside | Its time | Ratio |\n|---|--:|---|--:|--:|")
+    print("| Whole command | fitgrade | Beside | Its time | Ratio | Target |")
+    print("|---|--:|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
-        for size in sizes or (() if rest else (100,)):
-            compare_grading(Path(scratch, str(size)), size, with_others=size == others)
+        for size in sizes or (() if rest or slips else (100,)):
+            folder = Path(scratch, str(size))
+            compare_grading(folder, size, their_turns, with_others=size == others)
+        if slips:
+            compare_grading(Path(scratch, "slips"), slips, their_turns, with_slips=True)
         if rest:
             compare_the_rest(Path(scratch, "rest"))
 

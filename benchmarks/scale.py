@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.classes import SHAPES, hand_in, new_course
+from benchmarks.classes import SHAPES, SLIP_IN_EVERY_THIRD, hand_in, new_course
 from benchmarks.compare import grade
 from benchmarks.floor import floor
 from benchmarks.timing import FITGRADE, Cost, cost, peak_megabytes, run, use_two_cores
@@ -33,7 +33,7 @@ def by_size(scratch: Path, sizes: tuple[int, ...]) -> None:
         assignment = new_course(scratch / str(size), size)
         root = assignment.course.root
         found = {"`generate hw1`": _seconds(cost(partial(run, root, FITGRADE, "generate", "hw1")))}
-        hand_in(assignment)
+        hand_in(assignment, slips=SLIP_IN_EVERY_THIRD)
         costs: list[Cost] = []
         memory = peak_megabytes(lambda: costs.append(cost(partial(grade, root))))  # noqa: B023
         found |= {"First `grade`": _seconds(costs[0]), "Its peak memory": f"{memory:.0f} MB"}
