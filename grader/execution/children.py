@@ -41,11 +41,12 @@ def _failure(breach: Breach | None, status: int | None) -> Failure | None:
 
 
 class WarmParent:
-    """Starts children on Linux. A warm parent that has died is replaced."""
+    """Starts children on Linux, after `preload`. A warm parent that has died is replaced."""
 
-    def __init__(self, engine: EngineName, modules: Sequence[str], python: str) -> None:
+    def __init__(self, engine: EngineName, python: str) -> None:
         self._python = python
-        self._arguments = engine, str(launching.font_folder()), list(modules)
+        self._arguments = engine, str(launching.font_folder())
+        self._modules: Sequence[str] = ()
         self._lock = threading.Lock()
         self._closed = False
         self._launch()
@@ -68,6 +69,12 @@ class WarmParent:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
+
+    def preload(self, modules: Sequence[str]) -> None:
+        """Call it once. Until then, the process does what does not depend on the modules."""
+        self._modules = modules
+        with contextlib.suppress(OSError):  # a death is found out when a child is asked for
+            self._requests.send(json.dumps(list(modules)).encode())
 
     @contextlib.contextmanager
     def child(self, plan: SandboxPlan, engine: EngineName, limits: Limits) -> Iterator[Child]:
@@ -108,6 +115,7 @@ class WarmParent:
             if self.process.poll() is not None:
                 self._stop()
                 self._launch()
+                self.preload(self._modules)
             # If it has just died, the line is closed unanswered, which says so.
             with contextlib.suppress(OSError):
                 if not self._planned:

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +19,23 @@ from grader.execution.sandbox import SandboxPlan
 
 def can_fork() -> bool:
     return sys.platform == "linux"
+
+
+_started_early: dict[tuple[EngineName, str], WarmParent] = {}
+
+
+@contextlib.contextmanager
+def head_start(engine: EngineName | None) -> Iterator[None]:
+    """Start a warm parent now for the first engine opened within, while the caller gets ready."""
+    key = engine or "fork", sys.executable
+    if can_fork():
+        with contextlib.suppress(OSError):  # opening the engine says what is wrong
+            _started_early[key] = WarmParent(*key)
+    try:
+        yield
+    finally:
+        if unused := _started_early.pop(key, None):
+            unused.close()
 
 
 @dataclass(frozen=True)
@@ -61,10 +78,13 @@ class Installations:
         return Installation(self._start(str(environment.python)), plan, environment.versions)
 
     def _start(self, python: str) -> WarmParent | Spawner:
-        modules = self._modules
-        starter = (
-            WarmParent(self._engine, modules, python) if can_fork() else Spawner(modules, python)
-        )
+        starter: WarmParent | Spawner
+        if can_fork():
+            key = self._engine, python
+            starter = _started_early.pop(key, None) or WarmParent(*key)
+            starter.preload(self._modules)
+        else:
+            starter = Spawner(self._modules, python)
         self._starters.callback(starter.close)
         return starter
 

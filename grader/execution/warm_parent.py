@@ -1,7 +1,8 @@
 """The process that imports everything once, and forks a confined child for each notebook.
 
-It is sent only limits and descriptors. A job and its results pass between the grader and the
-child, so no later child can find them in the memory that it inherits.
+It is sent the modules to import, the plan, and then only limits and descriptors. A job and its
+results pass between the grader and the child, so no later child can find them in the memory that
+it inherits.
 """
 
 import contextlib
@@ -16,6 +17,7 @@ import socket
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -31,10 +33,10 @@ _LONG_RUN = 12
 """After this many notebooks, more are likely to come."""
 
 
-def main(descriptor: int, engine: str, fonts: str, modules: list[str]) -> None:
+def main(descriptor: int, engine: str, fonts: str) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     requests = socket.socket(fileno=descriptor)
-    child = _Child(engine, Path(fonts), modules)
+    child = _Child(engine, Path(fonts), lambda: json.loads(requests.recv(MESSAGE_BYTES) or "[]"))
     # From here on it is hanging up that ends this process, with its cleaning up undisturbed.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     if plan := requests.recv(MESSAGE_BYTES):
@@ -47,7 +49,8 @@ def main(descriptor: int, engine: str, fonts: str, modules: list[str]) -> None:
 class _Child:
     """What a child needs, made ready before the first fork."""
 
-    def __init__(self, engine: str, fonts: Path, modules: list[str]) -> None:
+    def __init__(self, engine: str, fonts: Path, modules: Callable[[], list[str]]) -> None:
+        """``modules`` waits until the grader knows them, so it is called as late as may be."""
         gc.disable()
         self._program = program()
         exec(self._program, {})
@@ -56,10 +59,10 @@ class _Child:
             _inside("serving")
             if engine == "fork":
                 self._shell = _inside("shell").new_shell()
-                _inside("warming").warm_up(self._shell, modules)
+                _inside("warming").warm_up(self._shell, modules())
             else:
                 _inside("driver")
-                if "matplotlib" in modules and not font_cache(fonts):
+                if "matplotlib" in modules() and not font_cache(fonts):
                     importlib.import_module("matplotlib.font_manager")
         self._fonts = font_cache(fonts)
 
@@ -103,6 +106,7 @@ def _serve(requests: socket.socket, jail: Jail, child: _Child) -> None:
             if not request:
                 return
             if next(started) == _LONG_RUN:
+                _inside("warming").warm_further()
                 gather_into_huge_pages()
             line = socket.socket(fileno=descriptors[1])
             if prisoner := _start(jail, child, json.loads(request), descriptors[0], line):

@@ -47,6 +47,10 @@ def grade(
     What was graded before is skipped, so an interrupted run resumes. With no PATH, it grades
     what is stored and still waits.
     """
+    if paths and not engine.get("cluster"):
+        from grader.execution.installations import head_start
+
+        click.get_current_context().with_resource(head_start(engine["engine"]))
     from grader import pipeline
 
     assignment, using = open_assignment(name), pipeline.EngineChoice(**engine)

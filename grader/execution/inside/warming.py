@@ -71,3 +71,16 @@ def warm_up(shell: Any, modules: Iterable[str]) -> None:
     shell.last_execution_result = None
     # Frozen objects are never visited by the collector, so children leave their pages shared.
     gc.freeze()
+
+
+def warm_further() -> None:
+    """What only some notebooks need, and so pays only over many."""
+    if "matplotlib.pyplot" in sys.modules:
+        from matplotlib.mathtext import MathTextParser
+
+        # This builds the grammar for `$…$` and logarithmic axes. A formula with a letter in it
+        # would keep a font open, whose descriptor means something else in a child.
+        with contextlib.suppress(Exception):
+            MathTextParser("path").parse(r"$\,$")
+    gc.collect()
+    gc.freeze()
