@@ -82,5 +82,4 @@ def warm_further() -> None:
         # would keep a font open, whose descriptor means something else in a child.
         with contextlib.suppress(Exception):
             MathTextParser("path").parse(r"$\,$")
-    gc.collect()
     gc.freeze()
