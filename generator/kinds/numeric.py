@@ -43,7 +43,7 @@ class Numeric(Kind):
             return math.inf
         errors = np.broadcast_to(self.error, expected.shape).flat
         # An element that should be 0 comes out of a computation as rounding noise.
-        noise = 1e-12 * float(np.max(np.abs(expected), initial=0))
+        noise = 1e-12 * float(np.max(np.abs(expected[np.isfinite(expected)]), initial=0))
         gaps = (
             self.tolerance.gap(float(one), float(right), float(error))
             for one, right, error in zip(value.flat, expected.flat, errors, strict=True)
@@ -91,11 +91,15 @@ class Number(Numeric):
             decades = round(math.log10(abs(value)) - math.log10(abs(expected)))
             if 0 < abs(decades) < 100 and self.gap(value / 10.0**decades, expected) <= 1:
                 return translatable("This is off by a power of ten. Check units and percentages.")
-        roundings = (float(f"{expected:.{figures}g}") for figures in range(2, 8))
-        # A single figure, as in 300, is as likely a guess.
-        if value in roundings and value != float(f"{value:.1g}"):
+        if is_rounding_of(value, expected):
             return translatable("This is rounded too much. Give the value as it was computed.")
         return super().hint(value, expected)
+
+
+def is_rounding_of(value: float, expected: float) -> bool:
+    """To two figures or more. A single one, as in 300, is as likely a guess."""
+    roundings = (float(f"{expected:.{figures}g}") for figures in range(2, 8))
+    return value in roundings and value != float(f"{value:.1g}")
 
 
 @dataclass(frozen=True)

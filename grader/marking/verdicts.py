@@ -11,8 +11,8 @@ import numpy as np
 
 from generator.errors import AuthorError, blame
 from generator.evaluation import Evaluation
-from generator.kinds.base import UNEXPLAINED, Kind, MalformedError
-from generator.kinds.numeric import Number
+from generator.kinds.base import Kind, MalformedError
+from generator.kinds.numeric import Number, is_rounding_of
 from generator.kinds.words import Decision
 from generator.language import translatable, translate
 from generator.nodes import Answer, Method, Mistake, Part, Step
@@ -44,6 +44,8 @@ class Judgement:
     credit: float | None = 0
     diagnosis: str = ""
     mistake: str | None = None
+    is_choice: bool = field(default=False, compare=False)
+    """It is a choice or yes/no, and did not lose only through the statistics behind it."""
     rests_on: tuple[str, ...] = field(default=(), compare=False)
     """The student's wrong values from which it was computed."""
     is_withheld: bool = False
@@ -168,6 +170,8 @@ class _Examiner:
         else:
             judgement = self._accepted(kind, value) or self._faulted(kind, value)
         judgement = self._earned(kind, value, judgement)
+        if isinstance(kind, Decision) and (judgement.credit or not self._is_excused(kind, value)):
+            judgement = replace(judgement, is_choice=True)
         if self._can_carry(kind, value):
             self._carried[answer.name] = value
         return judgement
@@ -189,10 +193,10 @@ class _Examiner:
         return judgement
 
     def _is_recognised(self, kind: Kind, value: Any) -> bool:
-        """Whether a wrong value is a found slip, or the right one but for its sign or rounding."""
+        """Whether a wrong value is a found slip, or the right one rounded too much."""
         name = kind.answer.name
-        is_near = isinstance(kind, Number) and kind.hint(value, self.truth[name]) != UNEXPLAINED
-        return is_near or name in self.findings.slipped
+        is_rounded = isinstance(kind, Number) and is_rounding_of(value, self.truth[name])
+        return is_rounded or name in self.findings.slipped
 
     def _withheld(self, judgement: Judgement) -> Judgement:
         invented = [n for n in judgement.rests_on if self._footings[n] == Footing.INVENTED]
@@ -285,7 +289,7 @@ class _Examiner:
                 return replace(named, rests_on=self._rests_on(answer, way.own))
         if flaw:
             text, rests_on = translate(flaw.text, self.language), self._rests_on(answer, flawed.own)
-            return Judgement("mistake", flaw.credit, text, flaw.name, rests_on)
+            return Judgement("mistake", flaw.credit, text, flaw.name, rests_on=rests_on)
         text = translate(kind.hint(value, self.truth[answer.name]), self.language)
         return Judgement("wrong", 0, text, rests_on=self._rests_on(answer, self._carried))
 
@@ -343,6 +347,18 @@ class _Examiner:
         return Judgement(
             "wrong", 0, translate("This does not follow from your own values.", self.language)
         )
+
+    def _is_excused(self, kind: Kind, value: Any) -> bool:
+        """Whether no route to a conclusion is supported, or it follows from a rejected value."""
+        answer = kind.answer
+        if not is_conclusion(kind, self.truth) or self._is_supported(answer):
+            return False
+        if not (self.follows and any(map(self._is_supported, answer.methods))):
+            return True
+        read = {each.name: self._read.get(each.name) for each in self.exercise.statistics(answer)}
+        own = {n: v for n, v in read.items() if n in self._carried or isinstance(v, float)}
+        way = Way(own, {}, self.truth.supposing(own))
+        return self._gap(kind.gap, value, way, _result(answer, way.values)) <= 1
 
     def _is_supported(self, route: Part) -> bool:
         statistics = self.exercise.statistics(route)

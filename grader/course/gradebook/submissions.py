@@ -57,6 +57,8 @@ class Submission:
     upload: Upload | None
     left_out: str
     """The names of files that were handed in, but not stored."""
+    in_exam: bool
+    """The assignment was an exam when it came, whatever it is now."""
 
     @property
     def why_unclaimed(self) -> str:
@@ -105,18 +107,18 @@ class Submissions:
         corrects: int | None = None,
         deduction: float = 0,
         upload: Upload | None = None,
+        in_exam: bool = False,
     ) -> Submission:
         files, left_out = file_digests(arrival.files), ", ".join(arrival.left_out[:10])
         with self.database.transaction():
             for name, content in arrival.files.items():
                 Contents(self.database).add(files[name], content)
             added = self.database.one(
-                "INSERT INTO submissions "
-                "VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
+                f"INSERT INTO submissions VALUES (NULL{', ?' * 18}) RETURNING *",
                 *(assignment, arrival.student, owner, arrival.source, arrival.notebook),
                 *(to_json(files), arrival.problem, to_text(arrival.submitted_at)),
                 *(to_text(received_at), arrival.late, to_json(arrival.order), corrects, deduction),
-                *(arrival.doubt, to_text(arrival.saved_at), upload, left_out),
+                *(arrival.doubt, to_text(arrival.saved_at), upload, left_out, in_exam),
             )
         return _submission(added)
 
@@ -169,7 +171,8 @@ class Submissions:
         """The ids of those that are marked, but have not been searched for their slips."""
         rows = self.database.execute(
             "SELECT id FROM submissions JOIN results ON submission = id WHERE assignment = ? "
-            f"AND upload IS NOT NULL AND json_extract(assessment, '$.awaits_search') AND {_NOT_ASIDE}",
+            f"AND upload IS NOT NULL AND {_NOT_ASIDE} "
+            "AND json_extract(assessment, '$.awaits_search')",
             assignment,
         )
         return [row[0] for row in rows]
@@ -227,7 +230,7 @@ class Submissions:
         with self.database.transaction():
             sql = "UPDATE submissions SET student = ?, owner = ? WHERE id = ?"
             self.database.execute(sql, student, owner, submission)
-            for table in ("results", "runs", "evidence"):
+            for table in ("results", "runs", "evidence", "choices_marked"):
                 self.database.execute(f"DELETE FROM {table} WHERE submission = ?", submission)
 
     def _where(self, condition: str, *parameters: object) -> list[Submission]:
@@ -254,6 +257,7 @@ def _submission(row: sqlite3.Row) -> Submission:
         "received_at": from_text(row["received_at"]),
         "saved_at": from_text(row["saved_at"]),
         "late": bool(row["late"]),
+        "in_exam": bool(row["in_exam"]),
         "rank": tuple(json.loads(row["rank"])),
     }
     return Submission(**(dict(row) | decoded))
