@@ -15,6 +15,7 @@ from matplotlib.font_manager import findfont, get_font
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 
+_Agg: Any = RendererAgg  # it has no annotations
 _PLAIN = re.compile("[!-~\N{MINUS SIGN}](?:[ -~\N{MINUS SIGN}]{0,200}[!-~])?")
 _OWN_FONT = re.compile(r"mpl-data.fonts.ttf.DejaVuSans(-\w+)?\.ttf$")
 _EM = 2048
@@ -48,7 +49,8 @@ def _opened(file: str) -> Any:
 def _letter(file: str, character: str) -> _Letter:
     font = _opened(file)
     glyph = font.load_char(ord(character), _NO_HINTING)
-    return _Letter(*font.get_path(), glyph.linearHoriAdvance / 65536)
+    vertices, codes = font.get_path()
+    return _Letter(vertices, codes, glyph.linearHoriAdvance / 65536)
 
 
 @functools.cache
@@ -64,7 +66,7 @@ def _line(file: str, text: str) -> _Line:
     letters = [_letter(file, character) for character in text]
     for index, letter in enumerate(letters):
         pen += _kerning(file, text[index - 1 : index + 1]) if index else 0
-        parts.append(letter.vertices + (pen, 0))
+        parts.append(np.add(letter.vertices, (pen, 0)))
         pen += letter.advance
     vertices, codes = np.concatenate(parts), np.concatenate([each.codes for each in letters])
     heights = vertices[codes != Path.CLOSEPOLY, 1]
@@ -82,7 +84,7 @@ def _plain_line(text: str, properties: Any, is_math: object) -> _Line | None:
     return _line(file, text) if _OWN_FONT.search(file) else None
 
 
-class _Renderer(RendererAgg):
+class _Renderer(_Agg):  # type: ignore[misc]
     def _scale(self, properties: Any) -> float:
         return float(self.points_to_pixels(properties.get_size_in_points())) / _EM
 
