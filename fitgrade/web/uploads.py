@@ -45,7 +45,7 @@ class _Stoppable:
 class UploadQueue:
     """Grades each upload that has no result, oldest first, and tries our failures again.
 
-    Marks come first: the lines of slips are looked for when no upload waits.
+    Marks come first: the lines of slips are looked for when no upload waits, one at a time.
     """
 
     def __init__(self, site: Site) -> None:
@@ -58,6 +58,7 @@ class UploadQueue:
         self._unsearched: dict[int, str] = {}
         """The uploads whose slips are still to be looked for, each with its assignment."""
         self._searchable: set[str] = set()
+        self._searching: int | None = None
 
     def grade_next(self) -> bool:
         """Whether there was one to grade."""
@@ -105,14 +106,16 @@ class UploadQueue:
                 if released(assignments[name]).feedback:
                     self._searchable.add(name)
                     self._unsearched |= dict.fromkeys(submissions.unsearched_uploads(name), name)
-            for number, name in (*submissions.ungraded_uploads(), *self._unsearched.items()):
+            searches = () if self._searching in self._in_hand else self._unsearched.items()
+            for number, name in (*submissions.ungraded_uploads(), *searches):
                 assignment = assignments.get(name)
                 if assignment is None or number in self._in_hand:
                     continue
                 setback = self._setbacks.get(number)
                 if setback and setback.under is assignment and time.monotonic() < setback.until:
                     continue
-                self._unsearched.pop(number, None)
+                if self._unsearched.pop(number, None):
+                    self._searching = number
                 if submission := assignment.course.gradebook.submissions.get(number):
                     self._in_hand[number] = threading.Event()
                     return assignment, submission

@@ -13,7 +13,7 @@ from grader.marking.judging import judge_task
 from grader.marking.model import Assessment
 from grader.marking.paper import Paper
 from grader.marking.slips.program import Statement, statements_of
-from grader.marking.slips.search import Searcher
+from grader.marking.slips.search import search
 from grader.marking.slips.workings import Workings
 from grader.marking.twin import origins, twin_job
 
@@ -60,12 +60,9 @@ class Inquiry:
         unsearched = [each for each in self._judged if plan == "all" and each.awaits_search]
         notebook = _statements(paper, self.capture) if unsearched else []
         for judged in unsearched:
-            exercise, searcher = (
-                judged.task.exercise.id,
-                Searcher(Workings(paper, judged, notebook), self._job),
-            )
+            exercise, workings = judged.task.exercise.id, Workings(paper, judged, notebook)
             try:
-                found = Search(judged.sought, tuple((yield from searcher.steps())))
+                found = Search(judged.sought, tuple((yield from search(workings, self._job))))
             except Exception as error:  # the marks stand without a line, and staff are told
                 found = Search(judged.sought, fault=f"{type(error).__name__}: {error}"[:300])
             evidence = replace(evidence, searches={**evidence.searches, exercise: found})

@@ -14,7 +14,7 @@ def mass(rng):
 
 @data
 def drops(%s):
-    return {"speed": (%s.normal(13.46, 1.2, 12)).round(3)}
+    return {"speed": (%s.gamma(3, 4.4, 12)).round(3)}
 
 @answer
 def mean(drops):

@@ -150,14 +150,15 @@ def test_the_hint_is_in_the_students_language(mark):
         "gravity = {right} / 2 + 1e-9 * slope",
     ],
 )
-def test_a_notebook_cannot_use_the_search_to_try_values(mark, task, guessing):
-    """What it is told is the same, whether or not one of its guesses would pass."""
+def test_a_notebook_cannot_use_the_search_to_try_values(mark, warm_engine, task, guessing):
+    """What it is told and what is run are the same, whether or not a guess would pass."""
 
     def told(guess):
-        slip = mark(("gravity = 4 * np.pi**2 / slope", guessing.format(right=guess)))[
-            "gravity"
-        ].slip
-        return slip and (slip.line, slip.hint)
+        engine, work = Counting(warm_engine), guessing.format(right=guess)
+        slip = mark(("gravity = 4 * np.pi**2 / slope", work), engine=engine)["gravity"].slip
+        return slip and (slip.line, slip.hint), [
+            len(c.arguments) for j in engine.jobs for c in j.calls
+        ]
 
     right = task.solve()["gravity"]
     assert told(f"{right:.5f}") == told(f"{1.37 * right:.5f}")
@@ -167,8 +168,8 @@ def test_the_search_is_bounded_by_a_count_and_sends_no_right_value(mark, warm_en
     engine = Counting(warm_engine)
     mark(("np.sqrt(squares", "7.13 + np.tanh(squares"), engine=engine)
     searches = [job for job in engine.jobs if job.calls]
-    assert [len(job.calls[0].arguments) - 1 for job in searches[:2]] == list(WAVES[:2])
-    assert len(searches) <= 2 * len(WAVES)
+    assert [len(job.calls[0].arguments) - 1 for job in searches[:4]] == [80, 80, 420, 420]
+    assert sum(len(job.calls[0].arguments) - 1 for job in searches[4:]) <= WAVES[-1]
     assert f"{task.solve()['scatter']:.6f}"[:-1] not in str(engine.jobs)
 
 

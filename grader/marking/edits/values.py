@@ -121,12 +121,11 @@ def _are_alike(one: str, other: str) -> bool:
 def other_orders(spot: Spot) -> Iterator[Edit]:
     node = spot.node
     if isinstance(node, ast.Tuple | ast.List) and len(node.elts) <= 6:
-        rarity = 2.3 if isinstance(node.ctx, ast.Store) else 2.5
         for one, other in itertools.combinations(node.elts, 2):
-            yield spot.swapped(one, other, "order", rarity)
+            yield spot.swapped(one, other, "order", 2.5)
         if len(node.elts) > 3:
             backwards = ", ".join(map(spot.text, reversed(node.elts)))
-            yield spot.becomes(f"[{backwards}]", "order", rarity)
+            yield spot.becomes(f"[{backwards}]", "order", 2.5)
     elif isinstance(node, ast.Call) and len(node.args) <= 6:
         for one, other in itertools.combinations(node.args, 2):
             yield spot.swapped(one, other, "order", 2.2)

@@ -2,13 +2,13 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from generator.handout import answer_marker
 from grader.marking.edits.model import called
 from grader.marking.evidence import Mend
-from grader.marking.merged import parsed
+from grader.marking.merged import assigned_in, parsed
 from grader.marking.slips.program import Statement
 from grader.marking.slips.workings import Workings
 
@@ -62,22 +62,14 @@ def _suspect_lines(workings: Workings, name: str) -> set[Place]:
     computing = [(cell, node) for cell, node in simple if _computes(node, workings.functions)]
     if not computing and any(each.reads & workings.functions for each in suspects):
         return set()  # the slip may be in a function that works for other arguments
-    is_searched = not workings.judged.is_count(name)
-    return {
-        (cell, node.lineno) for cell, node in (computing if computing and is_searched else simple)
-    }
+    if workings.judged.is_count(name):  # no edit was tried in the lines that set it
+        computing += [(cell, node) for cell, node in simple if name in assigned_in(node)]
+    return {(cell, node.lineno) for cell, node in computing or simple}
 
 
-def passes_on_a_suspect(workings: Workings, statement: Statement, names: Iterable[str]) -> bool:
-    """Whether a statement only hands on what a doubted one computes, where the slip is likelier."""
-
-    def computes(each: Statement) -> bool:
-        return any(_computes(node, workings.functions) for node in _simple_statements(each))
-
-    suspects = (each for name in names for each in workings.suspects(name))
-    inputs = (each for each in suspects if each is not statement and each.sets & statement.reads)
-    is_unpacking = len(statement.binds) > 1
-    return not (is_unpacking or computes(statement)) and any(map(computes, inputs))
+def only_passes_on(workings: Workings, statement: Statement) -> bool:
+    """Whether it computes nothing itself."""
+    return not any(_computes(node, workings.functions) for node in _simple_statements(statement))
 
 
 def _simple_statements(statement: Statement) -> Iterator[ast.stmt]:

@@ -1,227 +1,68 @@
-"""The search for the edits that put an exercise's answers right."""
+"""The search for the edits that put an exercise's answers right.
 
-import math
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+A notebook can see which trials are run, and signal that by its timing. So no job depends on a
+trial that only came near: it could be one of a list of guesses.
+"""
 
-from generator.plain import Plain, numbers_in
+from collections.abc import Generator, Sequence
+
+from generator.plain import numbers_in
 from grader.execution.model import Execution, Job
-from grader.limits import exempt, optional
+from grader.limits import optional
 from grader.marking.evidence import Mend, Request
-from grader.marking.slips.elimination import passes_on_a_suspect, with_those_left
-from grader.marking.slips.sound_values import SoundValues, is_round
-from grader.marking.slips.targets import EXACT, NEAR, TIGHT, Targets, is_short
-from grader.marking.slips.trials import (
-    Outcome,
-    Trial,
-    mend_by,
-    outcomes,
-    surcharges,
-    trials_for,
-    trials_job,
-)
+from grader.marking.slips.elimination import with_those_left
+from grader.marking.slips.hits import Hits
+from grader.marking.slips.trials import Trial, ran_out_of_time, trials_for, trials_job
 from grader.marking.slips.workings import Workings
 
 WAVES = (80, 420, 1500)
-"""How many edits are tried in each job. The next one runs only if an answer is still in doubt."""
-MOST_ON_THE_TWIN = 12
-_TYPICAL = 3.5
-"""The rarity up to which an edit is believed though it comes only near."""
-_MOST_NUMBERS = 300_000
-"""In the results of one job."""
+"""How many edits are tried in each job. The last are not tried on the twin."""
+_MOST_NUMBERS, _MOST_CHARACTERS = 300_000, 1_000_000
+"""In the results of one job, and in its edited statements."""
+_CLEARED = 2.5
+"""Added to the rarity of an edit in a statement that is not in doubt."""
 
 
-@dataclass
-class _Hit:
-    """A trial that puts some answers right on the student's data, and spoils none."""
+def search(workings: Workings, first: Job) -> Generator[Request, Execution, list[Mend]]:
+    """Yields each job that it needs, and returns the lines that it found.
 
-    trial: Trial
-    gaps: dict[str, float]
-    proven: set[str]
-    """Those of them that cannot be a lucky guess."""
-    made_sound: int
-    """How many variables it gives a sound value, less how many lose theirs."""
-    is_convincing: bool
-    """If not, it may only cancel a slip elsewhere, or come near by chance."""
-
-
-@dataclass
-class Searcher:
-    workings: Workings
-    first: Job
-    """That of the notebook's first run."""
-    _hits: list[_Hit] = field(default_factory=list)
-    _tried: set[object] = field(default_factory=set)
-
-    def steps(self) -> Generator[Request, Execution, list[Mend]]:
-        """Yields each job that it needs, and returns the lines that it found."""
-        workings, task = self.workings, self.workings.judged.task
-        for number, most in enumerate(WAVES):
-            if not (wave := self._likeliest(most)):
-                break
-            label = f"edits {number} of {task.exercise.id}"
-            run = yield Request(label, trials_job(workings, self.first, task, wave))
-            if not self._note_hits(wave, run):
-                break
-            if doubtful := self._worth_proving(wave):
-                twin, trials = workings.paper.twin(task.exercise.id), [h.trial for h in doubtful]
-                job = trials_job(workings, self.first, twin, trials)
-                self._prove(doubtful, (yield Request(f"{label} on the twin", job)))
-            self._tried.update((statement, edit[:3]) for statement, edit in wave)
-            if (run.returns[0] or [None])[-1] == {"raised": "CellTimeout"}:
-                break
-        return self._mends()
-
-    @cached_property
-    def _sought(self) -> list[str]:
-        """Counts are not searched: a few tries would find them."""
-        judged = self.workings.judged
-        return [n for n in judged.off if n in judged.numbers and not judged.is_count(n)]
-
-    @cached_property
-    def _targets(self) -> Targets:
-        return Targets.of(self.workings.judged.truth, self.workings.judged.submitted)
-
-    @cached_property
-    def _sound(self) -> SoundValues:
-        return SoundValues(self.workings.judged.task, map(float, self.workings.stated_numbers))
-
-    @optional("search", instead=lambda *_: [])
-    def _likeliest(self, most: int) -> list[Trial]:
-        settled = {name for each in self._hits if each.is_convincing for name in each.proven}
-        left = [name for name in self._sought if name not in settled]
-        is_one_slip = any(h.is_convincing and h.proven >= settled for h in self._hits)
-        if not is_one_slip and most < WAVES[-1]:  # one rarer edit may do for several
-            left = self._sought
-        added, submitted = surcharges(self.workings, left), self.workings.judged.submitted
-        size = sum(1 for name in self._sought for _ in numbers_in(submitted[name]))
-        trials = trials_for(self.workings, left)
-        useful = [each for each in trials if (each.statement, each.edit[:3]) not in self._tried]
-        useful.sort(key=lambda each: each.edit.rarity + added[each.statement])
-        return useful[: min(most, _MOST_NUMBERS // (1 + size))]
-
-    @optional("search", instead=lambda *_: False)
-    def _note_hits(self, wave: Sequence[Trial], run: Execution) -> bool:
-        """Returns whether the run tells anything: our list of statements may lack one."""
-        judged, targets = self.workings.judged, self._targets
-        unedited, *edited = outcomes(self.workings, run)
-        before = unedited.answers
-        sought = [
-            name
-            for name in self._sought
-            if name in before and targets.gap(name, before[name]) > 1
-            if judged.kind(name).name == "function"
-            or _is_same(before[name], judged.submitted[name])
-        ]
-        if not sought:
-            return False
-        correct = (name for name in judged.accepted if judged.judgements[name].verdict == "correct")
-        right = {n: gap for n in correct if (gap := targets.gap(n, before.get(n))) <= 1}
-        self._learn(unedited, right)
-        for trial, outcome in zip(wave, edited, strict=False):
-            new = {name: it for name, it in outcome.answers.items() if it != before.get(name)}
-            gaps = {name: targets.gap(name, new[name]) for name in sought if name in new}
-            most = NEAR if trial.edit.rarity <= _TYPICAL else TIGHT
-            near = {name: gap for name, gap in gaps.items() if gap <= most or gap == NEAR}
-            if near and all(targets.gap(name, new[name]) <= 1 for name in right if name in new):
-                self._hits.append(self._hit(trial, outcome, near))
-        return True
-
-    def _learn(self, unedited: Outcome, right: Mapping[str, float]) -> None:
-        """Note what the unedited run shows of the student's variables."""
-        workings, values = self.workings, unedited.fingerprints
-        wrong = [it for value, it in values.items() if value.name in self._sought]
-        workings.sound.update(
-            value for value, it in values.items() if it in self._sound and not _is_among(it, wrong)
-        )
-        workings.sizes.update(unedited.sizes)
-        workings.loose.update(name for name, gap in right.items() if not _is_tight(gap))
-
-    def _hit(self, trial: Trial, outcome: Outcome, gaps: dict[str, float]) -> _Hit:
-        exact = {n for n, gap in gaps.items() if gap <= EXACT and not is_short(outcome.answers[n])}
-        answers = [it for value, it in outcome.fingerprints.items() if value.name in gaps]
-        changes = [
-            (fingerprint in self._sound) - (value in self.workings.sound)
-            for value, fingerprint in outcome.fingerprints.items()
-            if value.name not in self.workings.sources
-            if value in self.workings.sound or _is_telling(fingerprint, answers)
-        ]
-        is_convincing = all(map(_is_tight, gaps.values())) and -1 not in changes
-        if trial.edit.kind != "name" and passes_on_a_suspect(self.workings, trial.statement, gaps):
-            is_convincing = False
-        return _Hit(trial, gaps, exact, sum(changes), is_convincing)
-
-    def _ranked(self) -> list[_Hit]:
-        added = surcharges(self.workings, self._sought)
-
-        def doubt(hit: _Hit) -> float:
-            rarity = hit.trial.edit.rarity + added[hit.trial.statement]
-            return rarity - 2 * max(-2, min(hit.made_sound, 2)) + 3 * (not hit.is_convincing)
-
-        return sorted(self._hits, key=doubt)
-
-    def _worth_proving(self, wave: Sequence[Trial]) -> list[_Hit]:
-        """This wave's unproven hits, unless a likelier one has proven all their answers."""
-        chosen: list[_Hit] = []
-        better: list[set[str]] = []
-        tried = set(wave)
-        for hit in self._ranked():
-            better.append(hit.proven)
-            if hit.trial in tried and not any(each.issuperset(hit.gaps) for each in better):
-                chosen.append(hit)
-        return chosen[:MOST_ON_THE_TWIN]
-
-    @optional("search", instead=lambda *_: None)
-    def _prove(self, hits: Sequence[_Hit], run: Execution) -> None:
-        """An answer is proven if it is right on the twin too, where the right value is another."""
-        judged = self.workings.judged
-        with exempt():
-            truth = self.workings.paper.twin(judged.task.exercise.id).solve()
-        unedited, *edited = outcomes(self.workings, run)
-        targets = Targets.of(truth, unedited.answers)
-        for hit, outcome in zip(hits, edited, strict=False):
-            for name in hit.gaps:
-                plain = outcome.answers.get(name)
-                if (
-                    targets.gap(name, plain) <= NEAR
-                    and 2 < self._targets.gap(name, plain) < math.inf
-                ):
-                    hit.proven.add(name)
-
-    @optional("search", instead=lambda *_: [])
-    def _mends(self) -> list[Mend]:
-        return with_those_left(self.workings, list(self._fewest_mends()))
-
-    def _fewest_mends(self) -> Iterator[Mend]:
-        """The edit that mends the most answers, the likeliest of such, and so on for the rest."""
-        ranked, left = self._ranked(), set(self._sought)
-        while (
-            ranked and (best := max(ranked, key=lambda each: len(each.proven & left))).proven & left
-        ):
-            names = [name for name in self._sought if name in best.proven & left]
-            yield mend_by(self.workings, best.trial, names)
-            left -= best.proven
+    ``first`` is the job of the notebook's first run.
+    """
+    task, hits = workings.judged.task, Hits(workings)
+    tried: set[object] = set()
+    for number, most in enumerate(WAVES):
+        is_last = number == len(WAVES) - 1
+        names = hits.unsettled() if is_last or hits.is_one_slip() else workings.sought
+        if not (wave := _likeliest(workings, names, tried, most)):
+            break
+        tried.update((statement, edit[:3]) for statement, edit in wave)
+        label = f"edits {number} of {task.exercise.id}"
+        run = yield Request(label, trials_job(workings, first, task, wave))
+        if not hits.note(wave, run):
+            break
+        if hits.unsettled() and not is_last and not ran_out_of_time(run):
+            twin = trials_job(workings, first, workings.paper.twin(task.exercise.id), wave)
+            hits.prove(wave, (yield Request(f"{label} on the twin", twin)))
+        if ran_out_of_time(run):
+            break
+    return _mends(workings, hits)
 
 
-def _is_tight(gap: float) -> bool:
-    return gap <= TIGHT or gap == NEAR
+@optional("search", instead=lambda *_: [])
+def _likeliest(
+    workings: Workings, names: Sequence[str], tried: set[object], most: int
+) -> list[Trial]:
+    """The edits to try next, in the statements behind these answers."""
+    doubted = {each for name in names for each in workings.suspects(name)}
+    trials = [t for t in trials_for(workings, names) if (t.statement, t.edit[:3]) not in tried]
+    trials.sort(key=lambda t: t.rarity(workings) + _CLEARED * (t.statement not in doubted))
+    numbers = sum(
+        1 for name in workings.sought for _ in numbers_in(workings.judged.submitted[name])
+    )
+    longest = max((len(each.statement.source) for each in trials[:most]), default=1)
+    return trials[: min(most, _MOST_NUMBERS // (1 + numbers), _MOST_CHARACTERS // longest)]
 
 
-def _is_among(number: Plain, others: Sequence[Plain]) -> bool:
-    """Whether one of the others is this number, or a rounding of it."""
-    numbers = (each for each in others if isinstance(each, float))
-    return any(math.isclose(number, each, rel_tol=1e-3) for each in numbers)
-
-
-def _is_telling(fingerprint: Plain, answers: Sequence[Plain]) -> bool:
-    """A round number is sound by chance, and so is a step that only repeats the answer."""
-    is_number = isinstance(fingerprint, float)
-    return is_number and not is_round(fingerprint) and not _is_among(fingerprint, answers)
-
-
-def _is_same(one: Plain, other: Plain) -> bool:
-    def rounded(plain: Plain) -> list[str]:
-        return [f"{each:.7g}" for each in numbers_in(plain)]
-
-    return rounded(one) == rounded(other)
+@optional("search", instead=lambda *_: [])
+def _mends(workings: Workings, hits: Hits) -> list[Mend]:
+    return with_those_left(workings, list(hits.fewest_mends()))

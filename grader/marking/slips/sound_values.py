@@ -29,7 +29,12 @@ class SoundValues:
     def __init__(self, task: Task, stated: Iterable[float]) -> None:
         with exempt():
             computed = {each for value in _computed(task) for each in _fingerprints(value)}
-        columns = [column for table in task.variant.data.values() for column in table.values()]
+        columns = [
+            column for table in task.variant.data.values() for column in table.values() if column
+        ]
+        # A sum of the squares of raw data is a slip as often as a step.
+        numeric = (each for each in columns if not isinstance(each[0], str))
+        computed -= {float((np.array(each, dtype=float) ** 2).sum()) for each in numeric}
         self._sorted = sorted(
             {
                 *(each for each in computed if math.isfinite(each) and not is_round(each)),
@@ -80,8 +85,7 @@ def _fingerprints(value: Any, depth: int = 0) -> Iterator[float]:
     if (own := fingerprint(value)) is not None:
         yield own
     if isinstance(value, np.ndarray) and value.dtype.kind == "f" and value.ndim and value.size:
-        # The data are read-only, and a sum of their squares is a slip as often as a step.
-        sums = (value.sum(), value.mean(), *[(value**2).sum()] * value.flags.writeable)
+        sums = (value.sum(), value.mean(), (value**2).sum())
         yield from map(float, sums if own else ())
         parts = list(value) if len(value) <= _FEW else []
     elif isinstance(value, list | tuple):

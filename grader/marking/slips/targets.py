@@ -47,6 +47,10 @@ class Targets:
         return NEAR if TIGHT < gap <= 1 and is_short(plain) else gap
 
 
+def is_tight(gap: float) -> bool:
+    return gap <= TIGHT or gap == NEAR
+
+
 def is_short(plain: Plain) -> bool:
     """Whether it has so few figures that it is rounded, or could be guessed."""
     return all(map(is_round, numbers_in(plain)))

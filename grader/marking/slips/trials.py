@@ -15,17 +15,19 @@ from grader.marking.evidence import Mend
 from grader.marking.slips.program import Statement, Value
 from grader.marking.slips.workings import LONGEST_LINE, Workings
 
-SECONDS = 10
-"""For one job. It only ends the search of code that is slow to run."""
-_CLEARED = 2.5
-"""Added to the rarity of an edit in a statement that is not in doubt."""
-_FURTHER = 0.02
-"""And this for each statement between it and the answer."""
+_TRIAL_SECONDS, _JOB_SECONDS = 2, 6
+"""They only end the search of code that is slow to run."""
+_LONGEST_STATEMENT = 3000
+"""In characters. A longer one is not edited."""
 
 
 class Trial(NamedTuple):
     statement: Statement
     edit: Edit
+
+    def rarity(self, workings: Workings) -> float:
+        """The edit's, and a little more for each statement between it and an answer."""
+        return self.edit.rarity + 0.02 * workings.distances[self.statement]
 
 
 class Outcome(NamedTuple):
@@ -41,18 +43,9 @@ def trials_for(workings: Workings, names: Collection[str]) -> list[Trial]:
     return [
         Trial(each, edit)
         for each in statements
+        if len(each.source) <= _LONGEST_STATEMENT
         for edit in edits_of(each.source, workings.vocabulary(each))
     ]
-
-
-def surcharges(workings: Workings, names: Collection[str]) -> dict[Statement, float]:
-    """For each statement behind these answers, what its place adds to the rarity of its edits."""
-    doubted = {each for name in names for each in workings.suspects(name)}
-    return {
-        each: _CLEARED * (each not in doubted) + _FURTHER * distance
-        for name in reversed(list(names))
-        for distance, each in enumerate(workings.editable(name))
-    }
 
 
 def mend_by(workings: Workings, trial: Trial, answers: Sequence[str]) -> Mend:
@@ -75,10 +68,14 @@ def trials_job(workings: Workings, first: Job, task: Task, trials: Sequence[Tria
         cells={0: f"trial = __fitgrade__.trials({plan!r})"},
         files={**first.files, **files},
         calls=(Call("trial", 0, ((), *edits)),),
-        limits=replace(first.limits, notebook_seconds=min(SECONDS, first.limits.notebook_seconds)),
+        limits=replace(first.limits, cell_seconds=_TRIAL_SECONDS, notebook_seconds=_JOB_SECONDS),
         cell_files={0: tuple(files)},
         seed=first.random_seed,
     )
+
+
+def ran_out_of_time(run: Execution) -> bool:
+    return (run.returns[0] or [None])[-1] == {"raised": "CellTimeout"}
 
 
 def outcomes(workings: Workings, run: Execution) -> list[Outcome]:

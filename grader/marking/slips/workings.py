@@ -30,6 +30,20 @@ class Workings:
     """As in `Vocabulary`, once a run has shown them."""
     loose: set[str] = field(default_factory=set)
     """The correct answers that are not quite the right value, and so clear nothing."""
+    unpinned: set[Statement] = field(default_factory=set)
+    """Those that can be edited with no effect on the correct answers that rest on them."""
+
+    @cached_property
+    def sought(self) -> list[str]:
+        """The answers for which edits are tried. A few tries would find a count."""
+        judged = self.judged
+        return [n for n in judged.off if n in judged.numbers and not judged.is_count(n)]
+
+    @cached_property
+    def distances(self) -> Mapping[Statement, int]:
+        """How many of the student's statements lie between each and the first answer it feeds."""
+        found = (enumerate(self.editable(name)) for name in reversed(self.sought))
+        return {statement: distance for each in found for distance, statement in each}
 
     def line(self, cell: int, line: int) -> str:
         return self.paper.code[cell].split("\n")[line - 1].strip()[:LONGEST_LINE]
@@ -49,7 +63,7 @@ class Workings:
             each
             for each in self.notebook
             if topics[each.cell] == self.judged.task.exercise.id and each.cell <= last
-            if not each.draws
+            if each.sets and not each.draws
         )
         return with_needs(self.notebook, [*used, *beside])
 
@@ -81,12 +95,15 @@ class Workings:
         """What right answers rest on, and what carried ones do but no wrong one."""
         judged = self.judged
         doubted = {each for name in judged.off for each in self.sources.get(name, ())}
+        correct = (name for name in judged.accepted if judged.judgements[name].verdict == "correct")
+        # One that is right though it follows from a wrong one is not sensitive enough.
+        upstream = judged.task.exercise.upstream
+        firm = {name for name in correct if upstream[name].isdisjoint(judged.off)} - self.loose
         return {
             each
             for name in judged.accepted
             for each in self.sources[name]
-            if each not in doubted
-            or (judged.judgements[name].verdict == "correct" and name not in self.loose)
+            if each not in doubted or (name in firm and each.statement not in self.unpinned)
         }
 
     def _own(self, values: Sequence[Value]) -> list[Statement]:
