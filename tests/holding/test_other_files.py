@@ -21,6 +21,7 @@ def caught(read):
 MISSED = [
     caught('float(open("/home/ann/data/sides.csv").read().split()[1])'),
     caught(r'np.loadtxt(r"C:\Users\ann\mine.csv", skiprows=1)'),
+    caught(r'np.loadtxt("data\new.csv", skiprows=1)'),
     caught('pd.read_csv(Path("data") / "sides.csv").a[0]'),
     'a = 1.0\nif Path("/Users/ann/mine.csv").is_file():\n    a = np.loadtxt("/Users/ann/mine.csv")',
     "a = 1.0\n" + LOOP,
@@ -74,6 +75,7 @@ def test_what_went_alike_for_its_author_is_graded(lab, work, score):
     "work",
     [
         'if not os.path.exists("figs"):\n    os.makedirs("figs")\n',
+        'from astropy.io import ascii\nascii.read("x y\\n1 1.47\\n2 1.26")\n',
         'os.makedirs("out/figs", exist_ok=True)\npd.DataFrame([1]).to_csv("out/t.csv")\n',
         'import matplotlib.pyplot as plt\nplt.style.use("gone")\nplt.savefig("p.png")\n',
         "%cd /content/drive/MyDrive/hw1\nimport shutil\nshutil.copy('sides.csv', 'copy.csv')\n",

@@ -30,6 +30,8 @@ _DRIVE_LITERAL = re.compile(r"""(?<![\w"'\\])([fF]?)(["'])([A-Za-z]:\\[^"'\n]*)\
 _ESCAPES = str.maketrans(
     {"\\": "/", "\a": "/a", "\b": "/b", "\f": "/f", "\n": "/n", "\r": "/r", "\t": "/t", "\v": "/v"}
 )
+_ONE_NAME = re.compile(r"[^\n]*(?:\n[^\W\d][^\n,;]*){1,3}\.[A-Za-z]\w{0,4}")
+"""Such as ``data\\new.csv``, in which Python has read a line break."""
 _COPY_NUMBER = re.compile(r" ?\(\d+\)(?=\.\w+$)")
 
 _COLAB = re.compile(r"/content(?!/+g?drive(?:/|$))(?=/|$)")
@@ -182,7 +184,9 @@ def to_read(path: str) -> str | None:
 
 def note_absent(path: str) -> None:
     """Record that the notebook was told of no such path: on its author's machine there may be."""
-    if intentions.is_asked_for(path):
+    # A reader that takes a file's name or its text, as Astropy's does, tries the text as a name.
+    is_text = "\n" in path and not _ONE_NAME.fullmatch(path)
+    if not is_text and intentions.is_asked_for(path):
         note("absent", path)
 
 
