@@ -157,10 +157,11 @@ def class_of_twelve(tmp_path):
 
 
 def state(root):
-    """The whole gradebook and every page, less the time at which the work was taken in."""
+    """The whole gradebook and every page, less the times at which work came and was marked."""
     with closing(sqlite3.connect(root / "gradebook.sqlite")) as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         database.execute("UPDATE submissions SET received_at = ''")
+        database.execute("UPDATE choices_marked SET at = ''")
         rows = sorted(database.iterdump())
     return rows, {path.name: path.read_bytes() for path in root.glob("feedback/hw1/*.html")}
 
