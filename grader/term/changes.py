@@ -82,7 +82,7 @@ def grade_text(grade: Grade) -> str:
         return f"{grade.score:g} / {grade.max_score:g}"
     if grade.score_so_far is not None:
         return f"{grade.status} ({grade.score_so_far:g} / {grade.max_score:g} so far)"
-    return grade.status
+    return "not graded yet" if grade.status == "failed" else grade.status
 
 
 def mark_text(mark: Mark | None) -> str:

@@ -181,10 +181,13 @@ def _print_standing(assignment: "Assignment", grade: "Grade", chosen: "Attempt |
     if grade.due:
         say(f"Due {assignment.course.clock(grade.due)}")
     for each in grade.attempts:
+        states = {
+            "graded": f"{each.score:g} points",
+            "waiting": "not graded yet",
+            "failed": f"could not be graded. {each.problem}",
+        }
         facts = [
-            f"{each.score:g} points"
-            if each.status == "graded"
-            else f"{each.status} {each.problem}",
+            states.get(each.status, f"{each.status} {each.problem}"),
             each.original.source,
             each.submitted_at and assignment.course.clock(each.submitted_at),
             each.days_late and f"days late: {each.days_late}, −{100 * each.penalty:g}%",
@@ -194,6 +197,8 @@ def _print_standing(assignment: "Assignment", grade: "Grade", chosen: "Attempt |
             each is chosen and len(grade.attempts) > 1 and "shown below",
         ]
         say(f"Attempt {each.number}: {'; '.join(str(fact).strip() for fact in facts if fact)}")
+    if any(each.status == "waiting" and not each.set_aside for each in grade.attempts):
+        say(f"To grade it, run `fitgrade grade {assignment.name}`.")
     if grade.comment:
         say(f"Comment: {grade.comment}")
     if grade.flags:
