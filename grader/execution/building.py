@@ -1,10 +1,12 @@
 """Building an environment with uv. Only a command of the staff's comes here."""
 
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
@@ -40,15 +42,21 @@ class Wanted:
 
 
 def build(name: str, wanted: Wanted) -> Environment:
-    """What is wanted, and the grader's libraries, at its own versions wherever they fit."""
+    """What is wanted, and the grader's libraries, at its own versions wherever they fit.
+
+    The grader's other packages are borrowed, so that those from no index can be imported too.
+    """
     is_own = wanted.python in (None, series(own_versions()["python"]))
     interpreter = sys.executable if is_own else str(wanted.python)
     with tempfile.TemporaryDirectory(prefix="fitgrade-") as scratch:
         version = _version_of(interpreter, Path(scratch))
         pins = _pins(wanted, Path(scratch))
+        if version != series(own_versions()["python"]):
+            pins = _with_compiled(wanted, pins, Path(scratch))
     environment = Environment(name, f"# python {version}\n{pins}")
     if not environment.is_built:
         _install(environment, interpreter)
+    environment.borrow_the_rest()
     return environment
 
 
@@ -85,7 +93,30 @@ def _version_of(interpreter: str, scratch: Path) -> str:
     return series(version)
 
 
-def _pins(wanted: Wanted, scratch: Path) -> str:
+def _with_compiled(wanted: Wanted, pins: str, scratch: Path) -> str:
+    """The pins, with what another Python cannot borrow, as far as there are wheels that fit."""
+    names = sorted(name for name in _compiled() if f"\n{name}==" not in f"\n{pins}")
+    with suppress(UserError):
+        return _pins(wanted, scratch, names)
+    fitting: list[str] = []
+    for name in names:
+        with suppress(UserError):
+            pins = _pins(wanted, scratch, [*fitting, name])
+            fitting.append(name)
+    return pins
+
+
+def _compiled() -> set[str]:
+    """The grader's packages that came from an index, and were built for its Python alone."""
+    return {
+        canonicalize_name(each.name)
+        for each in metadata.distributions()
+        if re.search(r"(?m)^Tag: cp\d+-cp", each.read_text("WHEEL") or "")
+        if each.read_text("direct_url.json") is None
+    }
+
+
+def _pins(wanted: Wanted, scratch: Path, compiled: Sequence[str] = ()) -> str:
     libraries = [name for name in own_versions() if name != "python"]
     installed, earlier = _installed(), wanted.earlier or Environment("", "")
     kept = dict(line.split("==", 1) for line in earlier.pins.splitlines() if "==" in line)
@@ -105,7 +136,8 @@ def _pins(wanted: Wanted, scratch: Path) -> str:
             overrides,
         ),
         *("--python", scratch / "probe", "--output-file", pins, *_WHEELS_ONLY),
-        given="\n".join([*wanted.lines, *additions(earlier), *libraries, *_RUNNERS, ""]),
+        *(f"--only-binary={name}" for name in compiled),
+        given="\n".join([*wanted.lines, *additions(earlier), *libraries, *compiled, *_RUNNERS, ""]),
     )
     return pins.read_text("utf-8")
 

@@ -10,15 +10,27 @@ from functools import cached_property
 from importlib.machinery import PathFinder
 from pathlib import Path
 
+from generator.files import write_whole
 from generator.versions import Versions, installed_in
 
 _PYTHON = re.compile(r"^# python (\S+)", re.MULTILINE)
+LENT = "FITGRADE_PACKAGES"
+"""The variable that names the grader's own package folders to an environment's Python."""
 
 
 def cache_folder() -> Path:
     """For what takes long to make, and can be made again."""
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     return Path(cache, "fitgrade")
+
+
+def own_package_folders() -> list[str]:
+    return [entry for entry in sys.path if entry.endswith("-packages")]
+
+
+def lent_packages() -> dict[str, str]:
+    """The variable by which an environment finds what only the grader has."""
+    return {LENT: os.pathsep.join(own_package_folders())}
 
 
 def is_installed(module: str, folders: Sequence[str] | None = None) -> bool:
@@ -28,7 +40,7 @@ def is_installed(module: str, folders: Sequence[str] | None = None) -> bool:
     """
     name = module.partition(".")[0]
     if folders is None:
-        folders = [entry for entry in sys.path if entry.endswith("-packages")]
+        folders = own_package_folders()
     is_possible = name.isidentifier() and name not in ("fitgrade", "generator", "grader")
     return is_possible and PathFinder.find_spec(name, folders) is not None
 
@@ -63,7 +75,16 @@ class Environment:
         return installed_in(self._package_folders, self.python_version or "")
 
     def has(self, module: str) -> bool:
-        return is_installed(module, self._package_folders)
+        return is_installed(module, [*self._package_folders, *own_package_folders()])
+
+    def borrow_the_rest(self) -> None:
+        """Let its Python import, after its own packages, those of whichever grader starts it."""
+        line = (
+            f"import os, sys; sys.path += [each for each in os.environ.get({LENT!r}, '')"
+            ".split(os.pathsep) if each]\n"
+        )
+        for folder in self._package_folders:
+            write_whole(Path(folder, "fitgrade-lent.pth"), line)
 
     @property
     def _package_folders(self) -> list[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from generator.versions import Versions, own_versions
 from grader.execution.children import Spawner, WarmParent
-from grader.execution.environment import Environment
+from grader.execution.environment import Environment, lent_packages
 from grader.execution.launching import calling_main
 from grader.execution.model import EngineError, EngineName, Isolation
 from grader.execution.sandbox import SandboxPlan
@@ -95,6 +95,7 @@ def _plan_for(environment: Environment, own: SandboxPlan) -> SandboxPlan:
     finished = subprocess.run(
         [environment.python, "-I", "-X", "utf8", "-c", code],
         cwd=os.sep,
+        env=os.environ | lent_packages(),
         capture_output=True,
         encoding="utf-8",
     )

@@ -6,7 +6,7 @@ import site
 import sys
 from pathlib import Path
 
-from grader.execution.environment import cache_folder
+from grader.execution.environment import LENT, cache_folder, lent_packages
 
 PACKAGE = "_fitgrade"
 ROOT = Path(__file__).parents[2]
@@ -19,6 +19,7 @@ _KEPT = (
     "SYSTEMROOT",
     "COMSPEC",
     "PATHEXT",
+    LENT,
 )
 _THREAD_COUNTS = (
     "OMP_NUM_THREADS",
@@ -54,6 +55,7 @@ def variables_for(python: str) -> dict[str, str]:
     variables = {name: os.environ[name] for name in _KEPT if name in os.environ}
     if python != sys.executable:
         variables = {name: each for name, each in variables.items() if "PYTHON" not in name}
+        variables |= lent_packages()
     elif site.ENABLE_USER_SITE:
         variables["PYTHONUSERBASE"] = site.getuserbase()
     # On Windows, libraries find their DLLs through PATH.

@@ -8,6 +8,7 @@ from generator.errors import UserError
 from generator.files import write_whole
 from generator.versions import (
     LIBRARIES,
+    Versions,
     differing,
     listed,
     names_a_library,
@@ -111,10 +112,11 @@ def _advice(held: Assessment, built: Sequence[Environment]) -> str:
         return f"needs {', '.join(lacking)}. List what you trust in a file: {add} NAME -r FILE"
     is_named = names_a_library(theirs)
     for each in built if is_named else ():
-        if all(map(each.has, absent)) and not differing(theirs, each.versions):
+        if all(map(each.has, absent)) and _fits(theirs, each):
             return (
-                f"fits {each.name}. To run it there: {add} {each.name}. If it stays held, look at "
-                "it, then `fitgrade mark` or `fitgrade settle`"
+                f"fits {each.name}, and did no better there. Look at it with `fitgrade show`, then "
+                "`fitgrade mark` or `fitgrade settle`. Only if it was graded on a machine that "
+                f"lacks {each.name}: {add} {each.name}"
             )
     if is_named:
         return f"used {listed(theirs)}: {add} NAME --like STUDENT"
@@ -124,3 +126,12 @@ def _advice(held: Assessment, built: Sequence[Environment]) -> str:
     if not any(each.name == "previous" for each in built):
         return f"names no library's version. Try: {add} previous"
     return f"names no library's version. Ask for them, and list them in a file: {add} NAME -r FILE"
+
+
+def _fits(theirs: Versions, environment: Environment) -> bool:
+    """Whether `like` could build none that is nearer. It takes no Python older than ours."""
+    python = max(theirs["python"], own_versions()["python"], key=numbers)
+    return not all(
+        differing({**theirs, "python": each}, environment.versions)
+        for each in (theirs["python"], python)
+    )
