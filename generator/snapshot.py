@@ -36,25 +36,34 @@ class Snapshot:
     def has_seen(self, source: str) -> bool:
         return zlib.crc32("".join(source.split()).encode(errors="replace")) in self.ran
 
+    @property
+    def lists_every_run(self) -> bool:
+        return 0 < len(self.ran) < _MOST_RUNS
+
     def agrees(self, other: "Snapshot", name: str) -> bool | None:
         """Whether both have the same value for an answer; ``None`` if too little was kept."""
         if name not in self.values or name not in other.values:
             return None
         texts = self.values[name], other.values[name]
-        one, two = map(_TOKEN.findall, texts)
+        one, two = map(numbers_in, texts)
         if is_cut := _LONGEST_VALUE in map(len, texts):  # perhaps within a number
             kept = min(len(one), len(two)) - 1
             one, two = one[:kept], two[:kept]
         is_numbers = one and len(one) == len(two)
-        if not (all(map(_is_alike, one, two)) if is_numbers else texts[0] == texts[1]):
+        if not (all(map(is_alike, one, two)) if is_numbers else texts[0] == texts[1]):
             return False
         return None if is_cut or "..." in texts[0] else True
 
 
-def _is_alike(one: str, two: str) -> bool:
+def numbers_in(text: str) -> list[str]:
+    """Each number or truth value, as it is written."""
+    return _TOKEN.findall(text)
+
+
+def is_alike(one: str, two: str, within: float = _ALIKE) -> bool:
     if one == two or not {one, two}.isdisjoint(("True", "False")):
         return one == two
-    return math.isclose(float(one), float(two), rel_tol=_ALIKE, abs_tol=1e-300)
+    return math.isclose(float(one), float(two), rel_tol=within, abs_tol=1e-300)
 
 
 def snapshot_code(names: Sequence[str], language: str) -> str:

@@ -10,6 +10,7 @@ from generator.plain import DrawnAxes, Plain
 from generator.snapshot import Snapshot, read_snapshot
 from generator.versions import Versions
 from grader.execution.model import Call, Execution, Failure, Fault, Job, Limits, Repair
+from grader.formats.notebooks.saved_run import printed_in, warnings_in
 from grader.marking.evidence import Evidence
 
 LIMIT_STOPS = frozenset({"timeout", "memory", "processes", "disk", "not_run"})
@@ -34,6 +35,9 @@ class Capture:
     """The name of the one that it ran in, if not the grader's own."""
     versions: Versions = field(default_factory=dict)
     snapshot: Snapshot | None = None
+    warnings: tuple[str, ...] = ()
+    printed: Mapping[int, str] = field(default_factory=dict)
+    """With ``warnings``, as a saved cell has them, with a space between numbers."""
     faults: tuple[Fault, ...] = ()
     evidence: Evidence = field(default_factory=Evidence)
 
@@ -54,6 +58,10 @@ class Capture:
             environment=execution.environment,
             versions=execution.versions,
             snapshot=read_snapshot(each for cell in reversed(cells) for each in cell.outputs),
+            warnings=tuple(each for cell in cells for each in warnings_in(cell.outputs)),
+            printed={
+                c.position: " ".join(shown) for c in cells if (shown := printed_in(c.outputs))
+            },
             faults=execution.faults,
         )
 
@@ -111,6 +119,8 @@ class Capture:
             environment=plain.get("environment", ""),
             versions=plain.get("versions", {}),
             snapshot=Snapshot(**plain["snapshot"]) if plain.get("snapshot") else None,
+            warnings=tuple(plain.get("warnings", ())),
+            printed={int(at): shown for at, shown in plain.get("printed", {}).items()},
             faults=tuple(Fault(**fault) for fault in plain.get("faults", ())),
             evidence=Evidence.from_plain(plain["evidence"]) if "evidence" in plain else Evidence(),
         )

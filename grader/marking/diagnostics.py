@@ -194,7 +194,10 @@ def undefined_name(failure: Failure) -> str | None:
 
 
 def defines(name: str, source: str) -> bool:
-    pattern = rf"\b(?:def|class|import|as)\s+{name}\b|\b{name}\b[\w ,]{{0,80}}=[^=]"
+    pattern = (
+        rf"\b(?:def|class|as)\s+{name}\b|\b(?:import|for)\s+(?:\w+, *){{0,20}}{name}\b"
+        rf"|\b{name}\b[\w ,]{{0,80}}:?=[^=]"
+    )
     return bool(re.search(pattern, source))
 
 

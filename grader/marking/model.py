@@ -123,8 +123,8 @@ class Hold:
     """A reason to think that points were lost through us. It never earns any."""
 
     cause: str
-    """What `fitgrade settle` calls it: ``versions``, ``package:NAME``, ``sandbox``, ``limits`` or
-    ``handout``."""
+    """What `fitgrade settle` calls it: ``versions``, ``package:NAME``, ``sandbox``, ``limits``,
+    ``saved`` or ``handout``."""
     detail: str
     answers: tuple[str, ...] = ()
     """The keys of those whose lost points are in doubt."""

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from generator.handout import own_part
 from grader.execution.model import Failure
-from grader.marking.diagnostics import defines, undefined_name
 from grader.marking.model import Mark
 from grader.marking.two_runs import SYNTAX_ERRORS, TwoRuns
 
@@ -56,7 +54,7 @@ def saw_other_files(runs: TwoRuns, doubted: Sequence[Mark]) -> bool:
     if not places:
         return False
     last = max(len(runs.paper.notebook.cells) if at is None else at for at in places)
-    sources = (own_part(source) for at, source in runs.paper.code.items() if at <= last)
+    sources = (source for at, source in runs.sources.items() if at <= last)
     return runs.has_repair("absent", "path", until=last) or any(
         _LOOKS_AROUND.search(each) or _ELSEWHERE.search(each) for each in sources
     )
@@ -74,13 +72,7 @@ def _is_new(runs: TwoRuns, position: int) -> bool:
 
 
 def _could_come_of_a_file(runs: TwoRuns, position: int) -> bool:
-    failures, code = runs.capture.failures, runs.paper.code
-    failure = failures[position]
-    if name := undefined_name(failure):
-        setters = [at for at in code if at <= position and defines(name, code[at])]
-        # A cell that failed before it could set the name is judged itself.
-        is_judged = any(at in failures for at in setters if at < position)
-        return bool(setters) and not (is_judged or runs.has_repair("needs_import"))
+    failure = runs.capture.failures[position]
     is_unrelated = failure.name in (*SYNTAX_ERRORS, "ModuleNotFoundError")
-    is_blank = "'ellipsis'" in failure.message
-    return failure.stop in ("error", "exit", "input") and not (is_unrelated or is_blank)
+    is_possible = failure.stop in ("error", "exit", "input") and not is_unrelated
+    return is_possible and runs.could_have_run(position)

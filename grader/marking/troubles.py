@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from generator.handout import own_part
-from generator.versions import numbers
 from grader.execution.model import Failure
-from grader.marking.diagnostics import defines, undefined_name
+from grader.marking.diagnostics import defines
+from grader.marking.library_changes import has_known_code, is_known_error
 from grader.marking.model import Hold, Mark
 from grader.marking.other_files import lacked_a_file, saw_other_files
-from grader.marking.two_runs import SYNTAX_ERRORS, TwoRuns
+from grader.marking.saved_answers import why_not_as_saved
+from grader.marking.two_runs import TwoRuns
 
 _LIMITS = {"timeout": "cell_timeout", "not_run": "cell_timeout", "memory": "memory_mb"}
 """The setting that lifts each."""
@@ -17,6 +18,7 @@ _FIXED_LIMITS = {
     "crash": "Python crashed",
     "processes": "it needs more processes than are allowed",
     "disk": "it writes more than is allowed",
+    "input": "it waits for the keyboard",
 }
 _REFUSED = re.compile(
     r"PermissionError|URLError|ConnectionError|gaierror|Operation not permitted|Read-only file"
@@ -25,20 +27,7 @@ _REFUSED = re.compile(
 _SUBSTITUTIONS = ("path", "backend", "style", "install", "colab", "set_up")
 _SUBSTITUTED = "we put something else in place of a path, a setting or a backend"
 _OTHER_FILES = "it may have had a file or a folder that is missing here, or differs"
-_OWN_ERRORS = ("UnboundLocalError", "ZeroDivisionError", "AssertionError", "CellTimeout")
 _PACKAGE = re.compile(r"[A-Za-z_]\w{0,39}", re.ASCII)
-
-# What is right elsewhere and not here. These are the only signs where no outputs were saved.
-_REMOVED = "trapz|in1d|row_stack|get_cmap|applymap|delim_whitespace|simps|cumtrapz"
-_KNOWN_ERRORS = re.compile(
-    rf"'(?:{_REMOVED})'|converted to Python scalars|was removed in|is read-only"
-    r"|^KeyError: -?\d+$|^SyntaxError: f-string"
-)
-_KNOWN_CODE = re.compile(
-    rf"\b(?:{_REMOVED})\b"
-    r"""|\[["'][^\]\n]{1,80}\](?:\.i?loc)?\[[^\n]{1,200}?\] *[-+*/]?=[^=]"""  # df["a"][0] = 1
-    r"|(?:\]|\.\w{1,80})\.\w{1,80}\([^\n]{0,200}?inplace *= *True"  # on one column
-)
 
 
 def troubles(runs: TwoRuns, doubted: Sequence[Mark]) -> list[Hold]:
@@ -46,6 +35,10 @@ def troubles(runs: TwoRuns, doubted: Sequence[Mark]) -> list[Hold]:
     found = list(_of_the_code(runs, doubted))
     if lacked_a_file(runs, doubted) or (not found and saw_other_files(runs, doubted)):
         found.append(Hold("sandbox", _OTHER_FILES))
+    if not found and (detail := why_not_as_saved(runs, doubted)):
+        found.append(
+            Hold("versions", runs.versions_text) if runs.versions_text else Hold("saved", detail)
+        )
     return found
 
 
@@ -63,7 +56,7 @@ def _of_the_code(runs: TwoRuns, doubted: Sequence[Mark]) -> Iterator[Hold]:
         yield from _of_a_cell(runs, position, failure, versions)
     if any(cell.was_run for cell in cells):
         seen = {cell.saved_error.partition(":")[0] for cell in cells}
-        if raised - seen - {*_OWN_ERRORS, "NameError", "ModuleNotFoundError"}:
+        if raised - seen - _never_ours(runs):
             yield from versions
     if any(map(runs.has_changed, doubted)):
         is_ours = not versions and runs.has_repair(*_SUBSTITUTIONS)
@@ -80,12 +73,14 @@ def _of_a_cell(runs: TwoRuns, position: int, failure: Failure, versions: list[Ho
         return [Hold("limits", _LIMITS[failure.stop])] if is_ours else []
     if failure.stop in _FIXED_LIMITS:
         return [Hold("sandbox", _FIXED_LIMITS[failure.stop])] if ran_well else []
-    is_known = _KNOWN_ERRORS.search(error) and not _KNOWN_ERRORS.search(cell.saved_error)
-    if failure.stop != "error" or (cell.saved_error.startswith(failure.name) and not is_known):
+    ours = runs.capture.versions
+    is_known = is_known_error(error, ours) and not is_known_error(cell.saved_error, ours)
+    if cell.saved_error.startswith(failure.name) and not is_known:
         return []
     if _REFUSED.search(error):
         return [Hold("sandbox", "the network, or a file outside its folder, was refused")]
-    if not (is_known or (cell.was_run and _could_be_ours(runs, position, failure))):
+    is_absent = failure.name == "ModuleNotFoundError" and runs.capture.missing_packages
+    if not (is_known or (cell.was_run and runs.could_have_run(position) and not is_absent)):
         return []
     if versions and failure.name != "FileNotFoundError":
         return versions
@@ -93,19 +88,9 @@ def _of_a_cell(runs: TwoRuns, position: int, failure: Failure, versions: list[Ho
     return [Hold("sandbox", _SUBSTITUTED)] if is_substituted else []
 
 
-def _could_be_ours(runs: TwoRuns, position: int, failure: Failure) -> bool:
-    capture = runs.capture
-    if failure.name in SYNTAX_ERRORS:
-        theirs, ours = runs.theirs.get("python"), capture.versions.get("python")
-        return not (theirs and ours) or numbers(theirs) > numbers(ours)
-    if name := undefined_name(failure):
-        # If an earlier cell failed, that is judged itself. Otherwise one may have hidden its error.
-        is_first = position == min(capture.failures) and not runs.has_repair("needs_import")
-        earlier = (source for at, source in runs.paper.code.items() if at <= position)
-        hides = (source for source in earlier if _can_hide_an_error(source))
-        return "import *" in runs.code or (is_first and any(defines(name, s) for s in hides))
-    is_absent = failure.name == "ModuleNotFoundError" and capture.missing_packages
-    return not (failure.name in _OWN_ERRORS or "'ellipsis'" in failure.message or is_absent)
+def _never_ours(runs: TwoRuns) -> set[str]:
+    """What a function may raise that is judged by other signs. A call leaves only the name."""
+    return {"CellTimeout", "ModuleNotFoundError", *(() if runs.sets_any_name else ("NameError",))}
 
 
 def _may_have_changed_silently(runs: TwoRuns, doubted: Sequence[Mark]) -> bool:
@@ -116,8 +101,11 @@ def _may_have_changed_silently(runs: TwoRuns, doubted: Sequence[Mark]) -> bool:
     is_swallowed = any(
         defines(m.name, source) for m in unexplained if m.verdict == "missing" for source in hidden
     )
-    is_warned = any(cell.warned_of_change for cell in cells) or _KNOWN_CODE.search(runs.code)
-    return bool(unexplained and (is_swallowed or is_warned))
+    # A library that warns us too has not changed yet.
+    is_warned = any(each not in runs.capture.warnings for cell in cells for each in cell.warnings)
+    is_known = is_warned or has_known_code(runs.code, runs.capture.versions)
+    is_printed = any(map(runs.printed_otherwise, unexplained))
+    return bool(unexplained and (is_swallowed or is_known or is_printed))
 
 
 def _can_hide_an_error(source: str) -> bool:

@@ -12,6 +12,8 @@ _ADVICE = {
     "Mend it with `fitgrade correct`, or give points with `fitgrade mark`",
     "limits": "it ran for its author, but met a limit here. "
     "Raise `{detail}` in assignments/{name}.toml, and run `fitgrade regrade {name}`",
+    "saved": "its author's run saved other answers than we get: here {detail}. "
+    "Look at it with `fitgrade show`, then `fitgrade correct` or `fitgrade mark`",
     "handout": "its handout seems to lack {detail}. "
     "List that under `drop`, and run `fitgrade regrade {name}`",
 }

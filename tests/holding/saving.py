@@ -2,6 +2,7 @@
 
 import json
 import re
+import zlib
 from copy import deepcopy
 
 from generator.cells import notebook_json
@@ -31,11 +32,20 @@ def code_positions(cells):
 
 def claiming(cells, **versions):
     """The cells, with other versions in the last one's output."""
+    return _with_snapshot(cells, lambda saved: {"versions": saved["versions"] | versions})
+
+
+def as_if_run(cells):
+    """The cells, with a last one that says that they all ran as they now stand."""
+    ran = [zlib.crc32("".join(cell["source"].split()).encode()) for cell in cells]
+    return _with_snapshot(cells, lambda _: {"ran": ran})
+
+
+def _with_snapshot(cells, changes):
     cells = deepcopy(cells)
     data = cells[-1]["outputs"][0]["data"]
     saved = json.loads(re.search(r"snapshot (.*) -->", data["text/html"])[1])
-    saved["versions"] |= versions
-    data["text/html"] = f"<!-- fitgrade snapshot {json.dumps(saved)} -->"
+    data["text/html"] = f"<!-- fitgrade snapshot {json.dumps(saved | changes(saved))} -->"
     return cells
 
 

@@ -6,16 +6,35 @@ import pytest
 
 from grader.course.generation import generate
 from grader.execution.model import Job
+from grader.marking.library_changes import is_known_error
 from grader.term.environments import like
 from tests.holding.saving import as_file, claiming, session
 from tests.support import filled, released_cells
-from tests.term.lab import READ, RIGHT
+from tests.term.lab import POOR, READ, RIGHT
 
 LOUD = READ + "import numpy as np\narea = np.trapz([a, a], dx=a)\nrim = 4 * a"
 SILENT = READ + (
     "import pandas as pd\ntable = pd.DataFrame({'side': [1.0]})\ntable['side'][0] = a\n"
     "area = table.side[0] ** 2\nrim = 4 * a"
 )
+REMOVED = [
+    "pd.to_numeric(s, errors='ignore')",
+    "t.loc[0, 'a'] = 1.5",
+    "t.fillna(method='ffill')",
+    "float(s[:1])",
+    "s.ravel()",
+    "pd.value_counts(s)",
+    "pd.unique([1, 2])",
+    "(s > 1) & [True, False]",
+    "pd.date_range('2020', periods=2, freq='H')",
+    "np.percentile(s, 50, interpolation='linear')",
+    "np.sum(x for x in s)",
+    "np.zeros(2)[0] = np.ones(1)",
+    "stats.linregress([[1, 2, 3], [2, 4, 7]])",
+    "stats.ttest_ind([1, 2], [3, 5], permutations=9)",
+    "plt.boxplot([[1, 2]], labels=['a'])",
+    "plt.plot([1, 2], label=['a', 'b'])",
+]
 COLOUR = (
     '@answer(points=3, choices=("red", "blue"))\ndef colour():\n    "Which?"\n    return "red"\n'
 )
@@ -71,6 +90,49 @@ def test_a_change_that_leaves_no_sign_is_mended_too(lab, previous, tmp_path):
     assert lab.grade("001").score == 10
 
 
+def test_a_hold_ends_in_the_right_environment_though_a_slip_remains(lab, previous):
+    cells = saved(lab, "001", SILENT.replace("** 2", "** 3"), previous)[:-1]
+    assert lab.hand_in("001", as_file(cells)).status == "held"
+    assert "held (4 / 10 so far) → 4 / 10" in lab.run("environments", "add", "previous")
+
+
+def test_an_answer_that_its_own_cell_printed_otherwise_is_held(lab, previous):
+    work = READ + (
+        "import pandas as pd\nt = pd.DataFrame({'s': [1.0]})\ns = t.s\ns *= a\n"
+        "area = t.s[0] ** 2\nrim = 4 * a\nprint(f'{area:.2f}')"
+    )
+    assert lab.hand_in("001", as_file(saved(lab, "001", work, previous)[:-1])).status == "held"
+    slip = POOR + "import time\nprint(area, time.time_ns() % 1000 / 1e6)"
+    assert lab.hand_in("002", as_file(saved(lab, "002", slip, previous)[:-1])).score == 4
+
+
+def test_an_environment_imports_what_the_grader_can(warm_engine, previous):
+    cells = [
+        "import pandas as pd; pd.DataFrame([1]).style.to_latex(); version = pd.__version__[:3]",
+        "import requests, python_calamine, xlsxwriter",
+        "import subprocess, sys; subprocess.run([sys.executable, '-c', 'import rich'], check=True)",
+        "import generator.bank",
+    ]
+    job = Job(dict(enumerate(cells)), names=frozenset({"version"}), environment=previous)
+    done = warm_engine.run(job)
+    assert done.cells[0].values == {"version": "2.2"}
+    assert [bool(each.failure or each.repairs) for each in done.cells] == [0, 0, 0, 1]
+
+
+def test_the_known_changes_are_real(warm_engine, previous):
+    start = (
+        "import numpy as np, pandas as pd, matplotlib.pyplot as plt, scipy.stats as stats\n"
+        "s, t = pd.Series([1.0, 2]), pd.DataFrame({'a': [1, 2]})\n"
+    )
+    cells = dict(enumerate(start + each for each in REMOVED))
+    here, there = (warm_engine.run(Job(cells, environment=each)) for each in (None, previous))
+    assert not any(each.failure for each in there.cells)
+    for failure in filter(None, (each.failure for each in here.cells)):
+        error = f"{failure.name}: {failure.message}"
+        assert is_known_error(error, here.versions), error
+        assert not is_known_error(error, there.versions), error
+
+
 def test_an_environment_is_confined_too(warm_engine, previous, tmp_path):
     secret = tmp_path / "secret"
     secret.write_text("hidden")
@@ -94,7 +156,7 @@ def test_other_versions_give_no_second_guess(lab, previous):
     work = RIGHT + "import numpy\ncolour = 'red' if hasattr(numpy, 'trapz') else 'blue'"
     grade = lab.hand_in("001", as_file(saved(lab, "001", work, previous)))
     assert (grade.status, grade.score_so_far, grade.max_score) == ("held", 10, 13)
-    assert "fits previous" in lab.run("environments")
+    assert "fits previous, and did no better there" in lab.run("environments")
 
 
 def test_a_forged_snapshot_earns_nothing_and_installs_nothing(lab, previous, _cache):

@@ -239,3 +239,12 @@ def test_staff_can_set_any_attempt_aside(lab):
 def test_values_that_start_alike_are_not_known_to_agree(text):
     one, other = (Snapshot({}, {"x": each}) for each in (text, text.replace("1", "5")))
     assert (one.agrees(one, "x"), one.agrees(other, "x")) == (None, False)
+
+
+def test_work_that_was_interrupted_is_shown_as_not_graded_yet(lab):
+    lab.hand_in("001", RIGHT)
+    lab.hw1.course.gradebook.database.execute("DELETE FROM results")
+    shown = lab.run("show", "hw1", "001")
+    assert "Attempt 1: not graded yet" in shown
+    assert "run `fitgrade grade hw1`" in shown
+    assert "failed" not in shown

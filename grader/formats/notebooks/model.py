@@ -22,8 +22,14 @@ class Cell:
     """By its author, as far as the file shows."""
     saved_error: str = ""
     """The exception that it gave them, as ``Name: message``."""
-    warned_of_change: bool = False
-    """A library told them that it will behave otherwise in a later version."""
+    warnings: tuple[str, ...] = ()
+    """Libraries' words to them on what a later version will do otherwise."""
+    printed: tuple[str, ...] = ()
+    """The numbers that it showed them."""
+    is_edited: bool = False
+    """The snapshot shows that this code had not run when it was taken."""
+    is_rerun: bool = False
+    """It ran after the snapshot was taken, and not before in this form."""
 
 
 @dataclass(frozen=True)
@@ -35,5 +41,3 @@ class Notebook:
     python: str | None = None
     """The version that its author's kernel had."""
     snapshot: Snapshot | None = None
-    snapshot_count: int | None = None
-    """The execution count of the cell that took the snapshot."""
