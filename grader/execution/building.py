@@ -17,14 +17,19 @@ from packaging.version import Version
 from uv import find_uv_bin
 
 from generator.errors import UserError
+from generator.files import write_whole
 from generator.unfinished import draft_folder
 from generator.versions import LIBRARIES, own_versions, series
-from grader.execution.environment import Environment
+from grader.execution.environment import LENT, Environment
 
 _RUNNERS = ("ipython", "ipykernel", "jupyter-client", "nbclient", "nbformat", "psutil")
 """Our own code runs on these, so every environment has them at the grader's versions."""
 _WHEELS_ONLY = tuple(f"--only-binary={name}" for name in LIBRARIES.values())
 """A student may have named the version, and building it from source would run its code."""
+_BORROWING = (
+    f"import os, sys; sys.path += filter(None, os.environ.get({LENT!r}, '').split(os.pathsep))\n"
+)
+"""Lets a Python import, after its own packages, those of whichever grader starts it."""
 _OLDEST_PYTHON = Version("3.11")
 _LINES_OF_AN_ERROR = 25
 
@@ -56,7 +61,8 @@ def build(name: str, wanted: Wanted) -> Environment:
     environment = Environment(name, f"# python {version}\n{pins}")
     if not environment.is_built:
         _install(environment, interpreter)
-    environment.borrow_the_rest()
+    for folder in environment.package_folders:
+        write_whole(Path(folder, "fitgrade-lent.pth"), _BORROWING)
     return environment
 
 

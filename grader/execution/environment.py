@@ -10,7 +10,6 @@ from functools import cached_property
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-from generator.files import write_whole
 from generator.versions import Versions, installed_in
 
 _PYTHON = re.compile(r"^# python (\S+)", re.MULTILINE)
@@ -72,21 +71,12 @@ class Environment:
 
     @cached_property
     def versions(self) -> Versions:
-        return installed_in(self._package_folders, self.python_version or "")
+        return installed_in(self.package_folders, self.python_version or "")
 
     def has(self, module: str) -> bool:
-        return is_installed(module, [*self._package_folders, *own_package_folders()])
-
-    def borrow_the_rest(self) -> None:
-        """Let its Python import, after its own packages, those of whichever grader starts it."""
-        line = (
-            f"import os, sys; sys.path += [each for each in os.environ.get({LENT!r}, '')"
-            ".split(os.pathsep) if each]\n"
-        )
-        for folder in self._package_folders:
-            write_whole(Path(folder, "fitgrade-lent.pth"), line)
+        return is_installed(module, [*self.package_folders, *own_package_folders()])
 
     @property
-    def _package_folders(self) -> list[str]:
+    def package_folders(self) -> list[str]:
         patterns = ("lib/python*/site-packages", "Lib/site-packages")
         return [str(path) for pattern in patterns for path in self.folder.glob(pattern)]

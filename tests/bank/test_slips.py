@@ -141,7 +141,8 @@ FALSE_MINIMA = {
         "emission-line",
         {"wavelength[flux.argmax()]": "656.28", "np.ptp(wavelength) / 10": "0.3"},
         {"line_height": "highest_point", "recession_speed": "line_not_found"}
-        | each(None, "line_centre", "line_width"),
+        # The width is the typed start, which is not worked out from the data.
+        | each(None, "line_centre", "line_width", "line_fwhm", "line_area"),
     ),
     "cooling that runs off to a line": (
         "mirror-cooling",

@@ -80,7 +80,7 @@ def test_a_solution_that_runs_away_on_a_students_value_leaves_that_to_a_person(t
     assignment = make_course(tmp_path, settings='exercises = ["cube"]')
     generate(assignment)
     for student, area in {"001": 1e12, "002": 2e12, "007": 4.0}.items():
-        work = f"area = {area}; volume = area**1.5; edge = 36.0; is_large = volume > 10"
+        work = f"area = 2 * {area / 2}; volume = area**1.5; edge = 36.0; is_large = volume > 10"
         hand_in(assignment, student, {"cube": work})
     said = run(tmp_path, "grade", "hw1", "inbox")
     found = by_id(tmp_path)
@@ -104,7 +104,7 @@ def test_each_parser_that_runs_away_costs_only_its_own_part(tmp_path):
         "grader.feedback.notebook:highlight": ["allocate_at_once", "BAD2"],
         "grader.marking.paper:carried_data": ["backtrack", "BAD3"],
         "difflib:get_close_matches": ["crash", "bad4"],
-        "grader.marking.assessment:_distinct": ["allocate_at_once", "BAD5"],
+        "grader.marking.judging:_distinct": ["allocate_at_once", "BAD5"],
     }
     said = run(tmp_path, "grade", "hw1", "inbox", **faults)
     found = by_id(tmp_path)
@@ -128,7 +128,7 @@ def test_the_site_does_not_try_again_what_passed_a_limit(tmp_path, warm_engine, 
     school = School.open(tmp_path, warm_engine)
     school.student().upload(school.work("001", RIGHT))
     with monkeypatch.context() as patch:
-        patch.setattr(running, "_marked_and_rendered", runaways.allocate_at_once)
+        patch.setattr(running, "_step_in_helper", runaways.allocate_at_once)
         school.grade_all()
     assert school.grade().status == "failed"
     assert not school.restarted().app.extensions["uploads"].grade_next()

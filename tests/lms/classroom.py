@@ -15,7 +15,7 @@ title = "Coin flips"
 due = "2026-03-14 17:00"
 late = { per_day = 0.25 }
 """
-FLAWED = COIN + "coin_biased = not coin_biased\n"
+FLAWED = COIN + "expected_heads = 1\n"
 """4 of the 5 points."""
 
 

@@ -140,7 +140,7 @@ def test_moodle(tmp_path, language, layout):
     only_these_changed(rows, after, {5, 10})
     assert after[1][10].startswith("Well laid out.<p>")
     assert ("Puan: 5 üzerinden 4" if language == "tr" else "Score: 4 of 5") in after[3][10]
-    assert "coin_biased" in after[3][10]
+    assert "expected_heads" in after[3][10]
 
     run(root, "handout", "hw1", "--to", "moodle", "--feedback")
     returned = moodle_unpacks(root / "lms/hw1/moodle-feedback.zip")
