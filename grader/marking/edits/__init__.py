@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from grader.marking.edits import brackets, calls, operators, values
+from grader.marking.edits import brackets, calls, formulas, operators, values
 from grader.marking.edits.model import Edit, Spot, Vocabulary
 from grader.marking.merged import parsed
 
@@ -17,9 +17,12 @@ _FAMILIES = (
     values.other_orders,
     values.shifted_together,
     values.other_items,
+    values.on_each_item,
+    formulas.other_formulas,
     operators.other_operators,
     brackets.other_brackets,
     brackets.moved_in_or_out,
+    brackets.powers_moved,
     operators.steps_left_out,
     operators.terms_left_out,
     calls.sisters,
@@ -28,6 +31,8 @@ _FAMILIES = (
     calls.results_dropped,
     calls.steps_too_many,
 )
+_HABITS = ("name", "function", "result", "logarithm", "dof")
+"""The kinds of slip that people repeat within a line."""
 _LEFT_ALONE = (ast.JoinedStr, ast.Import, ast.ImportFrom, ast.Raise, ast.Assert, ast.arg)
 
 
@@ -46,17 +51,25 @@ def edits_of(source: str, vocabulary: Vocabulary = Vocabulary()) -> Iterator[Edi
 
 
 def _throughout_a_line(text: bytes, edits: Iterable[Edit]) -> Iterator[Edit]:
-    """Where one word can be changed alike in several places of a line, all of them at once."""
+    """Where the same change can be made in several places of a line, all of them at once."""
     alike = defaultdict(list)
     for edit in edits:
-        if edit.rarity < 4 and edit.kind in ("name", "function", "result", "logarithm", "dof"):
-            alike[edit.line, text[edit.start : edit.end], edit.text].append(edit)
+        if edit.rarity < 4:
+            alike[edit.line, _change(text[edit.start : edit.end].decode(), edit.text)].append(edit)
     for same in alike.values():
         first, *rest = sorted({each.start: each for each in same}.values())
-        if rest:
-            between = (text[a.end : b.start].decode() for a, b in pairwise([first, *rest]))
-            whole = first.text + "".join(each + first.text for each in between)
-            yield first._replace(end=rest[-1].end, text=whole, rarity=first.rarity + 0.1)
+        pairs = list(pairwise([first, *rest]))
+        if rest and all(one.end <= other.start for one, other in pairs):
+            whole = first.text + "".join(text[a.end : b.start].decode() + b.text for a, b in pairs)
+            more = 0.1 if first.kind in _HABITS else 1.5
+            yield first._replace(end=rest[-1].end, text=whole, rarity=first.rarity + more)
+
+
+def _change(old: str, new: str) -> tuple[str, str]:
+    """What is taken away and what is put in, leaving out a part that stays."""
+    if old and old in new:
+        return "", new.replace(old, "{}", 1)
+    return (old.replace(new, "{}", 1), "") if new and new in old else (old, new)
 
 
 def _spots(spot: Spot) -> Iterator[Spot]:

@@ -42,31 +42,55 @@ def _operands(spot: Spot, formula: Any) -> Iterator[tuple[int, int, int]]:
 
 
 def moved_in_or_out(spot: Spot) -> Iterator[Edit]:
-    """``sum(x) ** 2`` for ``sum(x**2)``, and ``(a + b) ** 2`` for ``a**2 + b**2``."""
-    text = spot.operand
+    """``sum(x) ** 2`` for ``sum(x**2)`` and the reverse, also where ``sum`` is a method."""
+    node, text = spot.node, spot.operand
+    if isinstance(node, ast.BinOp) and (symbol := SYMBOLS.get(type(node.op))):
+        # In ``a * exp(b) * x``, the call is the last operand on the left.
+        is_chain = isinstance(node.left, ast.BinOp) and not spot.is_in_brackets(node.left)
+        call = getattr(node.left, "right", None) if is_chain else node.left
+        if (inner := _worked_on(call)) and not spot.is_in_brackets(call):
+            before = spot.source[spot.start(node) : spot.start(call)].decode()
+            insides = [f"{text(inner)} {symbol} {text(node.right)}"]
+            insides += [f"np.power({text(inner)}, {text(node.right)})"] * (symbol == "**")
+            for inside in insides:
+                yield spot.becomes(before + _around(spot, call, inside), "brackets", 1.9)
+    elif isinstance(inner := _worked_on(node), ast.BinOp) and type(inner.op) in SYMBOLS:
+        left, right = (_around(spot, node, spot.text(each)) for each in (inner.left, inner.right))
+        for one, other in ((left, text(inner.right)), (text(inner.left), right)):
+            yield spot.becomes_formula(f"{one} {SYMBOLS[type(inner.op)]} {other}", "brackets", 2.1)
+
+
+def _worked_on(node: Any) -> Any:
+    """``x`` of ``f(x)`` or of ``x.sum()``, and ``None`` for all else."""
+    match node:
+        case ast.Call(ast.Attribute(inner, "sum" | "mean"), [] | [ast.Constant()]):
+            return inner
+        case ast.Call(_, [inner]) if not isinstance(inner, ast.GeneratorExp | ast.Starred):
+            return inner
+    return None
+
+
+def _around(spot: Spot, call: Any, text: str) -> str:
+    """The call, with this in place of what it works on."""
+    inner = _worked_on(call)
+    before = spot.source[spot.start(call) : spot.start(inner)].decode()
+    after = spot.source[spot.end(inner) : spot.end(call)].decode()
+    return f"{before}{text}{after}" if before else f"({text}){after}"
+
+
+def powers_moved(spot: Spot) -> Iterator[Edit]:
+    """``(a * b) ** 2`` for ``a * b**2``, ``(a + b) ** 2`` for ``a**2 + b**2``, and the reverse."""
     match spot.node:
-        case ast.BinOp(ast.Call(function, [inner], []), operator, right) if (
-            type(operator) in SYMBOLS
-        ):
-            inside = f"{text(inner)} {SYMBOLS[type(operator)]} {text(right)}"
-            yield spot.becomes(f"{spot.text(function)}({inside})", "brackets", 1.9)
-        case ast.BinOp(ast.BinOp(one, ast.Add() | ast.Sub() as sign, other), ast.Pow(), power):
-            each = (f"{text(part)} ** {text(power)}" for part in (one, other))
-            yield spot.becomes_formula(f" {SYMBOLS[type(sign)]} ".join(each), "brackets", 2)
-        case ast.BinOp(
-            ast.BinOp(one, ast.Pow()),
-            ast.Add() | ast.Sub() as sign,
-            ast.BinOp(other, ast.Pow(), power),
-        ):
-            together = f"{text(one)} {SYMBOLS[type(sign)]} {text(other)}"
-            yield spot.becomes_formula(f"({together}) ** {text(power)}", "brackets", 2)
-        case ast.Call(function, [ast.BinOp(left, operator, right)], []) if (
-            type(operator) in SYMBOLS
-        ):
-            name, symbol = spot.text(function), SYMBOLS[type(operator)]
-            yield spot.becomes_formula(
-                f"{name}({spot.text(left)}) {symbol} {text(right)}", "brackets", 2.1
-            )
-            yield spot.becomes_formula(
-                f"{text(left)} {symbol} {name}({spot.text(right)})", "brackets", 2.1
-            )
+        case ast.BinOp(ast.BinOp(one, operator, other), ast.Pow(), power):
+            plain = spot.operand(one), spot.operand(other)
+            raised = [f"{each} ** {spot.operand(power)}" for each in plain]
+            is_sum = isinstance(operator, ast.Add | ast.Sub)
+            for parts in [raised] if is_sum else [(raised[0], plain[1]), (plain[0], raised[1])]:
+                symbol = SYMBOLS.get(type(operator), "@")
+                yield spot.becomes_formula(f" {symbol} ".join(parts), "brackets", 2)
+        case (
+            ast.BinOp(ast.BinOp(one, ast.Pow()), operator, ast.BinOp(other, ast.Pow(), power))
+            | ast.BinOp(ast.BinOp(one, ast.Pow(), power), operator, other)
+        ) if type(operator) in SYMBOLS:
+            together = f"{spot.operand(one)} {SYMBOLS[type(operator)]} {spot.operand(other)}"
+            yield spot.becomes_formula(f"({together}) ** {spot.operand(power)}", "brackets", 2)

@@ -30,6 +30,9 @@ _OTHER_SISTERS = (
     ("function", "pearsonr spearmanr"),
     ("function", "idxmin idxmax"),
     ("function", "solve lstsq dot"),
+    ("function", "len sum"),
+    ("function", "count sum"),
+    ("order", "list sorted"),
     ("result", "slope intercept rvalue stderr intercept_stderr"),
     ("result", "statistic pvalue"),
     ("result", "value stderr"),
@@ -76,6 +79,11 @@ _OPTIONS = {
     ),
     "minimize": (("scale_covar=False", "option", 2),),
 }
+_ATTRIBUTES = {
+    "coef": (("{}.convert().coef", "result"),),
+    "size": (("len({})", "dof"), ("{}.sum()", "function")),
+    "abs": (("({} ** 2).abs", "power"),),
+}
 _UNDONE = {"sqrt": "root", "abs": "sign", "log": "logarithm", "log10": "logarithm"}
 _UNDONE |= {"exp": "logarithm", "square": "power", "round": "rounding", "int": "rounding"}
 
@@ -96,6 +104,9 @@ def sisters(spot: Spot) -> Iterator[Edit]:
                 yield Edit(start, spot.end(node), text, node.end_lineno or 1, kind, 1.4)
     if name == "int":
         yield spot.becomes("np.ceil", "rounding", 2.5)
+    if isinstance(node, ast.Attribute) and name in _ATTRIBUTES:
+        for form, kind in _ATTRIBUTES[name]:
+            yield spot.becomes(form.format(spot.operand(node.value)), kind, 1.8)
 
 
 def other_arguments(spot: Spot) -> Iterator[Edit]:
@@ -117,6 +128,8 @@ def other_arguments(spot: Spot) -> Iterator[Edit]:
             kind = {"ddof": "dof", "w": "weights", "sigma": "weights"}.get(each.arg or "", "option")
             start = spot.end(given[place - 1]) if place else spot.start(each)
             yield Edit(start, spot.end(each), "", each.lineno, kind, 2.2)
+    for place in range(1, 0 if node.keywords else len(node.args)):
+        yield Edit(spot.end(given[place - 1]), end, "", given[place].lineno, "option", 2.8)
     yield from _other_models(spot, ", ".join(map(spot.text, given)))
 
 
@@ -126,6 +139,8 @@ def _other_models(spot: Spot, arguments: str) -> Iterator[Edit]:
     name, function = called(node), spot.text(node.func)
     if name == "exp" and node.args:
         yield spot.becomes_formula(f"10.0 ** {spot.operand(node.args[0])}", "logarithm", 1.4)
+    elif name == "abs" and node.args:
+        yield spot.becomes_formula(f"{spot.operand(node.args[0])} ** 2", "power", 2)
     elif name == "range" and len(node.args) == 1:
         yield spot.becomes(f"range(1, {arguments})", "index", 2)
     elif name == "OLS":
@@ -153,6 +168,7 @@ def on_each_argument(spot: Spot) -> Iterator[Edit]:
         x, y = spot.node.args[:2]
         masks = (f"{{}}[{name}]" for name, may_be_array in spot.vocabulary.terms if may_be_array)
         forms = {"np.log({})": "logarithm", "np.log10({})": "logarithm", "1 / {}": "reciprocal"}
+        forms |= {"{} / 2": "factor", "{} - 1": "dof"}
         for form, kind in (forms | dict.fromkeys(masks, "index")).items():
             text = ", ".join(form.format(spot.operand(each)) for each in (x, y))
             yield Edit(spot.start(x), spot.end(y), text, x.lineno, kind, 3.8)

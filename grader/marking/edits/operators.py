@@ -75,6 +75,8 @@ _TERMS = (
     ("{1} * np.sqrt({2})", "factor", 5),
     ("{1} / {2} ** 2", "factor", 5),
     ("{1} * (1 - {2})", "factor", 5.8),
+    ("({1} + {2}) / 2", "term", 5.4),
+    ("{2} - {1}", "term", 5.4),
 )
 # And here it is an array.
 _ARRAY_TERMS = (
@@ -100,6 +102,9 @@ def other_operators(spot: Spot) -> Iterator[Edit]:
                 text = f"{spot.operand(right)} {SYMBOLS[type(operator)]} {spot.operand(left)}"
                 yield spot.becomes(text, kind, 4 if isinstance(operator, ast.Pow) else 1.8)
             yield _without_right(spot)
+            if isinstance(operator, ast.Add):
+                diagonal = f"{spot.operand(right)} * np.eye(len({spot.text(left)}))"
+                yield spot.becomes(diagonal, "factor", 4, right)
             kind = "factor" if isinstance(operator, ast.Mult | ast.Div) else "term"
             yield spot.becomes(spot.operand(right), kind, 2.3 if is_number(left) else 3.3)
         case ast.Compare(left, _, [right]) | ast.AugAssign(left, _, right):
@@ -113,7 +118,7 @@ def other_operators(spot: Spot) -> Iterator[Edit]:
 def _between(spot: Spot, left: ast.expr, right: ast.expr) -> Iterator[Edit]:
     if found := _OPERATOR.search(spot.source, spot.end(left), spot.start(right)):
         line = spot.source.count(b"\n", 0, found.start()) + 1
-        is_power = found[0] == b"*" and spot.text(right) in ("2", "3")
+        is_power = found[0] == b"*" and spot.text(right) in ("2", "3", "0.5", ".5")
         for text, kind, rarity in (("**", "power", 1.5),) * is_power + _INSTEAD.get(
             found[0].decode(), ()
         ):

@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from grader.marking.edits.model import Edit, Spot, called
 
 _SISTER_CONSTANTS = ((1.282, 1.645, 1.96, 2.326, 2.576), (1.177, 2.355))
+_WELL_KNOWN = ("0.5", "1.96", "2.576", "(2 * np.pi)")
 _SISTER_WORDS = (
     ("two-sided", "greater", "less"),
     ("left", "right"),
     ("mean", "std", "var", "sem", "sum", "median"),
     ("sum_sq", "mean_sq", "df", "F", "PR(>F)"),
 )
+_ON_EACH = {"{} - 1": "dof", "{} + 1": "dof", "np.sqrt({})": "root", "{} ** 2": "power"}
 _QUANTILES = ("ppf", "isf", "interval", "percentile", "quantile")
 
 
@@ -36,9 +38,13 @@ def other_constants(spot: Spot) -> Iterator[Edit]:
     elif isinstance(value, int | float):
         for number, kind, rarity in _other_numbers(spot, value):
             yield spot.becomes(f"{number:.12g}", kind, rarity)
-        if not _role(spot):
-            yield from (spot.becomes(each, "constant", 4.5) for each in spot.vocabulary.numbers)
-            yield from (spot.becomes(each, "name", 5) for each in spot.vocabulary.names)
+        if not (role := _role(spot)):
+            stated = (*spot.vocabulary.numbers, *_WELL_KNOWN)
+            yield from (spot.becomes(each, "constant", 4.5) for each in stated)
+        for place, name in enumerate(spot.vocabulary.names if role != "option" else ()):
+            yield spot.becomes(name, role or "name", 4.2 + 0.1 * place)
+            if 0 < value < 1:
+                yield spot.becomes(f"({name} / 100)", "name", 5)
 
 
 def _role(spot: Spot) -> str:
@@ -98,6 +104,7 @@ def other_names(spot: Spot) -> Iterator[Edit]:
             for place, other in enumerate(vocabulary.names):
                 if other != _receiver(spot.parent):
                     yield spot.becomes(other, "name", 4 + 0.05 * place)
+            yield spot.becomes("0.5", "constant", 5)
     elif node.id in vocabulary.functions:
         yield from (spot.becomes(other, "name", 3) for other in vocabulary.functions)
     elif node.id in vocabulary.names:
@@ -153,6 +160,16 @@ def shifted_together(spot: Spot) -> Iterator[Edit]:
             )
             text, rarity = ", ".join(map(str, numbers)), 1.2 if all(moves) else 3
             yield Edit(start, end, text, spot.node.lineno, kind, rarity)
+
+
+def on_each_item(spot: Spot) -> Iterator[Edit]:
+    """The same step left out of every item of a list, or of the values that one line sets."""
+    node = spot.node
+    items = node.elts if isinstance(node, ast.List | ast.Tuple) else ()
+    if 1 < len(items) < 7 and isinstance(node.ctx, ast.Load):
+        for form, kind in _ON_EACH.items():
+            text = ", ".join(form.format(spot.operand(each)) for each in items)
+            yield Edit(spot.start(items[0]), spot.end(items[-1]), text, node.lineno, kind, 3.6)
 
 
 def other_items(spot: Spot) -> Iterator[Edit]:
