@@ -4,6 +4,7 @@ import json
 import shutil
 import statistics
 import tempfile
+import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from itertools import cycle
@@ -12,14 +13,22 @@ from pathlib import Path
 import click
 
 from benchmarks import peers
-from benchmarks.classes import POINTS, RIGHT, SLIP_IN_EVERY_THIRD, hand_in, new_course
+from benchmarks.classes import POINTS, RIGHT, SLIP_IN_EVERY_THIRD, SLIPS, hand_in, new_course
 from benchmarks.floor import floor
+from benchmarks.rush import LINE, MARKS, Server, signed_in
 from benchmarks.timing import FITGRADE, JOBS, cost, run, use_two_cores
 from generator.bank import SHIPPED
 
 TURNS = 5
 WITH_SLIPS = ", a slip in every third"
-TARGETS = {"Grade 1": 6, "Grade 300": 30, f"Grade 300{WITH_SLIPS}": 20}
+TO_MARKS, TO_THE_LINE = "On the site: upload to marks", "On the site: upload to the slip's line"
+TARGETS = {
+    "Grade 1": 6,
+    "Grade 300": 30,
+    f"Grade 300{WITH_SLIPS}": 20,
+    TO_MARKS: 20,
+    TO_THE_LINE: 5,
+}
 """How many times as fast as nbgrader."""
 NEW_MISTAKE = """
 @r2.mistake(credit={share})
@@ -93,6 +102,24 @@ def compare_grading(
         row(task, ours, "the floor: cells only", [floor(notebooks).cells * size / JOBS])
 
 
+def compare_the_site(folder: Path) -> None:
+    """Uploads with a slip to a warm and idle site, beside nbgrader's time for one notebook."""
+    assignment = new_course(folder / "ours", 1 + 2 * TURNS)
+    notebooks = hand_in(assignment, slips=SLIPS)
+    nbgrader = peers.Nbgrader(folder / "nbgrader", notebooks[:1], peers.Key.of(assignment))
+    with Server(assignment.course.root) as server:
+        senders = iter(signed_in(server, [path.read_bytes() for path in notebooks]))
+        next(senders).seconds_until(LINE)
+        marks, lines, theirs = [], [], []
+        for _ in range(TURNS):
+            lines.append(next(senders).seconds_until(LINE))
+            marks.append(next(senders).seconds_until(MARKS))
+            time.sleep(1)  # its search is not to slow nbgrader
+            theirs.append(cost(nbgrader.grade).seconds)
+    row(TO_MARKS, marks, "nbgrader", theirs)
+    row(TO_THE_LINE, lines, "nbgrader", theirs)
+
+
 def compare_the_rest(folder: Path) -> None:
     assignment = new_course(folder / "ours", 1000)
     root = assignment.course.root
@@ -146,6 +173,7 @@ def _copies(root: Path) -> Iterator[Path]:
 @click.argument("sizes", nargs=-1, type=click.IntRange(1))
 @click.option("--slips", type=click.IntRange(1), help="Also a class of this size with slips.")
 @click.option("--others", type=int, help="At this size, also time otter-grader and nbclient.")
+@click.option("--site", is_flag=True, help="Also time uploads to the web app.")
 @click.option("--rest", is_flag=True, help="Also time generating, re-marking and help.")
 @click.option(
     "--their-turns",
@@ -155,7 +183,12 @@ def _copies(root: Path) -> Iterator[Path]:
     help="How often nbgrader grades a class, which takes it minutes.",
 )
 def main(
-    sizes: tuple[int, ...], slips: int | None, others: int | None, rest: bool, their_turns: int
+    sizes: tuple[int, ...],
+    slips: int | None,
+    others: int | None,
+    site: bool,
+    rest: bool,
+    their_turns: int,
 ) -> None:
     """Grade right notebooks in classes of these SIZES (by default 100).
 
@@ -166,11 +199,13 @@ def main(
     print("| Whole command | fitgrade | Beside | Its time | Ratio | Target |")
     print("|---|--:|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
-        for size in sizes or (() if rest or slips else (100,)):
+        for size in sizes or (() if rest or slips or site else (100,)):
             folder = Path(scratch, str(size))
             compare_grading(folder, size, their_turns, with_others=size == others)
         if slips:
             compare_grading(Path(scratch, "slips"), slips, their_turns, with_slips=True)
+        if site:
+            compare_the_site(Path(scratch, "site"))
         if rest:
             compare_the_rest(Path(scratch, "rest"))
 

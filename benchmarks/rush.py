@@ -32,7 +32,7 @@ from grader.policy import grades
 from grader.roster import Student, save_roster
 
 PATIENCE = 120
-WARM_UPLOADS = 9
+MARKS, LINE = 'class="badge correct"', 'class="slip-written"'
 COUNT_RESULTS = """
 CREATE TABLE writes (submission INTEGER);
 CREATE TRIGGER counted AFTER INSERT ON results
@@ -105,17 +105,28 @@ class Sender:
             raise RuntimeError(f"An upload was answered with {response.status_code}.")
         return response.headers["Location"]
 
-    def seconds_to_feedback(self) -> float:
-        start, page = time.perf_counter(), self.upload()
-        while 'id="waiting"' in (text := self.get(page).text):
-            pass
-        if 'class="badge correct"' not in text:
-            raise RuntimeError("A right notebook got no marks.")
+    def seconds_until(self, text: str) -> float:
+        """From an upload until its page has this text, loaded again when a browser would."""
+        start, path = time.perf_counter(), self.upload()
+        while text not in (page := self.get(path)).text:
+            if "Refresh" not in page.headers:
+                raise RuntimeError(f"The feedback has no {text}.")
+            time.sleep(float(page.headers["Refresh"]))
         return time.perf_counter() - start
 
     @staticmethod
     def _csrf(page: requests.Response) -> str:
         return str(re.findall(r'name="csrf_token" value="([^"]+)"', page.text)[0])
+
+
+def signed_in(server: Server, work: Sequence[bytes]) -> list[Sender]:
+    """The course's students in order, each with one piece of the work."""
+    course = open_course(server.root)
+    database = course.gradebook.database
+    return [
+        Sender(server.url, make_link(database, last_address(database), Person.of(s)), s.key, each)
+        for s, each in zip(course.students, work, strict=True)
+    ]
 
 
 @dataclass
@@ -171,23 +182,17 @@ def rush(server: Server, senders: Sequence[Sender], watcher: Sender, seconds: fl
     return seen
 
 
-def run(root: Path, uploads: int, seconds: float, warm_uploads: int = WARM_UPLOADS) -> list[str]:
+def run(root: Path, uploads: int, seconds: float) -> list[str]:
     """Prints the figures, and returns what went wrong."""
-    students = [Student(f"s{n:04}", f"Invented {n}") for n in range(uploads + warm_uploads + 1)]
+    students = [Student(f"s{n:04}", f"Invented {n}") for n in range(uploads + 1)]
     save_roster(init_course(root).root / "roster.csv", students)
     assignment = open_course(root).assignment("hw1")
     work = [worked_notebook(each, CLASS[0]).encode() for each in generate(assignment)]
     with closing(sqlite3.connect(assignment.course.gradebook.database.path)) as connection:
         connection.executescript(COUNT_RESULTS)
     with Server(root) as server:
-        database = assignment.course.gradebook.database
-        links = [make_link(database, last_address(database), Person.of(s)) for s in students]
-        senders = [
-            Sender(server.url, link, student.key, content)
-            for student, link, content in zip(students, links, work, strict=True)
-        ]
-        _, *warm = (each.seconds_to_feedback() for each in senders[uploads:])
-        print(f"Warm upload to feedback: {_spread(warm)}")
+        senders = signed_in(server, work)
+        senders[-1].seconds_until(MARKS)  # so that the site is warm
         seen = rush(server, senders[:uploads], senders[-1], seconds)
     print(f"{len(seen.acknowledgements)} uploads acknowledged in {seen.sent_in:.1f} s")
     print(f"Each acknowledgement: {_spread(seen.acknowledgements)}")

@@ -98,7 +98,9 @@ def attempt(name: str, number: int) -> ResponseReturnValue:
         body=body,
         is_searching=is_searching,
     )
-    return page, {"Refresh": "2"} if shown.status == "waiting" or is_searching else {}
+    if shown.status == "waiting" or is_searching:
+        return page, {"Refresh": "1" if is_searching else "2"}
+    return page
 
 
 @blueprint.get("/<name>/attempts/<int:number>/file")

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from benchmarks.rush import Sender, Server
+from benchmarks.rush import MARKS, Sender, Server
 from fitgrade.web.links import last_address, make_link
 from fitgrade.web.people import Person
 from grader.course.generation import generate
@@ -108,7 +108,7 @@ def test_site(tmp_path, monkeypatch, count, hurry):
         links = {key: make_link(database, address, Person("student", key)) for key in files}
         senders = {key: Sender(server.url, links[key], key, work) for key, work in files.items()}
         classmate = senders.pop("classmate")
-        classmate.seconds_to_feedback()
+        classmate.seconds_until(MARKS)
         usual, waits = peak_mb(pid), []
         uploads = {key: pool.submit(each.upload) for key, each in senders.items()}
         halfway = usual

@@ -88,9 +88,10 @@ def powers_moved(spot: Spot) -> Iterator[Edit]:
             for parts in [raised] if is_sum else [(raised[0], plain[1]), (plain[0], raised[1])]:
                 symbol = SYMBOLS.get(type(operator), "@")
                 yield spot.becomes_formula(f" {symbol} ".join(parts), "brackets", 2)
-        case (
-            ast.BinOp(ast.BinOp(one, ast.Pow()), operator, ast.BinOp(other, ast.Pow(), power))
-            | ast.BinOp(ast.BinOp(one, ast.Pow(), power), operator, other)
-        ) if type(operator) in SYMBOLS:
+        case ast.BinOp(
+            ast.BinOp(one, ast.Pow()), operator, ast.BinOp(other, ast.Pow(), power)
+        ) | ast.BinOp(ast.BinOp(one, ast.Pow(), power), operator, other) if (
+            type(operator) in SYMBOLS
+        ):
             together = f"{spot.operand(one)} {SYMBOLS[type(operator)]} {spot.operand(other)}"
             yield spot.becomes_formula(f"({together}) ** {spot.operand(power)}", "brackets", 2)

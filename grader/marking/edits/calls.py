@@ -129,7 +129,7 @@ def other_arguments(spot: Spot) -> Iterator[Edit]:
             start = spot.end(given[place - 1]) if place else spot.start(each)
             yield Edit(start, spot.end(each), "", each.lineno, kind, 2.2)
     for place in range(1, 0 if node.keywords else len(node.args)):
-        yield Edit(spot.end(given[place - 1]), end, "", given[place].lineno, "option", 2.8)
+        yield Edit(spot.end(given[place - 1]), end, "", node.args[place].lineno, "option", 2.8)
     yield from _other_models(spot, ", ".join(map(spot.text, given)))
 
 
