@@ -32,7 +32,6 @@ _OTHER_SISTERS = (
     ("function", "solve lstsq dot"),
     ("function", "len sum"),
     ("function", "count sum"),
-    ("order", "list sorted"),
     ("result", "slope intercept rvalue stderr intercept_stderr"),
     ("result", "statistic pvalue"),
     ("result", "value stderr"),
@@ -102,6 +101,8 @@ def sisters(spot: Spot) -> Iterator[Edit]:
             text = f"np.{other}" if is_bare else other
             if other != name:
                 yield Edit(start, spot.end(node), text, node.end_lineno or 1, kind, 1.4)
+    if name == "list":
+        yield spot.becomes("sorted", "order", 2)
     if name == "int":
         yield spot.becomes("np.ceil", "rounding", 2.5)
     if isinstance(node, ast.Attribute) and name in _ATTRIBUTES:

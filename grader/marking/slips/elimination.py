@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from generator.handout import answer_marker
@@ -29,21 +29,39 @@ _PLOTTING = {
 def with_those_left(workings: Workings, mends: Sequence[Mend]) -> list[Mend]:
     """The mends, and a line for each further answer that only one line can have spoilt."""
     found, lines = list(mends), {}
-    for name in workings.judged.off:
-        if not any(name in each.answers for each in mends):
-            spoiling = (at for at, each in enumerate(mends) if _spoils(workings, each, name))
-            if (at := next(spoiling, None)) is not None:
-                found[at] = replace(found[at], also_spoilt=(*found[at].also_spoilt, name))
-            else:
-                lines[name] = _suspect_lines(workings, name)
+    unexplained = [name for name in workings.judged.off if not _is_explained(workings, found, name)]
+    for name in unexplained:
+        if not workings.inherits_a_slip(name):
+            lines[name] = _suspect_lines(workings, name)
     while lines:
         first, *others = lines
-        sharing = (first, *(each for each in others if lines[each] & lines[first]))
+        sharing = (
+            first,
+            *(each for each in others if _may_share_a_slip(workings, lines, first, each)),
+        )
         common = set.intersection(*(lines.pop(each) for each in sharing))
         if len(common) == 1:
             place = common.pop()
             found.append(Mend((), *place, workings.line(*place), "line", also_spoilt=sharing))
+    for name in workings.judged.off:
+        if not any(name in each.answers + each.also_spoilt for each in found):
+            for at, each in enumerate(found):
+                if _spoils(workings, each, name):
+                    found[at] = replace(each, also_spoilt=(*each.also_spoilt, name))
+                    break
     return found
+
+
+def _is_explained(workings: Workings, mends: Sequence[Mend], name: str) -> bool:
+    return any(name in each.answers or _spoils(workings, each, name) for each in mends)
+
+
+def _may_share_a_slip(
+    workings: Workings, lines: Mapping[str, set[Place]], one: str, other: str
+) -> bool:
+    if lines[one] & lines[other] or not {one, other} <= workings.sources.keys():
+        return bool(lines[one] & lines[other])
+    return not set(workings.suspects(one)).isdisjoint(workings.suspects(other))
 
 
 def _spoils(workings: Workings, mend: Mend, name: str) -> bool:

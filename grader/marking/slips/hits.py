@@ -1,4 +1,4 @@
-"""The trials that put answers right, and which of them most likely undoes the student's slip."""
+"""The trials that put answers right."""
 
 import math
 from collections import Counter
@@ -10,8 +10,8 @@ from generator.plain import Plain, numbers_in
 from grader.execution.model import Execution
 from grader.limits import exempt, optional
 from grader.marking.evidence import Mend
-from grader.marking.slips.elimination import only_passes_on
 from grader.marking.slips.program import Statement
+from grader.marking.slips.ranking import doubt, made_up_for
 from grader.marking.slips.sound_values import SoundValues, is_round
 from grader.marking.slips.targets import EXACT, NEAR, TIGHT, Targets, is_short, is_tight
 from grader.marking.slips.trials import Outcome, Trial, mend_by, outcomes
@@ -101,32 +101,28 @@ class Hits:
                     self._found[trial].proven.add(name)
 
     def fewest_mends(self) -> Iterator[Mend]:
+        return (mend_by(self.workings, trial, names) for trial, names in self._best())
+
+    def rivals(self) -> set[Statement]:
+        """The statements in which an untried edit may be likelier than those found."""
+        return {each for trial, _ in self._best() for each in made_up_for(self.workings, trial)}
+
+    def _best(self) -> Iterator[tuple[Trial, list[str]]]:
         """The edit that mends the most answers, the likeliest of such, and so on for the rest."""
-        ranked, left = sorted(self._found.values(), key=self._doubt), set(self.workings.sought)
+        proven = (each for each in self._found.values() if each.proven)
+        ranked, left = sorted(proven, key=self._doubt), set(self.workings.sought)
         while useful := [each for each in ranked if each.proven & left]:
             best = max(useful, key=lambda each: len(each.proven & left))
-            names = [name for name in self.workings.sought if name in best.proven & left]
-            yield mend_by(self.workings, best.trial, names)
+            yield best.trial, [name for name in self.workings.sought if name in best.proven & left]
             left -= best.proven
 
     def _settled(self) -> set[str]:
         return {name for each in self._found.values() if each.is_convincing for name in each.proven}
 
     def _doubt(self, hit: _Hit) -> float:
-        """The edit's rarity, weighed with what else speaks for or against its line."""
-        workings, (statement, edit) = self.workings, hit.trial
-        is_last = bool(statement.sets & hit.proven)
-        # A step that could be added on any of several lines most likely belongs on the last.
-        before = statement.source.encode()[edit.start : edit.end].decode()
-        is_added = edit.kind != "dof" and before != "" and before in edit.text
-        return (
-            hit.trial.rarity(workings)
-            - 2 * max(-2, min(sum(hit.soundness), 2))
-            + 3 * (not hit.is_convincing)
-            + 0.25 * all(statement not in workings.suspects(name) for name in hit.proven)
-            + 0.4 * (is_added and not is_last)
-            + 0.35 * (is_added and only_passes_on(workings, statement))
-        )
+        soundness = max(-2, min(sum(hit.soundness), 2))
+        by_values = 3 * (not hit.is_convincing) - 2 * soundness
+        return doubt(self.workings, hit.trial, hit.proven) + by_values
 
     @cached_property
     def _targets(self) -> Targets:
@@ -140,7 +136,8 @@ class Hits:
         """Note what the unedited run shows of the student's variables."""
         workings, values = self.workings, unedited.fingerprints
         wrong = self._of_answers(unedited)
-        sound = (value for value, it in values.items() if it in self._sound)
+        # A given value is sound under any name, so `n = heads` shows nothing.
+        sound = (v for v, it in values.items() if it in self._sound and not v.statement.is_alias)
         workings.sound.update(each for each in sound if not _is_among(values[each], wrong))
         workings.sizes.update(unedited.sizes)
         by_truth = Targets.of(workings.judged.truth, {})

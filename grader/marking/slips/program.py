@@ -48,6 +48,10 @@ class Statement:
     def is_import(self) -> bool:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 
+    @property
+    def is_alias(self) -> bool:
+        return isinstance(self.node, ast.Assign) and isinstance(self.node.value, ast.Name)
+
     @cached_property
     def draws(self) -> bool:
         return any(_is_showing(each) for each in ast.walk(self.node))

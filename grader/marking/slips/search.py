@@ -4,7 +4,7 @@ A notebook can see which trials are run, and signal that by its timing. So no jo
 trial that only came near: it could be one of a list of guesses.
 """
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 
 from generator.plain import numbers_in
 from grader.execution.model import Execution, Job
@@ -12,15 +12,17 @@ from grader.limits import optional
 from grader.marking.evidence import Mend, Request
 from grader.marking.slips.elimination import with_those_left
 from grader.marking.slips.hits import Hits
-from grader.marking.slips.trials import Trial, ran_out_of_time, trials_for, trials_job
+from grader.marking.slips.trials import Trial, ran_out_of_time, trials_in, trials_job
 from grader.marking.slips.workings import Workings
 
-WAVES = (80, 420, 1500)
+WAVES = (80, 420, 2500)
 """How many edits are tried in each job. The last are not tried on the twin."""
 _MOST_NUMBERS, _MOST_CHARACTERS = 300_000, 1_000_000
 """In the results of one job, and in its edited statements."""
 _CLEARED = 2.5
 """Added to the rarity of an edit in a statement that is not in doubt."""
+_RIVAL = 4
+"""The rarity below which an edit may still beat one that was found."""
 
 
 def search(workings: Workings, first: Job) -> Generator[Request, Execution, list[Mend]]:
@@ -32,8 +34,7 @@ def search(workings: Workings, first: Job) -> Generator[Request, Execution, list
     tried: set[object] = set()
     for number, most in enumerate(WAVES):
         is_last = number == len(WAVES) - 1
-        names = hits.unsettled() if is_last or hits.is_one_slip() else workings.sought
-        if not (wave := _likeliest(workings, names, tried, most)):
+        if not (wave := _likeliest(workings, hits, tried, most, is_last)):
             break
         tried.update((statement, edit[:3]) for statement, edit in wave)
         label = f"edits {number} of {task.exercise.id}"
@@ -50,12 +51,23 @@ def search(workings: Workings, first: Job) -> Generator[Request, Execution, list
 
 @optional("search", instead=lambda *_: [])
 def _likeliest(
-    workings: Workings, names: Sequence[str], tried: set[object], most: int
+    workings: Workings, hits: Hits, tried: set[object], most: int, is_last: bool
 ) -> list[Trial]:
-    """The edits to try next, in the statements behind these answers."""
-    doubted = {each for name in names for each in workings.suspects(name)}
-    trials = [t for t in trials_for(workings, names) if (t.statement, t.edit[:3]) not in tried]
-    trials.sort(key=lambda t: t.rarity(workings) + _CLEARED * (t.statement not in doubted))
+    """The edits to try next."""
+    names = hits.unsettled() if is_last or hits.is_one_slip() else workings.sought
+    behind = dict.fromkeys(each for name in names for each in workings.editable(name))
+    rivals = set() if is_last else hits.rivals()
+    doubted = rivals.union(*map(workings.suspects, names))
+
+    def rarity(trial: Trial) -> float:
+        # A value is sound in any order and with any signs.
+        share = 0.3 if trial.edit.kind in ("sign", "order") else 1
+        return trial.rarity(workings) + share * _CLEARED * (trial.statement not in doubted)
+
+    others = (each for each in workings.statements if each in rivals and each not in behind)
+    trials = trials_in(workings, behind)
+    trials += (each for each in trials_in(workings, others) if each.edit.rarity < _RIVAL)
+    trials = sorted((t for t in trials if (t.statement, t.edit[:3]) not in tried), key=rarity)
     numbers = sum(
         1 for name in workings.sought for _ in numbers_in(workings.judged.submitted[name])
     )

@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -25,6 +25,11 @@ class Trial(NamedTuple):
     statement: Statement
     edit: Edit
 
+    @property
+    def before(self) -> str:
+        """The code that the edit replaces."""
+        return self.statement.source.encode()[self.edit.start : self.edit.end].decode()
+
     def rarity(self, workings: Workings) -> float:
         """The edit's, and a little more for each statement between it and an answer."""
         return self.edit.rarity + 0.02 * workings.distances[self.statement]
@@ -38,8 +43,7 @@ class Outcome(NamedTuple):
     sizes: Mapping[Value, int | None]
 
 
-def trials_for(workings: Workings, names: Collection[str]) -> list[Trial]:
-    statements = dict.fromkeys(each for name in names for each in workings.editable(name))
+def trials_in(workings: Workings, statements: Iterable[Statement]) -> list[Trial]:
     return [
         Trial(each, edit)
         for each in statements

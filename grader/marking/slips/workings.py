@@ -85,6 +85,16 @@ class Workings:
         stops = (self._cleared | self.sound | self._wrong) - own
         return self._own(behind(self.notebook, name, self.judged.reading[name].cell, stops))
 
+    def inherits_a_slip(self, name: str) -> bool:
+        """Whether it is computed from a wrong answer in a way that follow-through does not see."""
+        judged, behind_it = self.judged, self.sources.get(name, ())[1:]
+        return any(
+            other not in judged.task.exercise.upstream[name]
+            or judged.kind(other).name == "function"
+            for other in judged.off
+            if any(each in behind_it for each in self.sources.get(other, ())[:1])
+        )
+
     @cached_property
     def _wrong(self) -> set[Value]:
         off = (found for name, found in self.sources.items() if name in self.judged.off)
