@@ -154,10 +154,11 @@ def check_engine(engine: Engine, environment: Environment | None = None) -> list
     files, names = {"given.csv": b"1,2"}, frozenset({_OUTCOME})
     job = Job(cells, files, names, plots=True, limits=_LIMITS, environment=environment)
     try:
-        runs = engine.run(job).cells
+        done = engine.run(job)
     except EngineError as error:
         return [Finding("Start", str(error), _remedy(str(error)))]
-    return [Finding("Start"), *map(_finding, _TRIALS, runs)]
+    ours = (Finding(f"Read its {each.task}", each.cause, _COMPARE) for each in done.faults)
+    return [Finding("Start"), *ours, *map(_finding, _TRIALS, done.cells)]
 
 
 def check_limits(promised: Iterable[Limits]) -> list[Finding]:

@@ -42,6 +42,12 @@ _CHANGES = (
     Change("numpy", "2.5", "row_stack"),
     Change(
         "pandas",
+        "2.0",
+        "iteritems",
+        ("'(?:Series|DataFrame)' object has no attribute '(?:append|mad)'",),
+    ),
+    Change(
+        "pandas",
         "3.0",
         "applymap|delim_whitespace|infer_datetime_format|date_parser|keep_date_col",
         (
@@ -63,7 +69,8 @@ _CHANGES = (
         (
             r"""\[["'][^\]\n]{1,80}\](?:\.i?loc)?\[[^\n]{1,200}?\] *[-+*/]?=[^=]""",  # t["a"][0]=1
             r"(?:\]|\.\w{1,80})\.\w{1,80}\([^\n]{0,200}?inplace *= *True",  # on one column
-            r"\.(?:agg|aggregate|transform)\([^\n]{0,200}?\b(?:np|numpy)\.(?:std|var)\b(?!\()",
+            r"\b(?:agg|aggregate|aggfunc|transform)\b[^\n]{0,200}?\b(?:np|numpy)\.(?:std|var)\b(?!\()",
+            r"\.groupby\([^\n]{0,80}?\)\.apply\(",  # the function no longer gets the key's column
             r"""\.dtypes? *[=!]= *(?:object\b|["'](?:O|object)["'])""",  # text is now `str`
         ),
     ),

@@ -70,6 +70,8 @@ def _of_a_cell(runs: TwoRuns, position: int, failure: Failure, versions: list[Ho
     ran_well = cell.was_run and not cell.saved_error
     if failure.stop in _LIMITS:
         is_ours = ran_well and not (failure.stop == "not_run" and _has_own_timeout(runs))
+        # An endless loop is a common slip, and a need for more memory is not.
+        is_ours |= failure.stop == "memory" and not cell.was_run
         return [Hold("limits", _LIMITS[failure.stop])] if is_ours else []
     if failure.stop in _FIXED_LIMITS:
         return [Hold("sandbox", _FIXED_LIMITS[failure.stop])] if ran_well else []

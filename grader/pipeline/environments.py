@@ -81,6 +81,7 @@ def _tried(
 ) -> Iterable[Outcome]:
     best = {each.submission.id: each for each in held}
     tried: set[tuple[int, Environment]] = set()
+    lacking: dict[int, list[Outcome]] = defaultdict(list)
     while True:
         turns: dict[Environment, list[Submission]] = defaultdict(list)
         for number, outcome in best.items():
@@ -89,12 +90,28 @@ def _tried(
                 tried.add((number, untried[0]))
                 turns[untried[0]].append(outcome.submission)
         if not turns:
-            return best.values()
+            return [_unless_in_doubt(each, lacking[number]) for number, each in best.items()]
         for environment, submissions in turns.items():
             for new in run(submissions, rerun=True, environment=environment):
                 old = best[new.submission.id].result.assessment
                 if new.result.status == "graded" and improves(new.result.assessment, old):
                     best[new.submission.id] = new
+                if any(hold.kind == "package" for hold in new.result.assessment.holds):
+                    lacking[new.submission.id].append(new)
+
+
+def _unless_in_doubt(best: Outcome, lacking: Sequence[Outcome]) -> Outcome:
+    """The best run, unless one that is held for a package got an answer that it loses.
+
+    The work may then need that package together with those versions.
+    """
+    found = best.result.assessment
+    points = {mark.key: mark.points or 0 for mark in found.marks}
+    for other in () if found.holds else lacking:
+        others = (mark for mark in other.result.assessment.marks if not mark.is_guessable)
+        if any((mark.points or 0) > points[mark.key] for mark in others):
+            return other
+    return best
 
 
 def improves(new: Assessment, old: Assessment) -> bool:

@@ -44,7 +44,12 @@ def by_name(course: Course, name: str, file: Path | None, python: str | None) ->
         raise UserError(
             f"Say what {name} holds, with -r or --like. Ready ones need neither: {names}."
         )
-    return Wanted((ready, *files) if ready.is_file() else files, python=python)
+    return Wanted((ready, *files) if ready.is_file() else files, _added(course), python)
+
+
+def _added(course: Course) -> tuple[str, ...]:
+    """The packages that staff have added. Work may need one of them with any versions."""
+    return tuple(sorted({name for each in environments_of(course) for name in additions(each)}))
 
 
 def like(course: Course, student: Student) -> Wanted:
@@ -60,15 +65,14 @@ def like(course: Course, student: Student) -> Wanted:
             f"{student.id} has no held work that names its versions. Ask for them, or try "
             "`fitgrade environments add previous`."
         )
-    own = own_versions()
-    added = {name for each in environments_of(course) for name in additions(each)}
+    own, added = own_versions(), _added(course)
     lines = [
         f"{name}=={series(theirs[name])}.*"
         for name in LIBRARIES.values()
         if name in theirs and (name in own or name in added)
     ]
     python = max(theirs["python"], own["python"], key=numbers)
-    return Wanted(lines=(*lines, *sorted(added)), python=series(python))
+    return Wanted(lines=(*lines, *added), python=series(python))
 
 
 def likely_imports(course: Course) -> set[str]:
@@ -87,7 +91,8 @@ def add(course: Course, built: Environment, engine: Engine) -> None:
     if failed := next((each for each in findings if each.problem), None):
         raise UserError(
             f"{built.name} was built but not added, since a notebook fails in it. {failed.task}: "
-            f"{failed.problem}. Name versions that fit together, or see `fitgrade doctor`."
+            f"{failed.problem.rstrip('.')}. Name versions that fit together, or see "
+            "`fitgrade doctor`."
         )
     write_whole(environment_path(course, built.name), built.pins)
 
@@ -118,6 +123,10 @@ def _advice(held: Assessment, built: Sequence[Environment]) -> str:
                 "`fitgrade mark` or `fitgrade settle`. Only if it was graded on a machine that "
                 f"lacks {each.name}: {add} {each.name}"
             )
+    if absent and not is_named:
+        name = next((each.name for each in built if not all(map(each.has, absent))), None)
+        if name:
+            return f"may need {', '.join(absent)} with the versions of {name}: {add} {name} -r FILE"
     if is_named:
         return f"used {listed(theirs)}: {add} NAME --like STUDENT"
     pythons = [own_versions()["python"], *(each.python_version or "0.0" for each in built)]

@@ -179,8 +179,8 @@ def test_a_forged_snapshot_earns_nothing_and_installs_nothing(lab, previous, _ca
     assert not any(word in line for line in wanted for word in ("evil", "pandas", "seaborn", "url"))
 
 
-@pytest.mark.slow
-def test_a_course_gets_a_package_and_a_students_versions(lab, previous, tmp_path):
+def wanting_squares(tmp_path):
+    """A requirements file for a package of our own."""
     wheel = tmp_path / "squares-1.0-py3-none-any.whl"
     with zipfile.ZipFile(wheel, "w") as archive:
         archive.writestr("squares.py", "def of(a):\n    return a * a\n")
@@ -188,6 +188,37 @@ def test_a_course_gets_a_package_and_a_students_versions(lab, previous, tmp_path
         for name, text in (info | {"WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n"}).items():
             archive.writestr(f"squares-1.0.dist-info/{name}", text)
     (tmp_path / "wanted.txt").write_text(f"# Ours\r\nsquares @ {wheel.as_uri()}\r\n", "utf-16")
+    return tmp_path / "wanted.txt"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_package_first", [False, True])
+def test_work_that_needs_a_package_and_other_versions(lab, previous, tmp_path, is_package_first):
+    wanted = wanting_squares(tmp_path)
+    work = READ + (
+        "import numpy, squares\nrim = a * (4 if numpy.__version__ < '2.1' else 5)\n"
+        "area = squares.of(a)"
+    )
+    additions = [("previous",), ("extra", "-r", wanted)]
+    lab.hand_in("001", work)
+    for each in additions[:: -1 if is_package_first else 1]:
+        lab.run("environments", "add", *each)
+    if not is_package_first:
+        assert lab.grade("001").status == "held"
+        assert "fitgrade environments add previous -r FILE" in lab.run("environments")
+        lab.run("environments", "add", "previous", "-r", wanted)
+    assert lab.grade("001").score == 10
+
+
+@pytest.mark.slow
+def test_plots_are_read_under_matplotlib_3_7(lab, _cache, tmp_path):
+    (tmp_path / "old.txt").write_text("numpy==1.26.*\nmatplotlib==3.7.*\n")
+    assert "matplotlib 3.7" in lab.run("environments", "add", "old", "-r", tmp_path / "old.txt")
+
+
+@pytest.mark.slow
+def test_a_course_gets_a_package_and_a_students_versions(lab, previous, tmp_path):
+    wanting_squares(tmp_path)
     lab.hand_in("001", READ + "import squares\narea = squares.of(a)\nrim = 4 * a")
     cells = saved(lab, "002", LOUD, previous)
     next(c for c in cells if "trapz" in c["source"])["source"] = "import squares\n" + LOUD.replace(

@@ -30,7 +30,7 @@ def _label(axes: Any, side: str) -> str:
     for each in (axes, *getattr(axes, f"get_shared_{side}_axes")().get_siblings(axes)):
         if text := getattr(each, f"get_{side}label")():
             return str(text)
-    return str(getattr(axes.figure, f"get_sup{side}label")())
+    return str(getattr(axes.figure, f"get_sup{side}label", str)())  # new in Matplotlib 3.8
 
 
 def _new(style: str, points: Any) -> Message:

@@ -11,6 +11,7 @@ from grader.marking.merged import assigned_in
 
 SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _ATOMS = (ast.Name, ast.Constant, ast.Call, ast.Attribute, ast.Subscript, ast.List, ast.ListComp)
+_SCOPES = (ast.FunctionDef, ast.Lambda, ast.ListComp, ast.DictComp, ast.GeneratorExp)
 _BINDING = (ast.BinOp, ast.UnaryOp, ast.Attribute, ast.Starred)
 
 
@@ -77,7 +78,7 @@ class Spot:
 
     def inside(self, node: ast.AST) -> "Spot":
         vocabulary = self.vocabulary
-        if isinstance(node, ast.FunctionDef | ast.Lambda | ast.ListComp | ast.GeneratorExp):
+        if isinstance(node, _SCOPES):
             arguments = (each.arg for each in ast.walk(node) if isinstance(each, ast.arg))
             names = (*arguments, *sorted(assigned_in(node)), *vocabulary.names)
             vocabulary = replace(vocabulary, names=tuple(dict.fromkeys(names)))

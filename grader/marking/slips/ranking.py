@@ -33,8 +33,8 @@ def doubt(workings: Workings, trial: Trial, answers: set[str]) -> float:
 def made_up_for(workings: Workings, trial: Trial) -> set[Statement]:
     """The statements whose slip this edit may only cancel, by changing or swapping their values."""
     wrapped = _VARIABLE.fullmatch(trial.before) if _adds(trial) else None
-    swapped = _WORD.findall(trial.before) if _reorders(trial) else ()
-    names = {wrapped[1]} if wrapped else set(swapped)
+    is_turned = _reorders(trial) or (_adds(trial) and trial.edit.kind == "sign")
+    names = {wrapped[1]} if wrapped else set(_WORD.findall(trial.before) if is_turned else ())
     earlier = workings.statements[: workings.statements.index(trial.statement)]
     return {each for each in earlier if each in workings.distances and each.sets & names}
 
