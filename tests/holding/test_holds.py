@@ -248,3 +248,7 @@ def test_work_that_was_interrupted_is_shown_as_not_graded_yet(lab):
     assert "Attempt 1: not graded yet" in shown
     assert "run `fitgrade grade hw1`" in shown
     assert "failed" not in shown
+
+
+def test_running_out_of_memory_is_held_with_no_saved_outputs(lab):
+    assert lab.hand_in("001", "x = bytes(1_500_000_000)\n" + RIGHT).status == "held"

@@ -204,3 +204,27 @@ def test_every_edit_of_real_work_has_a_hint_and_nearly_all_are_python():
             return False
 
     assert sum(compiles(edit.applied(source)) for edit, source in edits) > 0.98 * len(edits) > 300
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [
+        ("ols('y ~ x * z')", "ols('y ~ x + z')"),
+        ("ols('y ~ x - 1')", "ols('y ~ x')"),
+        ("ols('y ~ x**2')", "ols('y ~ I(x**2)')"),
+        ("ols('np.log(y) ~ x')", "ols('y ~ x')"),
+        ("r.sum() ** 2", "(r ** 2).sum()"),
+        ("a * exp(b) * x", "a * exp(b * x)"),
+        ("(x * y) ** j", "x ** j * y"),
+        ("norm.cdf(z, mu, sigma)", "norm.cdf(z)"),
+        ("[n, m]", "[n - 1, m - 1]"),
+        ("log(a) - log(b)", "a - b"),
+    ],
+)
+def test_an_edit_undoes_it(wrong, right):
+    assert right in {edit.applied(wrong) for edit in edits_of(wrong)}
+
+
+def test_a_slip_is_shown_where_it_was_made_and_not_where_it_could_be_cancelled(mark):
+    by_name = ("(len(x) - 2))", "nu)"), ("print(slope)", "nu = len(x) - 1")
+    assert lines(mark(*by_name)) == {"scatter": 6}
