@@ -1,7 +1,6 @@
 """The verdict on each answer of one exercise, with follow-through and named mistakes."""
 
-import itertools
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import partial
@@ -9,22 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from generator.errors import AuthorError, blame
 from generator.evaluation import Evaluation
 from generator.kinds.base import Kind, MalformedError
 from generator.kinds.numeric import Number, is_rounding_of
 from generator.kinds.words import Decision
 from generator.language import translatable, translate
-from generator.nodes import Answer, Method, Mistake, Part, Step
+from generator.nodes import Answer, Method, Mistake, Part
 from generator.plain import Plain
 from generator.tolerance import relative
 from grader.limits import optional
 from grader.marking.earning import Findings, Footing, footing_after, nearest_inputs
 from grader.marking.model import Verdict
 from grader.marking.rounding import MOST_SLACK, RoundedAnswers
+from grader.marking.ways import Way, ways_to
 
-MOST_WAYS = 128
-"""How many combinations of methods and of a student's own values are tried for one answer."""
 _FROM_INVENTED = translatable(
     "This follows from your %(names)s. A wrong value is followed through only if your notebook "
     "works it out from your data, and we did not see that."
@@ -60,15 +57,6 @@ class Judgement:
 
 
 PLAINLY_RIGHT = Judgement("correct", 1)
-
-
-@dataclass(frozen=True)
-class Way:
-    """One way in which a student may have come to an answer's inputs."""
-
-    own: Mapping[str, Any]
-    methods: Mapping[str, Method]
-    values: Evaluation
 
 
 def is_conclusion(kind: Kind, truth: Evaluation) -> bool:
@@ -147,7 +135,7 @@ class _Examiner:
 
     def accepted_values(self, answer: Answer) -> list[Any]:
         values = (
-            self._guarded(way, lambda w: _result(route, w.values)())  # noqa: B023
+            way.guarded(partial(way.result, route))
             for way in self._ways(answer)
             for route in (answer, *answer.methods)
         )
@@ -223,19 +211,19 @@ class _Examiner:
         answer = kind.answer
         for way in self._ways(answer):
             for route in (answer, *answer.methods):
-                if self._gap(kind.gap, value, way, _result(route, way.values)) <= 1:
+                if way.gives(kind, value, route):
                     return self._credited(way, route)
         if isinstance(kind, Number):
             for way in self._ways(answer):
-                if self._guarded(way, partial(self._follows_unrounded, kind, value)):
+                if way.guarded(partial(self._follows_unrounded, kind, value, way)):
                     return self._credited(way, answer)
         for way in self._ways(answer):
-            if self._gap(kind.gap, value, way, partial(self._with_own_shares, kind, way)) <= 1:
+            if way.gap(kind.gap, value, partial(self._with_own_shares, kind, way)) <= 1:
                 return self._credited(way, answer)
         if isinstance(kind, Number) and self._rounded.explain(kind, value):
             # What is a named mistake to the last digits is not put down to rounding.
             exact = replace(kind, tolerance=relative(1e-6))
-            is_mistake = any(self._nearest_mistake(exact, value, w) for w in self._ways(answer))
+            is_mistake = any(w.nearest_mistake(exact, value) for w in self._ways(answer))
             return None if is_mistake else PLAINLY_RIGHT
         return None
 
@@ -277,14 +265,14 @@ class _Examiner:
 
     def _faulted(self, kind: Kind, value: Any) -> Judgement:
         answer, ways = kind.answer, list(self._ways(kind.answer))
-        flaws = [
-            (flaw, way)
-            for way in ways
-            if (flaw := self._guarded(way, lambda w: kind.flaw(value, w.values[answer.name])))
-        ]
+
+        def flaw_by(way: Way) -> Any:
+            return way.guarded(lambda: kind.flaw(value, way.values[answer.name]))
+
+        flaws = [(flaw, way) for way in ways if (flaw := flaw_by(way))]
         flaw, flawed = max(flaws, key=lambda each: each[0].credit, default=(None, ways[0]))
         for way in ways:
-            if mistake := self._nearest_mistake(kind, value, way):
+            if mistake := way.nearest_mistake(kind, value):
                 named = self._named(mistake, at_least=flaw.credit if flaw else 0)
                 return replace(named, rests_on=self._rests_on(answer, way.own))
         if flaw:
@@ -296,24 +284,6 @@ class _Examiner:
     def _named(self, mistake: Mistake, at_least: float = 0) -> Judgement:
         diagnosis = self.exercise.text(mistake, self.language)
         return Judgement("mistake", max(mistake.credit, at_least), diagnosis, mistake.name)
-
-    def _nearest_mistake(self, kind: Kind, value: Any, way: Way) -> Mistake | None:
-        answer = kind.answer
-        results = {mistake: _result(mistake, way.values) for mistake in answer.mistakes}
-        for step in self._steps_before(answer):
-            results |= {each: self._through(step, each, answer, way) for each in step.mistakes}
-        gaps = {each: self._gap(kind.mistake_gap, value, way, results[each]) for each in results}
-        nearest = min(gaps, key=gaps.__getitem__, default=None)
-        return nearest if nearest and gaps[nearest] <= 1 else None
-
-    def _through(self, step: Step, mistake: Mistake, answer: Answer, way: Way) -> Callable[[], Any]:
-        def result() -> Any:
-            mistaken = way.values.call(mistake)
-            if mistaken is None:
-                return None
-            return self.truth.supposing({**way.own, step.name: mistaken}, way.methods)[answer.name]
-
-        return result
 
     def _conclusion(self, kind: Kind, value: Any) -> Judgement:
         """Judged on the student's own statistics alone, so that a guess earns nothing."""
@@ -335,14 +305,14 @@ class _Examiner:
             return PLAINLY_RIGHT if is_true and is_sound else Judgement("wrong")
         for route in routes:
             way = self._own_way(route)
-            if self._gap(kind.gap, value, way, _result(route, way.values)) <= 1:
+            if way.gives(kind, value, route):
                 if is_true:
-                    return self._credited(Way({}, {}, self.truth), route)
+                    return self._credited(Way(self.truth), route)
                 if self.carry:
                     return self._credited(way, route)
         for mistake in filter(self._is_supported, answer.mistakes):
             way = self._own_way(mistake)
-            if self._gap(kind.gap, value, way, _result(mistake, way.values)) <= 1:
+            if way.gives(kind, value, mistake):
                 return self._named(mistake)
         return Judgement(
             "wrong", 0, translate("This does not follow from your own values.", self.language)
@@ -357,8 +327,7 @@ class _Examiner:
             return True
         read = {each.name: self._read.get(each.name) for each in self.exercise.statistics(answer)}
         own = {n: v for n, v in read.items() if n in self._carried or isinstance(v, float)}
-        way = Way(own, {}, self.truth.supposing(own))
-        return self._gap(kind.gap, value, way, _result(answer, way.values)) <= 1
+        return Way(self.truth, own).gives(kind, value, answer)
 
     def _is_supported(self, route: Part) -> bool:
         statistics = self.exercise.statistics(route)
@@ -385,65 +354,11 @@ class _Examiner:
             for name in self.judgements
             if name in upstream and name in self._read and self._is_sound(name)
         }
-        return Way(own, {}, self.truth.supposing(own))
+        return Way(self.truth, own)
 
     def _ways(self, answer: Answer) -> Iterator[Way]:
-        """The true inputs first, then other methods, then the student's own values, most first."""
-        yield Way({}, {}, self.truth)
-        upstream = self.exercise.upstream[answer.name]
-        names = [name for name in self._carried if name in upstream]
-        real = [name for name in names if self._footings[name] > Footing.INVENTED]
-        with_invented = (each for each in _subsets(names) if not set(each).issubset(real))
-        subsets = itertools.chain([()], _subsets(real), with_invented if real != names else ())
-        steps = [step for step in self._steps_before(answer) if step.methods]
-        combinations = (
-            (subset, chosen)
-            for subset in subsets
-            for chosen in itertools.product(*([None, *step.methods] for step in steps))
-        )
-        for subset, chosen in itertools.islice(combinations, 1, MOST_WAYS):
-            own = {name: self._carried[name] for name in subset}
-            methods = {
-                step.name: method for step, method in zip(steps, chosen, strict=True) if method
-            }
-            yield Way(own, methods, self.truth.supposing(own, methods))
-
-    def _steps_before(self, answer: Answer) -> list[Step]:
-        """Ungraded ones only: a slip in an earlier answer arrives as the student's own value."""
-        upstream = self.exercise.upstream[answer.name]
-        return [s for s in self.exercise.steps if s.name in upstream and not isinstance(s, Answer)]
-
-    def _gap(
-        self, measure: Callable[[Any, Any], float], value: Any, way: Way, result: Callable[[], Any]
-    ) -> float:
-        def measured(_: Way) -> float | None:
-            expected = result()
-            return None if expected is None else measure(value, expected)
-
-        gap: float | None = self._guarded(way, measured)
-        return np.inf if gap is None or np.isnan(gap) else gap
-
-    def _guarded(self, way: Way, action: Callable[[Way], Any]) -> Any:
-        """A solution may fail on the student's values. On the true ones, that is its fault."""
-        try:
-            return action(way)
-        except Exception as error:
-            if way.own and isinstance(error.__cause__ or error, MemoryError):
-                raise MemoryError from error  # past a limit, which says nothing of the answer
-            if way.own:
-                return None
-            if isinstance(error, AuthorError):
-                raise
-            raise blame(error, self.exercise.solution) from error
-
-
-def _subsets(names: Sequence[str]) -> Iterator[tuple[str, ...]]:
-    """The largest first."""
-    return (each for n in range(len(names), 0, -1) for each in itertools.combinations(names, n))
-
-
-def _result(route: Part, values: Evaluation) -> Callable[[], Any]:
-    return lambda: values[route.name] if isinstance(route, Answer) else values.call(route)
+        invented = {name for name, each in self._footings.items() if each == Footing.INVENTED}
+        return ways_to(answer, self.truth, self._carried, invented)
 
 
 def _rounding_error(value: float) -> float:
