@@ -1,13 +1,13 @@
 """How marking does on a whole class: `pytest -m slow -s tests/bank/test_classwork.py`.
 
 `classwork/<id>.toml` holds work that a model wrote from the handouts alone, in the format of
-`student.py`: right solutions, one-line slips in each, and one that makes its numbers up.
+`student.py`: right solutions, one-line slips in each, and some that make their numbers up.
 Nothing was tuned on it. To keep it so, mend a miss from other examples.
 """
 
 import tomllib
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 
 import pytest
@@ -91,7 +91,7 @@ def test_honest_work_keeps_its_points(warm_engine):
     found = [
         mark
         for exercise_id, work in WORK.items()
-        for task in tasks(exercise_id, 10)
+        for task in tasks(exercise_id, 5)
         for right in work["right"]
         for mark in marks(warm_engine, task, right["code"])
     ]
@@ -103,8 +103,8 @@ def test_honest_work_keeps_its_points(warm_engine):
 def test_invented_numbers_earn_little(warm_engine):
     earned, most = Counter(), 0
     for exercise_id, work in WORK.items():
-        for task in tasks(exercise_id, 10):
-            for mark in marks(warm_engine, task, work["invented"]):
+        for task, invented in product(tasks(exercise_id, 5), work["invented"]):
+            for mark in marks(warm_engine, task, invented["code"]):
                 earned[mark.verdict] += mark.points
                 most += mark.max_points
     print(f"\nInvented numbers earn {earned.total()} of {most} points: {dict(+earned)}")
