@@ -19,7 +19,8 @@ class FormError(Exception):
 DIGITS = r"\d+(?:,\d{3})+\.\d+|\d+(?:[.,]\d+|\.)?|\.\d+"
 POWER = r"(?:(?:[eE]| ?[x×*·] ?10(?:\^|\*\*))([-+]?\d{1,3}))?"
 WRITTEN = (
-    r"(?:[^\W\d][\w^-]* ?[=≈:] ?)?[~≈±]? ?(\()?"  # a label, as in "p = "
+    r"(?:[^\W\d][\w^-]* ?[=≈:] ?)?"  # a label, as in "p = "
+    r"(?:[~≈±]|[Aa]bout|[Aa]pprox[a-z]*\.?|[Yy]aklaşık)? ?(\()?"
     rf"([-+]?(?:{DIGITS}))(?:\((\d+)\))?{POWER}"  # the value, perhaps as 1.234(5)
     rf"(?: ?± ?({DIGITS}){POWER})?(?(1)\){POWER})"
     r" ?(%|(?:1/|/)?(?:(?:[^\W\d]|°)+(?![^\W\d])(?:\^?-\d|\^\d|(?<![eExX])\d)?[ /*·]{0,3}){1,4})?"
@@ -194,6 +195,7 @@ def table(plain: Any, unit: str | None, columns: Sequence[str]) -> list[Any]:
 
 def yes_no(plain: Any) -> bool:
     spelling = str(sole(plain)).strip().rstrip(".!").casefold()
+    spelling = re.sub(r"(?<=[a-zı]),(?!.*\b(?:yes|no|evet|hayır|true|false)\b).*", "", spelling)
     if spelling not in f"{YES} {NO}".split():
         raise FormError("yes_no")
     return spelling in YES.split()

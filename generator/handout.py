@@ -70,7 +70,8 @@ def handout_cells(
         "The data in this notebook are yours alone. Run the cell above first: it writes them to "
         "files. Add as many cells as you like, and put each answer in the variable named for it, "
         "in place of the `...`. Give values as computed, without rounding. If an early answer is "
-        "wrong, later ones that follow from it still earn their points.",
+        "wrong, later ones that follow from it still earn their points, if your working is in "
+        "this notebook.",
         language,
     )
     # Here too, for those who delete the data cell.

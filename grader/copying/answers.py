@@ -12,7 +12,7 @@ from generator.evaluation import Task
 from generator.exercise import Exercise
 from grader.copying.chance import Ranked, Spread
 from grader.copying.dependence import follows_from_earlier
-from grader.copying.digits import figures, half_unit
+from grader.copying.digits import half_unit
 from grader.copying.model import Finding, Match
 from grader.copying.sheets import (
     PRACTICE_DRAWS,
@@ -23,6 +23,7 @@ from grader.copying.sheets import (
     practice_values,
     solved,
 )
+from grader.marking.typed import figures
 
 FALSE_ALARMS = 0.02
 """How many accidents as striking as a flagged one are to be expected in a whole class."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from generator.forms import FormError, magnitudes
 from generator.plain import Plain
+from grader.marking.typed import figures
 
 NUMERIC_KINDS = frozenset({"number", "measurement", "array", "table"})
 COMPUTING_NOISE = 1e-6
@@ -32,10 +33,6 @@ def one_number(kind: str, plain: Plain) -> float:
 def takes_few_values(values: Collection[float]) -> bool:
     """Whether many of these values repeat, as a count's or a critical value's do."""
     return len(np.unique([float(f"{each:.9g}") for each in values])) < 0.85 * len(values)
-
-
-def figures(value: float) -> int:
-    return len(f"{abs(value):.11e}".partition("e")[0].rstrip("0")) - 1
 
 
 def half_unit(value: float) -> float:

@@ -47,7 +47,7 @@ def shown_slips(marks: Iterable[Mark], numbers: CellNumbers, language: str) -> d
         mark.key: ShownSlip(
             _place(numbers.get(slip.cell), slip.line, language),
             one_line(slip.code),
-            "" if slip.hint == mark.diagnosis else slip.hint,
+            "" if slip.hint in mark.diagnosis else slip.hint,
             one_line(slip.mended),
         )
         for mark in first_spoilt(marks)

@@ -60,7 +60,8 @@ class Inquiry:
         unsearched = [each for each in self._judged if plan == "all" and each.awaits_search]
         notebook = _statements(paper, self.capture) if unsearched else []
         for judged in unsearched:
-            exercise, workings = judged.task.exercise.id, Workings(paper, judged, notebook)
+            exercise = judged.task.exercise.id
+            workings = Workings(paper, judged, notebook, self.capture.printed)
             try:
                 found = Search(judged.sought, tuple((yield from search(workings, self._job))))
             except Exception as error:  # the marks stand without a line, and staff are told

@@ -1,23 +1,21 @@
 """The run on other data, which tells a computed answer from a typed one."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from generator.data_cell import after_data, with_other_files
+from generator.data_cell import with_other_files
 from generator.evaluation import Task
-from generator.handout import own_part
 from generator.kinds import kind_of
 from generator.kinds.numeric import Numeric
 from generator.plain import Plain, numbers_in
 from generator.twin import is_same_size
 from grader.execution.model import Execution, Job
+from grader.formats.notebooks.saved_run import printed_in
 from grader.marking.capture import Capture
 from grader.marking.evidence import Origin, value_key
 from grader.marking.paper import Paper
-
-_NUMBER = re.compile(r"(?<![\w.])(?:\d[\d_]*+\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?")
+from grader.marking.typed import Printed, is_pasted, stands_in, typed_numbers
 
 
 def twin_job(paper: Paper, job: Job, exercises: Iterable[str]) -> Job:
@@ -38,8 +36,11 @@ def origins(paper: Paper, capture: Capture, task: Task, run: Execution) -> dict[
     exercise, twin = task.exercise, paper.twin(task.exercise.id)
     truth, twin_truth = paper.truths[exercise.id], twin.solve()
     again = {cell.position: cell.values for cell in run.cells}
-    typed = typed_numbers(paper)
-    has_own_copy = any(stands_in(each, typed) for each in _changed_columns(task, twin))
+    typed, moving = typed_numbers(paper), Printed(_only_printed_at_first(capture, run))
+    # What is computed from pasted data, or from a result that was typed in again, cannot move.
+    is_by_hand = any(is_pasted(each, typed) for each in _changed_columns(task, twin)) or any(
+        each in moving for each in typed
+    )
     found: dict[str, Origin] = {}
     for answer in exercise.answers:
         kind = kind_of(answer, truth)
@@ -49,27 +50,27 @@ def origins(paper: Paper, capture: Capture, task: Task, run: Execution) -> dict[
         for cell in capture.setting.get(answer.name, ()):
             own, other = capture.values[cell][answer.name], again.get(cell, {}).get(answer.name)
             origin: Origin = "worked_out"
+            above = Printed(shown for at, shown in capture.printed.items() if at < cell)
+            sources = [moving, above] if is_by_hand or not should_move else [moving]
+            is_retyped = all(any(n in each for each in sources) for n in numbers_in(own))
             if other is not None and _differ(own, other):
                 pass
-            elif stands_in(own, typed):
+            elif stands_in(own, typed) and not is_retyped:
                 # A count or a critical value is rightly typed, and 0 or 1 is only a filler.
                 is_number = set(numbers_in(own)) - {0, 1}
                 is_telling = is_same_size(task.variant, twin.variant) and not kind.is_guessable
                 origin = "typed" if should_move and is_telling and is_number else "constant"
-            elif should_move and other is not None and not has_own_copy:
+            elif should_move and other is not None and not is_by_hand:
                 origin = "constant"
             found[value_key(answer.name, cell)] = origin
     return found
 
 
-def typed_numbers(paper: Paper) -> set[float]:
-    """The numbers that stand in the student's code, without their signs."""
-    code = (after_data(source) or own_part(source) for source in paper.code.values())
-    return {float(text.replace("_", "")) for each in code for text in _NUMBER.findall(each)}
-
-
-def stands_in(plain: Plain, typed: set[float]) -> bool:
-    return typed.issuperset(map(abs, numbers_in(plain)))
+def _only_printed_at_first(capture: Capture, run: Execution) -> Iterator[str]:
+    for cell in run.cells:
+        if not cell.failure:
+            first = capture.printed.get(cell.position, "").split()
+            yield " ".join(set(first).difference(printed_in(cell.outputs)))
 
 
 def _changed_columns(task: Task, twin: Task) -> Iterator[list[float]]:

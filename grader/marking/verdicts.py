@@ -20,6 +20,7 @@ from grader.limits import optional
 from grader.marking.earning import Findings, Footing, footing_after, nearest_inputs
 from grader.marking.model import Verdict
 from grader.marking.rounding import MOST_SLACK, RoundedAnswers
+from grader.marking.typed import figures
 from grader.marking.ways import Way, ways_to
 
 _FROM_INVENTED = translatable(
@@ -249,6 +250,7 @@ class _Examiner:
                 slack += abs(self.truth.supposing(moved, way.methods)[name] - expected)
         if not 0 < slack <= MOST_SLACK * abs(expected):
             return False
+        slack += _rounding_error(value)
         return bool(abs(value - expected) <= slack + kind.tolerance.width(expected, kind.error))
 
     def _credited(self, way: Way, route: Part) -> Judgement:
@@ -363,6 +365,4 @@ class _Examiner:
 
 def _rounding_error(value: float) -> float:
     """Half a unit of the last figure written, or of the third if there are fewer."""
-    written = Decimal(repr(value)).normalize()
-    figures = max(len(written.as_tuple().digits), 3)
-    return 0.5 * 10.0 ** (written.adjusted() + 1 - figures)
+    return 0.5 * 10.0 ** (Decimal(repr(value)).adjusted() + 1 - max(figures(value), 3))

@@ -99,6 +99,7 @@ def _overruled(mark: Mark, guess: Guess, language: str) -> Mark:
         verdict="correct" if guess.credit == 1 else "wrong",
         points=round(guess.credit * mark.max_points, 6),
         diagnosis=translate(text, language, choice=guess.choice),
+        submitted=guess.choice,
         mistake=None,
         slip=None,
         choice="",

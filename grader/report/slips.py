@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from generator.errors import UserError
@@ -42,6 +43,7 @@ def slip_groups(
         for student, response in responses[key].items():
             if response.slipped:
                 kinds[response.slipped.slip.kind][student] = response
+        offered: dict[str, str] = {}
         for kind, group in kinds.items():
             slips = [each.slipped.slip for each in group.values() if each.slipped]
             changes = Counter((one_line(each.code), one_line(each.mended)) for each in slips)
@@ -52,6 +54,11 @@ def slip_groups(
             explained = {student for _, students in found for student in students}
             rest = tuple(each for each in tried if each not in explained)
             offers = [_offer(exercise, answer, kind, *each, taken) for each in found]
+            # Two groups may need one mistake, and a solution must not have it twice.
+            for at, (candidate, _) in enumerate(found):
+                offers[at] = replace(
+                    offers[at], code=offered.setdefault(candidate.body, offers[at].code)
+                )
             if rest:
                 offers.append(_offer(exercise, answer, kind, None, rest, taken))
             yield SlipGroup(

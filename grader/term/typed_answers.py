@@ -16,7 +16,8 @@ from grader.marking.assessment import typed_flag
 from grader.marking.evidence import value_key
 from grader.marking.inquiry import reply_to
 from grader.marking.model import Flag
-from grader.marking.twin import origins, stands_in, twin_job, typed_numbers
+from grader.marking.twin import origins, twin_job
+from grader.marking.typed import stands_in, typed_numbers
 from grader.pipeline import EngineChoice, Progress, batch_imports
 from grader.pipeline.running import as_it_ran, prepare_stored
 from grader.policy import grades

@@ -30,6 +30,7 @@ from tests.support import handout, write_exercise
     ("text", "unit", "value"),
     [
         (" 0.4123 ", None, 0.4123),
+        ("about -8.17", None, -8.17),
         ("−.5", None, -0.5),
         ("p = 1.2E-03", None, 0.0012),
         ("1.2 × 10^-3", None, 0.0012),
@@ -68,6 +69,12 @@ def test_text_with_no_single_reading_is_refused(text):
 def test_a_measurement_as_it_prints(style):
     text = format(ufloat(672.349, 0.011), style)
     assert forms.measurement(f"{text} nm", "um") == pytest.approx([0.672349, 0.000011])
+
+
+def test_yes_or_no_may_go_on_after_a_comma():
+    assert [forms.yes_no(each) for each in ("Yes, it is", "Hayır, değil.")] == [True, False]
+    with pytest.raises(forms.FormError):
+        forms.yes_no("yes, or no")
 
 
 def test_a_measurement_by_names_in_either_order():

@@ -176,3 +176,54 @@ def test_a_cell_that_is_passed_round_a_class_earns_nothing(warm_engine, exercise
     assert (
         run_and_assess(warm_engine, [task], filled(handout([task]), {exercise_id: cell})).score == 0
     )
+
+
+def cells_marked(engine, task, *cells):
+    return run_and_assess(engine, [task], filled(handout([task]), {"drops": list(cells)})).marks
+
+
+@pytest.mark.parametrize("digits", [".4g", ".17g"])
+@pytest.mark.parametrize(
+    ("working", "line"),
+    [
+        ("own = speed.sum() / 11\nprint(own)", "own = speed.sum() / 11"),
+        ("speed.sum() / 11", None),
+    ],
+)
+def test_results_that_were_shown_and_typed_in_are_followed_through(
+    warm_engine, task, digits, working, line
+):
+    truth = task.solve()
+    mean = float(format(truth["drops"]["speed"].sum() / 11, digits))
+    energy = truth["mass"] * mean**2 / 2
+    marks = cells_marked(
+        warm_engine,
+        task,
+        LOAD + working,
+        f"mean = {mean}\nprint({truth['mass']} * mean**2 / 2)",
+        f"energy = {energy:{digits}}\npower = energy / 7\nis_strong = power > 100",
+    )
+    assert [each.points for each in marks] == [0, 1, 1, 1]
+    assert (marks[0].slip and marks[0].slip.code) == line
+
+
+def test_printing_an_invented_number_does_not_work_it_out(warm_engine, task):
+    rest = REST.format(mass=task.solve()["mass"])
+    marks = cells_marked(warm_engine, task, LOAD + "print(17.31, speed)", "mean = 17.31" + rest)
+    assert [each.points for each in marks] == [0, 0, 0, 0]
+
+
+@pytest.mark.parametrize("fault", ["mistyped", "dropped", "with a decimal comma"])
+def test_a_fault_in_pasted_data_is_one_slip_on_its_own_line(mark, task, fault):
+    first, *others = map(str, task.solve()["drops"]["speed"].tolist())
+    faulty = {"mistyped": [f"9{first}"], "dropped": []}.get(fault, [first.replace(".", ", 1")])
+    marks = mark(f"v = [{', '.join(faulty + others)}]\nmean = np.mean(v)").marks
+    assert [each.points for each in marks] == [0, 1, 1, 1]
+    assert (marks[0].slip.kind, marks[0].slip.line) == ("data", 3)
+
+
+def test_a_carried_answer_may_be_rounded_along_with_its_input(mark):
+    rest = "\nenergy = {mass} * mean**2 / 2\n"
+    rest += "mean, energy = (float(format(each, '.3g')) for each in (mean, energy))"
+    for factor in (1.3711, 1.3733, 1.3757, 1.3781):
+        assert mark(f"mean = speed.max() * {factor}", rest).marks[1].verdict == "carried"

@@ -228,3 +228,20 @@ def test_an_edit_undoes_it(wrong, right):
 def test_a_slip_is_shown_where_it_was_made_and_not_where_it_could_be_cancelled(mark):
     by_name = ("(len(x) - 2))", "nu)"), ("print(slope)", "nu = len(x) - 1")
     assert lines(mark(*by_name)) == {"scatter": 6}
+
+
+@pytest.mark.parametrize(
+    "waiting",
+    [
+        "gravity = gravity + a * 0\ngravity = gravity + b * 0",
+        "gravity = (gravity\n + 0 * a\n + 0 * b)",
+        "one = False\nother = False\nif one: gravity = a\nif other: gravity = b",
+    ],
+)
+def test_a_notebook_cannot_use_the_search_to_try_formulae(mark, waiting):
+    def told(right, wrong):
+        work = f"{right} = 4 * np.pi**2 / slope\n{wrong} = np.hypot(slope, 3)\n"
+        work += f"gravity = 1e-9\n{waiting}"
+        return lines(mark(("gravity = 4 * np.pi**2 / slope", work)))
+
+    assert told("a", "b") == told("b", "a")

@@ -17,6 +17,7 @@ Place = tuple[int, int]
 _COMPUTING = (ast.BinOp, ast.Call, ast.Compare, ast.AugAssign)
 _CONVERTING = re.compile(
     "float|int|array|asarray|list|tuple|dict|zip|to_numpy|tolist|copy|len|round|append|DataFrame"
+    "|read_csv|loadtxt|genfromtxt"
 )
 _PLOTTING = {
     "wrong_scale": "set_[xy]scale|[xy]scale|semilog[xy]|loglog",

@@ -5,6 +5,7 @@ from generator.language import translatable
 HINTS = {
     "brackets": translatable("Check the brackets here."),
     "constant": translatable("Check the numbers on this line."),
+    "data": translatable("These numbers differ from your data. Read the data from their file."),
     "dof": translatable("Check the degrees of freedom, or the count, here."),
     "factor": translatable("Check whether a factor is missing here, or is one too many."),
     "function": translatable("Check that this is the function that you need."),
@@ -25,6 +26,6 @@ HINTS = {
     "sign": translatable("Check the signs here."),
     "tail": translatable("Check which tail, or how many tails, you take here."),
     "term": translatable("Check whether a term is missing here, or is one too many."),
-    "unit": translatable("Check the units, percentages and powers of ten here."),
+    "unit": translatable("Check the units here: angles, percentages and powers of ten."),
     "weights": translatable("Check how the errors enter as weights here."),
 }

@@ -10,6 +10,7 @@ from generator.plain import Plain, numbers_in
 from grader.execution.model import Execution
 from grader.limits import exempt, optional
 from grader.marking.evidence import Mend
+from grader.marking.slips.idle import idle_statements
 from grader.marking.slips.program import Statement
 from grader.marking.slips.ranking import doubt, made_up_for
 from grader.marking.slips.sound_values import SoundValues, is_round
@@ -72,7 +73,10 @@ class Hits:
         right = [name for name in correct if targets.gap(name, before.get(name)) <= 1]
         self._learn(unedited, right)
         moving, harmless = Counter[Statement](), Counter[Statement]()
+        idle = idle_statements(self.workings, unedited)
         for trial, outcome in zip(trials, edited, strict=False):
+            if trial.statement in idle:
+                continue
             new = {name: it for name, it in outcome.answers.items() if it != before.get(name)}
             gaps = {name: targets.gap(name, new[name]) for name in sought if name in new}
             moving[trial.statement] += bool(gaps)

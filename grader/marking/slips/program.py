@@ -48,6 +48,16 @@ class Statement:
     def is_import(self) -> bool:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 
+    @cached_property
+    def number(self) -> float | None:
+        """The number that it gives a variable, if that is all that it does."""
+        match self.node:
+            case ast.Assign([ast.Name()], ast.Constant(int(n) | float(n))):
+                return n
+            case ast.Assign([ast.Name()], ast.UnaryOp(ast.USub(), ast.Constant(int(n) | float(n)))):
+                return -n
+        return None
+
     @property
     def is_alias(self) -> bool:
         return isinstance(self.node, ast.Assign) and isinstance(self.node.value, ast.Name)

@@ -5,14 +5,16 @@ trial that only came near: it could be one of a list of guesses.
 """
 
 from collections.abc import Generator
+from dataclasses import replace
 
 from generator.plain import numbers_in
 from grader.execution.model import Execution, Job
 from grader.limits import optional
 from grader.marking.evidence import Mend, Request
+from grader.marking.slips.by_hand import linked, miscopied_data
 from grader.marking.slips.elimination import with_those_left
 from grader.marking.slips.hits import Hits
-from grader.marking.slips.trials import Trial, ran_out_of_time, trials_in, trials_job
+from grader.marking.slips.trials import Trial, outcomes, ran_out_of_time, trials_in, trials_job
 from grader.marking.slips.workings import Workings
 
 WAVES = (80, 420, 2500)
@@ -30,7 +32,13 @@ def search(workings: Workings, first: Job) -> Generator[Request, Execution, list
 
     ``first`` is the job of the notebook's first run.
     """
-    task, hits = workings.judged.task, Hits(workings)
+    task = workings.judged.task
+    if _has_retyped(workings):
+        job = trials_job(workings, first, task, ())
+        workings = _linked(workings, (yield Request(f"variables of {task.exercise.id}", job)))
+    if miscopied := _miscopied(workings):
+        return miscopied
+    hits = Hits(workings)
     tried: set[object] = set()
     for number, most in enumerate(WAVES):
         is_last = number == len(WAVES) - 1
@@ -47,6 +55,22 @@ def search(workings: Workings, first: Job) -> Generator[Request, Execution, list
         if ran_out_of_time(run):
             break
     return _mends(workings, hits)
+
+
+@optional("search", instead=lambda *_: False)
+def _has_retyped(workings: Workings) -> bool:
+    return any(workings.was_shown(each, each.cell) for each in workings.statements)
+
+
+@optional("search", instead=lambda workings, _: workings)
+def _linked(workings: Workings, run: Execution) -> Workings:
+    unedited = outcomes(workings, run)[0]
+    return replace(workings, notebook=linked(workings, unedited))
+
+
+@optional("search", instead=lambda *_: [])
+def _miscopied(workings: Workings) -> list[Mend]:
+    return list(miscopied_data(workings))
 
 
 @optional("search", instead=lambda *_: [])

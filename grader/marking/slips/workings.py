@@ -11,6 +11,7 @@ from grader.marking.edits import Vocabulary
 from grader.marking.judging import Judged
 from grader.marking.paper import Paper
 from grader.marking.slips.program import Statement, Value, behind, with_needs
+from grader.marking.typed import Printed
 
 MOST_STATEMENTS = 60
 """That are looked at for one answer: the nearest to it."""
@@ -24,6 +25,8 @@ class Workings:
     paper: Paper
     judged: Judged
     notebook: Sequence[Statement]
+    printed: Mapping[int, str]
+    """As in `Capture`."""
     sound: set[Value] = field(default_factory=set)
     """The values that a run has shown to be those of the solution or the handout."""
     sizes: dict[Value, int | None] = field(default_factory=dict)
@@ -72,6 +75,14 @@ class Workings:
         nodes = (each.node for each in self.statements)
         return frozenset(each.name for each in nodes if isinstance(each, ast.FunctionDef))
 
+    def was_shown(self, statement: Statement, until: int) -> bool:
+        """Whether it only types in a number, not a given, that a cell up to this one has shown."""
+        if not statement.number or abs(statement.number) in map(
+            abs, map(float, self.stated_numbers)
+        ):
+            return False
+        return statement.number in Printed(each for at, each in self.printed.items() if at <= until)
+
     def editable(self, name: str) -> list[Statement]:
         """The student's own statements behind an answer."""
         return self._own(self.sources[name])
@@ -117,9 +128,20 @@ class Workings:
         }
 
     def _own(self, values: Sequence[Value]) -> list[Statement]:
-        """Without imports, and what came with the handout."""
+        """Without imports, retyped results, and what came with the handout."""
         statements = list(dict.fromkeys(each.statement for each in values))[:MOST_STATEMENTS]
-        return [s for s in statements if not (s.is_import or f"\n{s.source}\n" in self._handout)]
+        return [
+            each
+            for each in statements
+            if not (each.is_import or each in self._retyped)
+            if f"\n{each.source}\n" not in self._handout
+        ]
+
+    @cached_property
+    def _retyped(self) -> frozenset[Statement]:
+        """Those that `by_hand.linked` has given a source, or that repeat an earlier output."""
+        typed = (each for each in self.statements if each.number)
+        return frozenset(e for e in typed if e.reads or self.was_shown(e, e.cell - 1))
 
     @cached_property
     def _handout(self) -> str:

@@ -55,7 +55,8 @@ def record(grade: Grade, numbers: CellNumbers) -> dict[str, Plain]:
 def _answer(mark: Mark, numbers: CellNumbers) -> dict[str, Plain]:
     slip = mark.slip
     place = slip and {"cell": numbers.get(slip.cell), "line": slip.line, "code": slip.code}
-    return {name: getattr(mark, name) for name in _ANSWER_FIELDS} | {"slip": place}
+    fields = {name: getattr(mark, name) for name in _ANSWER_FIELDS}
+    return fields | {"diagnosis": mark.diagnosis or (slip.hint if slip else ""), "slip": place}
 
 
 def _finite(plain: Plain) -> Plain:
