@@ -13,12 +13,15 @@ if TYPE_CHECKING:
     from generator.authoring import Rng as Rng
     from generator.authoring import Table as Table
     from generator.authoring import answer as answer
+    from generator.authoring import check as check
     from generator.authoring import condition as condition
     from generator.authoring import data as data
     from generator.authoring import figure as figure
     from generator.authoring import formerly as formerly
     from generator.authoring import given as given
+    from generator.authoring import handed_out as handed_out
     from generator.authoring import hidden as hidden
+    from generator.authoring import measured as measured
     from generator.authoring import step as step
     from generator.errors import AuthorError as AuthorError
     from generator.errors import UserError as UserError
@@ -44,8 +47,8 @@ if TYPE_CHECKING:
     from grader.term.exports.formats import export as export
 
 _NAMES = {
-    "generator.authoring": "Array Rng Table answer condition data figure formerly given hidden "
-    "step",
+    "generator.authoring": "Array Rng Table answer check condition data figure formerly given "
+    "handed_out hidden measured step",
     "generator.errors": "AuthorError UserError",
     "generator.kinds.plot": "Curve Plot Points",
     "generator.tolerance": (

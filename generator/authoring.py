@@ -1,23 +1,54 @@
 """The decorators with which a solution is written."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from generator.nodes import Answer, Condition, Draw, Figure, Function, Part, Step
+from generator.attachments import attachment_folder
+from generator.errors import UserError
+from generator.nodes import Answer, Check, Condition, Draw, Figure, Function, Measured, Part, Step
 from generator.tolerance import Tolerance
 
 Rng = np.random.Generator
 Array = NDArray[Any]
 Table = Mapping[str, Array]
 T = TypeVar("T")
+A = TypeVar("A", bound=Answer)
 
 
-def data(function: Function) -> Draw:
-    """A mapping of columns, handed out as ``<name>.csv``. ``rng`` is its own random stream."""
-    return Draw(function, "data")
+@overload
+def data(function: Function, /) -> Draw: ...
+@overload
+def data(*, readings: str) -> Callable[[Function], Draw]: ...
+def data(
+    function: Function | None = None, /, *, readings: str = ""
+) -> Draw | Callable[[Function], Draw]:
+    """A file for each student. ``rng`` is the function's own random stream.
+
+    A mapping of columns or a DataFrame is handed out as ``<name>.csv``, an array as
+    ``<name>.npy``, and an Astropy HDU as ``<name>.fits``.
+
+    Args:
+        readings: An earlier `measured`, as ``"exercise.name"``. A student whose readings were
+            accepted there gets those, in place of what the function draws.
+    """
+    if function is None and "." not in readings:
+        raise TypeError('write @data with no brackets, or as @data(readings="exercise.name")')
+    return Draw(function, "data") if function else lambda each: Draw(each, "data", readings)
+
+
+def handed_out(name: str) -> Path:
+    """The path of a file in this exercise's own folder, ``exercises/<id>/``."""
+    caller = inspect.currentframe()
+    solution = Path(caller.f_back.f_globals.get("__file__", "") if caller and caller.f_back else "")
+    path = attachment_folder(solution.parent.parent, solution.stem) / name
+    if not path.is_file():
+        raise UserError(f"there is no file {name} in exercises/{solution.stem}/")
+    return path
 
 
 def given(function: Function) -> Draw:
@@ -36,7 +67,10 @@ def step(function: Function) -> Step:
 
 
 def condition(function: Function) -> Condition:
-    """The data are drawn again until this returns true."""
+    """The data are drawn again until this returns true.
+
+    On a `measured`, it says whether the readings are plausible, and students read its docstring.
+    """
     return Condition(function)
 
 
@@ -71,6 +105,7 @@ def answer(
     called_with: Draw | None = None,
     manual: bool = False,
     margin: float = 0.05,
+    ordered: bool | None = None,
 ) -> Callable[[Function], Answer]: ...
 def answer(
     function: Function | None = None,
@@ -84,11 +119,14 @@ def answer(
     called_with: Draw | None = None,
     manual: bool = False,
     margin: float = 0.05,
+    ordered: bool | None = None,
 ) -> Answer | Callable[[Function], Answer]:
     """Ask for a variable of the function's name. The docstring tells students what it means.
 
     What the function returns sets the kind of answer: a float, an int (a count), a bool, an
-    array, a mapping of columns, a ``ufloat``, one of ``choices``, a `Plot`, or a function.
+    array, a mapping of columns, a Series, a DataFrame, a ``ufloat``, a name, a list or set of
+    names, one or several of ``choices``, a SymPy expression, a `Plot`, or a function. If it takes
+    ``rng``, or rests on a step that does, its tolerance comes from its own scatter.
 
     Args:
         points: What it is worth; 0 gives feedback only.
@@ -97,31 +135,67 @@ def answer(
         equivalent: Applied to both values before they are compared, such as ``abs``.
         choices: The words to choose from.
         called_with: For a function, the `hidden` list of argument tuples to try it on.
-        manual: A person marks it. The function returns a model answer, or a `Plot`.
+        manual: A person marks it. The function returns a model answer, or draws on ``ax``.
         margin: For a decision, the share by which each statistic can move without changing it.
+        ordered: Whether the order of rows or names counts. By default only a list's does.
     """
-    if function is not None and not callable(function):
-        raise TypeError("give options by name, as in @answer(points=2)")
     if equivalent is not None and not callable(equivalent):
         raise TypeError("equivalent takes a function, such as abs")
-    if points < 0:
-        raise ValueError("points cannot be negative")
     if not isinstance(tolerance, Tolerance | None):
         raise TypeError("tolerance takes a rule, such as relative(0.01) or absolute(0.5)")
     if called_with is not None and getattr(called_with, "role", None) != "hidden":
         raise TypeError("called_with takes a @hidden function that returns argument tuples")
+    return _asking(
+        *(Answer, function, points),
+        tolerance=tolerance,
+        unit=unit,
+        equivalent=equivalent,
+        choices=tuple(choices),
+        called_with=called_with,
+        manual=manual,
+        margin=margin,
+        ordered=ordered,
+    )
 
-    def ask(function: Function) -> Answer:
-        return Answer(
-            function,
-            points=points,
-            tolerance=tolerance,
-            unit=unit,
-            equivalent=equivalent,
-            choices=tuple(choices),
-            called_with=called_with,
-            manual=manual,
-            margin=margin,
-        )
 
-    return ask(function) if function else ask
+@overload
+def measured(function: Function, /) -> Measured: ...
+@overload
+def measured(*, points: float = 1, unit: str | None = None) -> Callable[[Function], Measured]: ...
+def measured(
+    function: Function | None = None, /, *, points: float = 1, unit: str | None = None
+) -> Measured | Callable[[Function], Measured]:
+    """Ask for the student's own readings, from which the answers are then computed.
+
+    The function returns an example: a number, an array or a table. It may take ``rng``.
+
+    Args:
+        points: What plausible readings are worth.
+        unit: Their unit, in Astropy's spelling. Quantities are converted to it.
+    """
+    return _asking(Measured, function, points, unit=unit)
+
+
+@overload
+def check(function: Function, /) -> Check: ...
+@overload
+def check(*, points: float = 1) -> Callable[[Function], Check]: ...
+def check(
+    function: Function | None = None, /, *, points: float = 1
+) -> Check | Callable[[Function], Check]:
+    """A test as in pytest, run in the sandbox after the last cell. Its docstring is the feedback.
+
+    A parameter that names data, a given or something hidden gets ours. Any other gets the
+    student's variable of that name.
+    """
+    return _asking(Check, function, points)
+
+
+def _asking(
+    kind: type[A], function: Function | None, points: float, **options: Any
+) -> A | Callable[[Function], A]:
+    if function is not None and not callable(function):
+        raise TypeError(f"give options by name, as in @{kind.__name__.lower()}(points=2)")
+    if points < 0:
+        raise ValueError("points cannot be negative")
+    return kind(function, points, **options) if function else lambda f: kind(f, points, **options)

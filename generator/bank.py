@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
+from generator.attachments import attachment_folder, attachment_paths, importing_from
 from generator.errors import AuthorError, UserError, blame, suggest
 from generator.exercise import Exercise
 from generator.language import LANGUAGES
-from generator.nodes import Part
+from generator.nodes import Check, Draw, Part, parameters_of
 from generator.statement import Statement, read_statement
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -55,20 +56,30 @@ class Bank:
         return load_exercise(exercise_id, self.solution(exercise_id), self.statements(exercise_id))
 
 
-def load_exercise(exercise_id: str, path: Path, statements: Mapping[str, Statement]) -> Exercise:
+def load_exercise(
+    exercise_id: str, path: Path, statements: Mapping[str, Statement], reads: str = ""
+) -> Exercise:
     """Run the solution at ``path``, and check it."""
-    source = path.read_bytes()
+    source, root = path.read_bytes(), path.parents[1]
+    attachments = {n: each.read_bytes() for n, each in attachment_paths(root, exercise_id).items()}
     digest = hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
     module = ModuleType(f"fitgrade_solution_{digest[:12]}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # dataclasses look their module up
     try:
         # Compiled afresh: cached bytecode misses an edit of equal length within one second.
-        exec(compile(source, path, "exec"), vars(module))
+        with importing_from(attachment_folder(root, exercise_id)):
+            exec(compile(source, path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise blame(error, path) from error
     parts = {part.name: part for part in vars(module).values() if isinstance(part, Part)}
-    exercise = Exercise(exercise_id, path, source, digest, parts, statements)
+    for check in (part for part in parts.values() if isinstance(part, Check)):
+        check.draws = tuple(
+            n for n in parameters_of(check.function) if isinstance(parts.get(n), Draw)
+        )
+    exercise = Exercise(
+        exercise_id, path, source, digest, parts, statements, attachments=attachments, reads=reads
+    )
     exercise.check()
     return exercise
 

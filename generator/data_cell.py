@@ -1,13 +1,16 @@
 """The cell that writes a student's data files, and reading it back from a submission."""
 
 import ast
+import base64
 import io
 import re
 import tokenize
 import warnings
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain, islice
 
 from generator.evaluation import Task
@@ -19,6 +22,17 @@ _LARGEST_SOURCE = 20_000_000
 _ALWAYS_PARSED = 50_000
 _MOST_TOKENS = 50_000
 """A syntax tree takes about 1 kB for each. Data stand in strings, and make a few tokens a file."""
+MOST_PACKED = 300_000
+"""Bytes of other files than tables that a notebook carries. With more, they go beside it."""
+_WRITE_OTHERS = """\
+import base64 as _base64, pathlib as _pathlib, zlib as _zlib
+for _name, (_digest, _packed) in _others.items():
+    _path = _pathlib.Path(_name)
+    if _packed:
+        _path.parent.mkdir(parents=True, exist_ok=True)
+        _path.write_bytes(_zlib.decompress(_base64.b64decode(_packed)))
+    elif not _path.is_file() or _zlib.crc32(_path.read_bytes()) != _digest:
+        print(_name + ": " + {advice!r})"""
 _WRITE_FILES = """\
 for _name, _text in _files.items():
     with open(_name, "w", encoding="utf-8") as _file:
@@ -32,6 +46,8 @@ class CarriedData:
     files: Mapping[str, str] = field(default_factory=dict)
     given: Mapping[str, Plain] = field(default_factory=dict)
     """By exercise."""
+    others: Mapping[str, Plain] = field(default_factory=dict)
+    """The checksum of each file that is no table."""
 
     def differs_from(self, task: Task) -> bool:
         """Whether it holds other data for this task. Holding none is no difference."""
@@ -40,6 +56,9 @@ class CarriedData:
             for name, text in task.variant.files.items()
         ):
             return True
+        for name in self.others.keys() & task.variant.binary_files.keys():
+            if self.others[name] != checksum(task.variant.binary_files[name].content):
+                return True
         given = self.given.get(task.exercise.id)
         return isinstance(given, dict) and any(
             given.get(name, value) != value for name, value in task.variant.given.items()
@@ -58,7 +77,35 @@ def data_cell_source(stamp: Stamp, tasks: Sequence[Task], language: str) -> str:
         task.exercise.id: dict(task.variant.given) for task in tasks if task.variant.given
     }:
         lines.append(f"_given = {given!r}")
+    if others := other_files(tasks):
+        is_packed = not files_beside(tasks)
+        packed = ((n, checksum(e), _packed(e) if is_packed else "") for n, e in others.items())
+        lines += ["_others = {", *(f"    {n!r}: ({c}, {text!r})," for n, c, text in packed), "}"]
+        advice = translate("Put this file, from your zip, beside the notebook.", language)
+        lines.append(_WRITE_OTHERS.format(advice=advice))
     return "\n".join([*lines, _WRITE_FILES])
+
+
+def other_files(tasks: Sequence[Task]) -> dict[str, bytes]:
+    """All that goes out besides the tables."""
+    binary = {n: e.content for task in tasks for n, e in task.variant.binary_files.items()}
+    return {n: e for task in tasks for n, e in task.exercise.attachments.items()} | binary
+
+
+def files_beside(tasks: Sequence[Task]) -> dict[str, bytes]:
+    """Those that the notebook cannot write itself."""
+    others = other_files(tasks)
+    return others if sum(map(len, others.values())) > MOST_PACKED else {}
+
+
+@lru_cache(maxsize=8)
+def checksum(content: bytes) -> int:
+    return zlib.crc32(content)
+
+
+@lru_cache(maxsize=64)
+def _packed(content: bytes) -> str:
+    return base64.b64encode(zlib.compress(content)).decode()
 
 
 def is_data_cell(source: str) -> bool:
@@ -76,19 +123,22 @@ def after_data(source: str) -> str:
 
 
 def with_other_files(source: str, files: Mapping[str, str]) -> str:
-    """A cell that, if it is a data cell, writes these files in place of its own. No line moves."""
+    """A cell that, if it is a data cell, writes these tables and nothing else. No line moves."""
     replaced = f"(_files.update({dict(files)!r}) or _files).items()"
-    return source.replace("_files.items()", replaced, 1) if is_data_cell(source) else source
+    if not is_data_cell(source):
+        return source
+    return source.replace("_files.items()", replaced, 1).replace("in _others.items()", "in ()", 1)
 
 
 def carried_data(sources: Iterable[str]) -> CarriedData:
     """Read the data cells among these code cells, without running them. The last one wins."""
-    found: dict[str, dict[str, Plain]] = {"_files": {}, "_given": {}}
+    found: dict[str, dict[str, Plain]] = {"_files": {}, "_given": {}, "_others": {}}
     for source in filter(is_data_cell, sources):
         for name, entries in found.items():
             entries.update(_assigned_dict(name, source[:_LARGEST_SOURCE]))
     files = {name: text for name, text in found["_files"].items() if isinstance(text, str)}
-    return CarriedData(files, found["_given"])
+    others = {n: e[0] for n, e in found["_others"].items() if isinstance(e, tuple) and e}
+    return CarriedData(files, found["_given"], others)
 
 
 def _assigned_dict(name: str, source: str) -> dict[str, Plain]:

@@ -8,19 +8,21 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from generator.errors import AuthorError
 from generator.evaluation import Evaluation, Task
 from generator.exercise import Exercise
+from generator.nodes import Part
 from generator.screening import objection
-from generator.variant import Variant, freeze, freeze_table, thaw, thaw_table
+from generator.variant import Variant
 
 MOST_TRIES = 300
 PUBLIC_SECRET = "practice"
 """For variants that anyone may draw. A course never uses it."""
+_FIXED: WeakKeyDictionary[Part, Variant] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -57,17 +59,19 @@ def screened_draws(exercise: Exercise, key: Key) -> Iterator[tuple[Variant, str 
     """Each try for this key, with the objection to it, if any."""
     for attempt in range(MOST_TRIES):
         truth, variant = draw_once(exercise, key, attempt, Variant())
-        yield variant, objection(truth, _usual_sizes(exercise))
+        reason = objection(truth, _usual_sizes(exercise))
+        yield (variant if reason else Task(exercise, variant).frozen().variant), reason
 
 
 def complete_variant(exercise: Exercise, key: Key, frozen: Variant) -> Variant:
     """``frozen``, with whatever the recipe has gained since. Nothing in it changes."""
-    if frozen.names.issuperset(draw.name for draw in exercise.draws):
-        return frozen
+    if frozen.names.issuperset(draw.name for draw in exercise.drawn):
+        return Task(exercise, frozen).frozen().variant
     tries = (draw_once(exercise, key, attempt, frozen) for attempt in range(MOST_TRIES))
     fair = (variant for truth, variant in tries if not objection(truth, _usual_sizes(exercise)))
     # What is frozen may fail a condition written later, and must stay all the same.
-    return next(fair, None) or draw_once(exercise, key, 0, frozen)[1]
+    variant = next(fair, None) or draw_once(exercise, key, 0, frozen)[1]
+    return Task(exercise, variant).frozen().variant
 
 
 def recipe_sample(exercise: Exercise) -> dict[str, str]:
@@ -76,7 +80,10 @@ def recipe_sample(exercise: Exercise) -> dict[str, str]:
         _, variant = draw_once(exercise, Key(PUBLIC_SECRET, "recipe", ""), 0, Variant())
     except AuthorError:
         return {}
-    return {name: ascii(each) for name, each in {**variant.data, **variant.given}.items()}
+    return {
+        name: ascii(each)
+        for name, each in (*variant.data.items(), *variant.binary.items(), *variant.given.items())
+    }
 
 
 def practice_task(exercise: Exercise, seed: str) -> Task:
@@ -87,21 +94,32 @@ def practice_task(exercise: Exercise, seed: str) -> Task:
 def draw_once(
     exercise: Exercise, key: Key, attempt: int, kept: Variant
 ) -> tuple[Evaluation, Variant]:
-    frozen: dict[str, Any] = {role: dict(values) for role, values in kept.as_plain().items()}
-    values = kept.values()
-    for draw in exercise.draws:
-        if draw.name in values:
-            continue
-        rng = key.stream(exercise.id, draw.name, attempt) if "rng" in draw.needs else None
-        drawn = Evaluation(exercise, values).call(draw, rng=rng)
-        try:
-            plain = freeze_table(drawn) if draw.role == "data" else freeze(drawn)
-        except (TypeError, ValueError) as error:
-            raise AuthorError(f"{draw.place}: in {draw.name}, {error}.") from error
-        frozen[draw.role][draw.name] = plain
-        # Answers come from the data as handed out, never from what the recipe had in memory.
-        values[draw.name] = thaw_table(plain) if draw.role == "data" else thaw(plain)
-    return Evaluation(exercise, values), Variant(**frozen)
+    """The variant, and its solution with a single run of whatever is simulated."""
+    variant = kept
+    for draw in (each for each in exercise.drawn if each.name not in kept.names):
+        if draw.needs:
+            rng = key.stream(exercise.id, draw.name, attempt) if "rng" in draw.needs else None
+            variant = variant.with_values_of(_drawn(exercise, draw, variant, rng))
+        else:
+            variant = variant.with_values_of(_fixed(exercise, draw))
+    return Evaluation(exercise, variant, run=0), variant
+
+
+def _drawn(
+    exercise: Exercise, draw: Part, earlier: Variant, rng: np.random.Generator | None
+) -> Variant:
+    # Answers come from the data as handed out, never from what the recipe had in memory.
+    value = Evaluation(exercise, earlier).call(draw, rng=rng)
+    try:
+        return Variant.of(draw, value)
+    except (TypeError, ValueError) as error:
+        raise AuthorError(f"{draw.place}: in {draw.name}, {error}.") from error
+
+
+def _fixed(exercise: Exercise, draw: Part) -> Variant:
+    """A large file that is the same for all is read once."""
+    drawn = _FIXED.get(draw) or _drawn(exercise, draw, Variant(), None)
+    return _FIXED.setdefault(draw, drawn) if drawn.binary else drawn
 
 
 @lru_cache(maxsize=256)
@@ -110,7 +128,7 @@ def _usual_sizes(exercise: Exercise) -> Mapping[str, float]:
     sizes = defaultdict(list)
     for attempt in range(9):
         truth, _ = draw_once(exercise, Key(PUBLIC_SECRET, "pilot", ""), attempt, Variant())
-        for answer in exercise.answers:
+        for answer in (each for each in exercise.answers if each.name not in exercise.simulated):
             with suppress(AuthorError):  # screening reports it
                 if isinstance(value := truth[answer.name], float) and np.isfinite(value):
                     sizes[answer.name].append(abs(value))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from generator.errors import AuthorError, suggest
-from generator.nodes import Answer, Condition, Draw, Figure, Part, Step
+from generator.nodes import Answer, Check, Condition, Draw, Figure, Measured, Part, Step
 from generator.statement import Statement
 
 P = TypeVar("P", bound=Part)
@@ -28,6 +28,10 @@ class Exercise:
     """An assignment's own points, by answer."""
     dropped: frozenset[str] = frozenset()
     """Answers that an assignment neither asks for nor counts."""
+    attachments: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    """What is in ``exercises/<id>/``, by path within it."""
+    reads: str = ""
+    """Changes whenever a file that the solution reads does."""
 
     def statement(self, language: str) -> Statement:
         return self.statements.get(language) or next(iter(self.statements.values()))
@@ -63,6 +67,33 @@ class Exercise:
         return tuple(answer for answer in self.answers if answer.name not in self.dropped)
 
     @cached_property
+    def measured(self) -> tuple[Measured, ...]:
+        return self._of_type(Measured, self._ordered)
+
+    @cached_property
+    def drawn(self) -> tuple[Part, ...]:
+        """What a variant holds: the draws, and an example of each measurement."""
+        return (*self.draws, *self.measured)
+
+    @cached_property
+    def simulated(self) -> frozenset[str]:
+        """The steps and answers whose values change with the seed."""
+        routes = ((s, (s, *s.methods)) for s in self.steps if not isinstance(s, Measured))
+        sources = {
+            step.name for step, own in routes if any(self.is_given("rng", each) for each in own)
+        }
+        later = (step.name for step in self.steps if sources & self.upstream[step.name])
+        return frozenset(sources.union(later))
+
+    def is_given(self, name: str, part: Part) -> bool:
+        """Whether it takes our ``rng`` or ``ax``, and not a part of the solution with that name."""
+        return name in part.needs and name not in self.parts
+
+    def rests_on(self, part: Part) -> set[str]:
+        """As `upstream`, for any of the solution's functions."""
+        return set(part.needs).union(*(self.upstream.get(name, ()) for name in part.needs))
+
+    @cached_property
     def conditions(self) -> tuple[Condition, ...]:
         return self._of_type(Condition, self.parts.values())
 
@@ -84,6 +115,8 @@ class Exercise:
         """The answers that ``part`` uses, directly or through ungraded steps."""
         found: dict[Answer, None] = {}
         for need in map(self.parts.get, part.needs):
+            if isinstance(need, Measured):
+                continue
             if isinstance(need, Answer):
                 found[need] = None
             elif isinstance(need, Step):
@@ -95,15 +128,26 @@ class Exercise:
         if not self.answers:
             raise AuthorError(f"{self.solution}: no function is marked @answer. Add one.")
         values = [name for name, part in self.parts.items() if isinstance(part, Draw | Step)]
+        values = [name for name in values if not isinstance(self.parts[name], Check)]
         drawn = [name for name, part in self.parts.items() if isinstance(part, Draw)]
         for part in self.parts.values():
-            if isinstance(part, Draw):
+            if isinstance(part, Check):
+                _check_check(part)
+            elif isinstance(part, Draw | Measured):
                 _check_needs(part, ["rng", *drawn])
+            elif isinstance(part, Figure) or (isinstance(part, Answer) and part.manual):
+                _check_needs(part, ["ax", *values])
             else:
-                _check_needs(part, ["ax", *values] if isinstance(part, Figure) else values)
+                _check_needs(part, ["rng", *values] if isinstance(part, Step) else values)
+        for condition in self.conditions:
+            if not condition.text and self.rests_on(condition) & {m.name for m in self.measured}:
+                raise AuthorError(
+                    f"{condition.place}: {condition.name} has no docstring. Add one: a student "
+                    "whose readings do not meet it reads that."
+                )
         for step in self.steps:
             for route in (*step.methods, *step.mistakes):
-                _check_needs(route, values)
+                _check_needs(route, ["rng", *values] if step.name in self.simulated else values)
             for mistake in step.mistakes:
                 if not mistake.text:
                     raise AuthorError(
@@ -133,6 +177,18 @@ class Exercise:
     @staticmethod
     def _of_type(kind: type[P], parts: Iterable[Part]) -> tuple[P, ...]:
         return tuple(part for part in parts if isinstance(part, kind))
+
+
+def _check_check(check: Check) -> None:
+    if not check.variables:
+        raise AuthorError(
+            f"{check.place}: {check.name} takes none of the student's variables. Name one as a "
+            "parameter."
+        )
+    if check.mistakes or check.methods:
+        raise AuthorError(
+            f"{check.place}: a check has no mistakes or methods. Write another check."
+        )
 
 
 def _check_needs(part: Part, known: list[str]) -> None:

@@ -3,7 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -20,6 +20,16 @@ def write_whole(
     """As `whole_file`, for content that is at hand."""
     with whole_file(path, access, durable=durable) as file:
         file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
+def write_once(path: Path, content: bytes, first: Path) -> None:
+    """As `write_whole`, but as a link to ``first`` if that is another file with this content."""
+    if path != first:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)
+        with suppress(OSError):  # this file system has no links, or no more
+            return path.hardlink_to(first)
+    return write_whole(path, content, "usual")
 
 
 @contextmanager

@@ -5,6 +5,8 @@ and runs on any Python that a student may have. The readers take `generator.plai
 right value, and give one reading or raise `FormError`.
 """
 
+# ruff: noqa: B905 (`strict=` came with Python 3.10)
+
 from __future__ import annotations
 
 import re
@@ -52,9 +54,10 @@ def named(plain: Any) -> dict[str, Any]:
 
 
 def items(plain: Any) -> list[Any]:
-    """A list's items or a table's entries. Anything else has none."""
+    """A list's or a Series' items, or a table's entries. Anything else has none."""
     if isinstance(plain, dict):
-        return list(plain.get("table", {}).values())
+        is_series = "index" in plain and "value" in plain
+        return items(plain["value"]) if is_series else list(plain.get("table", {}).values())
     return plain if isinstance(plain, list) else []
 
 
@@ -171,12 +174,12 @@ def measurement(plain: Any, unit: str | None) -> list[float]:
     return pair
 
 
-def table(plain: Any, unit: str | None, columns: Sequence[str]) -> list[Any]:
+def columns_of(plain: Any, columns: Sequence[str]) -> list[Any]:
     """The columns, from a table given by columns or by rows.
 
     Rows without names hold the columns in the order asked for, perhaps after a label.
     """
-    names, rows = [name.casefold() for name in columns], items(plain)
+    names, rows = [name.strip().casefold() for name in columns], items(plain)
     if set(names) <= set(named(plain)):
         found = [named(plain)[name] for name in names]
     elif rows and all(set(names) <= set(named(row)) for row in rows):
@@ -187,10 +190,131 @@ def table(plain: Any, unit: str | None, columns: Sequence[str]) -> list[Any]:
         if {len(row) for row in rows} != {len(names)} or set(names) & set(named(plain)):
             raise FormError("table", ", ".join(f"`{name}`" for name in columns))
         found = [[row[at] for row in rows] for at in range(len(names))]
-    found = [magnitudes(column, unit) for column in found]
+    return found
+
+
+def table(plain: Any, unit: str | None, columns: Sequence[str]) -> list[Any]:
+    found = [magnitudes(column, unit) for column in columns_of(plain, columns)]
     for column in found:
         shape(column)
     return found
+
+
+def label(plain: Any) -> str:
+    """One spelling for all that name the same thing, such as 7, 7.0 and "007"."""
+    if isinstance(plain, (list, dict)):
+        raise FormError("name")
+    text = " ".join(str(plain).replace("İ", "i").replace("ı", "i").split()).casefold()
+    text = {"true": "1", "false": "0", "none": "nan", "": "nan"}.get(text, text)
+    if re.fullmatch(r"[-+]?(\d{1,15}\.?\d*|\.\d+)(e[-+]\d+)?", text):
+        return f"{float(text) + 0:.15g}"
+    return re.sub(r"(?<=-\d\d)[t ]00:00:00(\.0+)?$", "", text)
+
+
+def frame(
+    plain: Any, unit: str | None, columns: Sequence[str], keys: Sequence[str], text: Sequence[str]
+) -> list[list[Any]]:
+    """The rows' labels, a list for each of ``keys`` or none at all; and the columns.
+
+    Those named in ``text`` are left as they are. Among numbers, a gap is NaN.
+    """
+    index = plain.get("index", {}) if isinstance(plain, dict) and "table" in plain else {}
+    across = [str(each).strip().casefold() for level in index.values() for each in level]
+    asked = {name.strip().casefold() for name in columns}
+    if len(index) == 1 and asked <= set(across) - set(named(plain)):  # it is transposed
+        rows = plain["table"].items()
+        plain = {"table": {n: {"table": dict(zip(across, items(r)))} for n, r in rows}}
+    elif index:
+        plain = {"table": {**index, **plain["table"]}}
+    try:
+        found = columns_of(plain, [*keys, *columns])
+        labels, found = [items(each) for each in found[: len(keys)]], found[len(keys) :]
+    except FormError:
+        found = columns_of(plain, columns)
+        others = [items(each) for name, each in named(plain).items() if name not in asked]
+        if not asked <= set(named(plain)):
+            labels = labels_in(plain, len(keys))
+        else:
+            labels = list(index.values()) or labels_in(found[0], len(keys)) or others
+    labels = labels if len(labels) == len(keys) else []
+    found = [cells(each, unit, name in text) for name, each in zip(columns, found)]
+    if len({len(each) for each in labels + found}) > 1:
+        raise FormError("lengths")
+    return [[cells(each, None, True) for each in labels], found]
+
+
+def labels_in(plain: Any, levels: int) -> list[list[Any]]:
+    """Those of a Series, or a dict's keys."""
+    if not isinstance(plain, dict) or "table" not in plain:
+        return list(plain.get("index", {}).values()) if isinstance(plain, dict) else []
+    if levels == 1:
+        return [list(plain["table"])]
+    parts = [[p.strip(" '\"") for p in key.strip("[]()").split(",")] for key in plain["table"]]
+    return [list(each) for each in zip(*parts)]
+
+
+def cells(column: Any, unit: str | None, is_text: bool) -> list[Any]:
+    if is_text:
+        return [each for each in items(column) if label(each)]
+    if isinstance(column, dict) and "unit" in column:
+        return flat(magnitudes(column, unit))
+    gap = float("nan")
+    return [gap if each is None or each != each else number(each, unit) for each in items(column)]
+
+
+def series(
+    plain: Any, unit: str | None, name: str, keys: Sequence[str], is_text: bool
+) -> list[list[Any]]:
+    """As `frame`, of a Series, a dict by label, a table with one column of values, or a list."""
+    entries, column = named(plain), "\n"
+    if entries and all(isinstance(each, list) for each in entries.values()):
+        rest = [each for each in entries if each not in [key.casefold() for key in keys]]
+        if name.casefold() not in rest and not 0 < len(rest) <= 1 + len(keys) * (
+            "index" not in plain and len(rest) == len(entries)
+        ):
+            raise FormError("series")
+        entries[column] = entries.pop(name.casefold() if name.casefold() in rest else rest[-1])
+        plain = {**plain, "table": entries}
+    elif not items(plain):
+        raise FormError("series")
+    elif not isinstance(items(plain)[0], list):
+        plain = {"table": {column: plain}}
+    try:
+        return frame(plain, unit, [column], keys, [column] * is_text)
+    except FormError as error:
+        raise (FormError("series") if error.args[0] == "table" else error) from None
+
+
+def one_name(plain: Any) -> Any:
+    if not isinstance(sole(plain), str):
+        raise FormError("name")
+    return sole(plain)
+
+
+def several_names(plain: Any, choices: Sequence[str], answer: str, is_ordered: bool) -> list[Any]:
+    if isinstance(plain, dict) and "members" in plain:
+        if is_ordered and plain["members"][1:]:
+            raise FormError("order")
+        plain = plain["members"]
+    elif isinstance(plain, str):
+        plain = [plain] if plain in choices else re.split(r"\s*[,;]\s*", plain.strip())
+    elif len(named(plain)) == 1:
+        plain = items(plain)[0]
+    if named(plain) or not (isinstance(plain, list) or items(plain)):
+        raise FormError("names")
+    listed = [sole(each) for each in items(plain)]
+    if choices:
+        return [choice(each, choices, answer) for each in listed]
+    return [each for each in listed if label(each)]
+
+
+def expression(plain: Any) -> Any:
+    """A SymPy expression's tree. A constant is a number."""
+    if isinstance(plain, dict) and "tree" in plain:
+        return plain["tree"]
+    if type(plain) not in (int, float):
+        raise FormError("expression")
+    return number(plain, None)
 
 
 def yes_no(plain: Any) -> bool:

@@ -15,6 +15,8 @@ from generator.kinds import kind_of
 from generator.kinds.base import Kind
 from generator.kinds.words import Decision
 from generator.language import LANGUAGES, translatable, translate
+from generator.nodes import Check
+from generator.pictures import with_pictures
 from generator.self_check import OPENING, check_code
 from generator.snapshot import snapshot_code
 from generator.stamp import Stamp
@@ -106,21 +108,28 @@ class _Questions:
         self.task, self.language = task, language
         self.forms: list[_Asked] = []
         self._asked: set[str] = set()
+        self._tested: set[str] = set()
         self._truth: Evaluation = task.solve()
 
     def cells(self) -> list[NotebookCell]:
         exercise, variant = self.task.exercise, self.task.variant
         statement = exercise.statement(self.language)
-        shown = {name: self._truth[name] for name in (*variant.data, *variant.given)}
-        text = statement.render(shown | {"ask": self.ask})
+        names = (*variant.data, *variant.binary, *variant.given)
+        text = statement.render({name: self._truth[name] for name in names} | {"ask": self.ask})
+        checks = [a for a in exercise.asked if isinstance(a, Check) and a.name not in self._asked]
+        if checks:  # their points must be known, wherever the statement is silent
+            text += "\n" + self.ask(*(each.name for each in checks), has_blanks=False)
         if forgotten := [each.name for each in exercise.asked if each.name not in self._asked]:
             raise AuthorError(
                 f"{statement.path} never asks for {', '.join(forgotten)}. "
                 f'Add {{{{ ask("{forgotten[0]}") }}}} where it belongs.'
             )
-        return markdown_to_cells(f"{section_marker(exercise.id)}\n\n{text.lstrip()}")
+        cells = markdown_to_cells(f"{section_marker(exercise.id)}\n\n{text.lstrip()}")
+        for cell in (each for each in cells if each["cell_type"] == "markdown"):
+            cell["source"] = with_pictures(cell["source"], statement.pictures)
+        return cells
 
-    def ask(self, *names: str) -> str:
+    def ask(self, *names: str, has_blanks: bool = True) -> str:
         exercise = self.task.exercise
         answers = {answer.name: answer for answer in exercise.answers}
         for name in names:
@@ -129,20 +138,27 @@ class _Questions:
         self._asked.update(names)
         kinds = [kind_of(answers[n], self._truth) for n in names if n not in exercise.dropped]
         ruled = [(kind, kind.rule(self.language)) for kind in kinds]
-        variables = [(kind, rule) for kind, rule in ruled if kind.name != "plot"]
-        self.forms += [(k.answer.name, k.form, rule) for k, rule in variables]
+        variables = {
+            name: (name, kind.form, rule)
+            for kind, rule in ruled
+            for name in (kind.answer.variables if kind.name != "plot" else ())
+            if name == kind.answer.name or name not in {*answers, *self._tested}
+        }
+        self._tested.update(variables)
+        self.forms += variables.values()
         if not kinds:
             return ""
         lines = [_listed(exercise, kind, rule, self.language) for kind, rule in ruled]
-        code = [answer_marker(exercise.id), *(f"{kind.answer.name} = ..." for kind, _ in variables)]
+        code = [answer_marker(exercise.id), *(f"{name} = ..." for name in variables if has_blanks)]
         return "\n".join(["", *lines, "", "```python", *code, "```", ""])
 
 
 def _listed(exercise: Exercise, kind: Kind, rule: str, language: str) -> str:
     answer = kind.answer
     points = points_text(exercise.points(answer), language)
-    meaning = exercise.text(answer, language)
-    line = f"- **`{answer.name}`** ({points}): {meaning} *({rule})*"
+    if isinstance(answer, Check):  # its docstring is what a student reads when it fails
+        return f"- **`{answer.name}`** ({points}): *{rule}*"
+    line = f"- **`{answer.name}`** ({points}): {exercise.text(answer, language)} *({rule})*"
     if answer.manual or not isinstance(kind, Decision):
         return line
     once = _ONE_CONCLUSION if exercise.statistics(answer) else _ONE_CHOICE
@@ -188,11 +204,15 @@ def _self_check(forms: tuple[_Asked, ...], language: str) -> str:
 
 
 def _check_file_names(tasks: Sequence[Task]) -> None:
-    owners: dict[str, str] = {}
+    """Two exercises may share a helper, if it is the same one."""
+    owners: dict[str, tuple[str, object]] = {}
     for task in tasks:
-        for name in task.variant.files:
-            if owners.setdefault(name.casefold(), task.exercise.id) != task.exercise.id:
+        exercise = task.exercise
+        drawn = ((name, object()) for name in task.variant.file_names)
+        for name, content in (*exercise.attachments.items(), *drawn):
+            owner, first = owners.setdefault(name.casefold(), (exercise.id, content))
+            if first != content:
                 raise UserError(
-                    f"{owners[name.casefold()]} and {task.exercise.id} both hand out {name}. "
-                    "Rename one @data function, or put the exercises in different assignments."
+                    f"{owner} and {exercise.id} both hand out {name}. Rename one @data function or "
+                    "one file, or put the exercises in different assignments."
                 )

@@ -13,6 +13,11 @@ F = TypeVar("F", bound=Function)
 DrawRole = Literal["data", "given", "hidden"]
 
 
+def parameters_of(function: Function) -> tuple[str, ...]:
+    parameters = inspect.signature(function).parameters.values()
+    return tuple(each.name for each in parameters if each.default is each.empty)
+
+
 @dataclass(eq=False)
 class Part:
     function: Function
@@ -32,8 +37,7 @@ class Part:
 
     @cached_property
     def needs(self) -> tuple[str, ...]:
-        parameters = inspect.signature(self.function).parameters.values()
-        return tuple(each.name for each in parameters if each.default is each.empty)
+        return parameters_of(self.function)
 
     @cached_property
     def text(self) -> str:
@@ -51,6 +55,8 @@ class Draw(Part):
     """Drawn at random once for each student, then frozen."""
 
     role: DrawRole
+    readings: str = ""
+    """The earlier measurement, as ``exercise.name``, that takes its place where there is one."""
 
 
 class Condition(Part):
@@ -109,14 +115,40 @@ class Answer(Step):
     """A value that students are asked for. See `generator.authoring.answer`."""
 
     points: float
-    tolerance: Tolerance | None
-    unit: str | None
-    equivalent: Callable[[Any], Any] | None
-    choices: tuple[str, ...]
-    called_with: Draw | None
-    manual: bool
-    margin: float
+    tolerance: Tolerance | None = None
+    unit: str | None = None
+    equivalent: Callable[[Any], Any] | None = None
+    choices: tuple[str, ...] = ()
+    called_with: Draw | None = None
+    manual: bool = False
+    margin: float = 0.05
+    ordered: bool | None = None
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """What a student sets for it."""
+        return (self.name,)
 
     @cached_property
     def standard_error(self) -> Part | None:
         return Part(self.tolerance.error) if self.tolerance and self.tolerance.error else None
+
+
+class Measured(Answer):
+    """The student's own readings. Its function gives an example of them."""
+
+
+@dataclass(eq=False)
+class Check(Answer):
+    """A test of the student's variables, run in the sandbox."""
+
+    draws: tuple[str, ...] = ()
+    """Those of its parameters that the solution draws. They are passed from our side."""
+
+    @cached_property
+    def needs(self) -> tuple[str, ...]:
+        return self.draws
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(name for name in parameters_of(self.function) if name not in self.draws)

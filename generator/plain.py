@@ -9,10 +9,17 @@ list, tuple, array, matrix, Series            nested ``list``, shape kept
 dict, DataFrame, astropy Table, Parameters    ``{"table": {name: plain}}``
 ``ufloat``, lmfit ``Parameter``               ``{"value": float, "error": float | None}``
 astropy or pint quantity                      ``{"value": plain, "unit": "km / s"}``
+a date, a pandas interval or period           ``str``
+set                                           ``{"other": "set", "members": list}``
+SymPy expression                              ``{"other": "Add", "tree": [function, *arguments]}``
 anything else, or too large                   ``{"other": "the type's name"}``
 ============================================  ==================================================
+
+Where labels are asked for, a DataFrame with an index of its own gains ``"index": {level: list}``,
+and such a Series is ``{"value": list, "index": …}``.
 """
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -60,6 +67,51 @@ def numbers_in(plain: Plain) -> Iterator[float]:
     elif isinstance(plain, str):
         with suppress(FormError):
             yield from numbers_in(from_text(plain))
-    elif isinstance(plain, list | dict):
-        for item in plain.values() if isinstance(plain, dict) else plain:
+    elif isinstance(plain, list):
+        for item in plain:
             yield from numbers_in(item)
+    elif isinstance(plain, dict):
+        entries = plain["table"] if isinstance(plain.get("table"), dict) else plain
+        for key, item in entries.items():
+            if entries is not plain or key != "index":
+                yield from numbers_in(item)
+
+
+def plain_labelled(value: Any) -> Plain:
+    """What is captured of a Series or a DataFrame, where labels are asked for."""
+    if hasattr(value, "columns"):
+        columns = value.items()
+        plain = {"table": {column_name(name): plain_cells(each) for name, each in columns}}
+    else:
+        plain = {"value": plain_cells(value)}
+    if not has_labels(value):
+        return plain.get("value", plain)
+    levels = enumerate(level_names(value))
+    return plain | {"index": {n: plain_cells(value.index.get_level_values(at)) for at, n in levels}}
+
+
+def has_labels(value: Any) -> bool:
+    """Whether it is a Series or a DataFrame whose index is more than row numbers."""
+    return is_pandas(value) and (value.index.names != [None] or value.index.dtype.kind not in "iu")
+
+
+def is_pandas(value: object) -> bool:
+    return hasattr(value, "iloc") and hasattr(value, "index")
+
+
+def level_names(value: Any) -> list[str]:
+    """As ``reset_index`` would call the levels of its index."""
+    names = value.index.names
+    unnamed = "level_{}" if names[1:] else "index"
+    return [unnamed.format(at) if name is None else str(name) for at, name in enumerate(names)]
+
+
+def column_name(name: object) -> str:
+    return str(list(name) if isinstance(name, tuple) else name)
+
+
+def plain_cells(column: Any) -> list[Plain]:
+    from pandas import isna
+
+    cells = (each.item() if hasattr(each, "dtype") else each for each in column.tolist())
+    return [math.nan if isna(c) else c if isinstance(c, int | float) else str(c) for c in cells]

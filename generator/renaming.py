@@ -8,7 +8,7 @@ from functools import wraps
 from typing import Any, TypeVar
 
 from generator.exercise import Exercise
-from generator.nodes import Answer, Function, Part, Step
+from generator.nodes import Answer, Check, Function, Part, Step
 
 P = TypeVar("P", bound=Part)
 
@@ -39,6 +39,8 @@ def _part(part: P, swap: Mapping[str, str]) -> P:
     if isinstance(other, Step):
         other.mistakes = [_part(each, swap) for each in other.mistakes]
         other.methods = [_part(each, swap) for each in other.methods]
+    if isinstance(other, Check):
+        other.draws = tuple(swap.get(name, name) for name in other.draws)
     if isinstance(other, Answer):
         other.called_with = other.called_with and _part(other.called_with, swap)
         if other.tolerance and other.tolerance.error:

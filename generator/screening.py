@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from generator.errors import AuthorError, blame
-from generator.evaluation import Evaluation
+from generator.evaluation import Evaluation, Task
 from generator.kinds import kind_of
 from generator.kinds.base import Kind, MalformedError
 from generator.kinds.numeric import Number
 from generator.kinds.words import Decision
-from generator.nodes import Answer, Part, Step
+from generator.nodes import Answer, Measured, Part, Step
 
 SMALLEST_P = 1e-6
 NEAR_ZERO = 0.01
@@ -34,12 +34,26 @@ def objection(truth: Evaluation, usual_sizes: Mapping[str, float]) -> str | None
         raise blame(error, truth.exercise.solution) from error
 
 
+def is_usable(task: Task) -> bool:
+    """Whether its conditions are met and its numbers finite. It need not be fair."""
+    truth, exercise = Evaluation(task.exercise, task.variant, run=0), task.exercise
+    try:
+        if not all(map(truth.call, exercise.conditions)):
+            return False
+        values = [truth[answer.name] for answer in exercise.answers]
+    except AuthorError:
+        return False
+    return all(np.isfinite(each) for each in values if isinstance(each, float))
+
+
 def _objections(truth: Evaluation, usual_sizes: Mapping[str, float]) -> Iterator[str]:
     exercise = truth.exercise
     for condition in exercise.conditions:
         if not truth.call(condition):
             yield f"the condition {condition.name} is not met"
-    kinds = {answer: kind_of(answer, truth) for answer in exercise.answers if not answer.manual}
+    # To turn down a draw for how one run fell would bias the scatter that is then measured.
+    judged = (a for a in exercise.answers if not (a.manual or a.name in exercise.simulated))
+    kinds = {answer: kind_of(answer, truth) for answer in judged}
     accepted = _accepted_results(truth, kinds)
     for answer, kind in kinds.items():
         yield from _value_objections(kind, truth[answer.name], usual_sizes.get(answer.name, 0))
@@ -48,15 +62,15 @@ def _objections(truth: Evaluation, usual_sizes: Mapping[str, float]) -> Iterator
         else:
             yield from _mistake_objections(kind, accepted[answer], truth)
     for step in exercise.steps:
-        if step.mistakes and not isinstance(step, Answer):
+        if step.mistakes and not isinstance(step, Answer) and step.name not in exercise.simulated:
             yield from _step_objections(step, kinds, accepted, truth)
 
 
 def _value_objections(kind: Kind, expected: Any, usual_size: float) -> Iterator[str]:
     name = kind.answer.name
-    if _as_submitted(kind, expected) is None:
+    if _as_submitted(kind, expected) is None or not kind.is_finite(expected):
         yield f"{name} is not finite"
-    if isinstance(kind, Number):
+    if isinstance(kind, Number) and not isinstance(kind.answer, Measured):
         if kind.tolerance.is_p_value and expected <= SMALLEST_P:
             yield f"the p-value {name} is below {SMALLEST_P:g}"
         if kind.tolerance.shrinks_to_zero and abs(expected) <= NEAR_ZERO * usual_size:
@@ -110,6 +124,8 @@ def _step_objections(
 ) -> Iterator[str]:
     """Object to each mistake in ``step`` that no later answer would reveal."""
     affected = [answer for answer in kinds if step.name in truth.exercise.upstream[answer.name]]
+    if any(step.name in truth.exercise.upstream[name] for name in truth.exercise.simulated):
+        return
     for mistake in step.mistakes:
         result = truth.call(mistake)
         if result is None:
@@ -126,8 +142,12 @@ def _decision_objections(
     decision: Answer, kinds: Mapping[Answer, Kind], truth: Evaluation
 ) -> Iterator[str]:
     exercise, right = truth.exercise, truth[decision.name]
+
+    def differs(value: Any) -> bool:
+        return value is not None and kinds[decision].gap(value, right) > 1
+
     for route in (decision, *decision.methods):
-        if truth.call(route) not in (right, None):
+        if differs(truth.call(route)):
             yield f"the method {route.name} reaches another {decision.name}"
         for statistic, side in itertools.product(exercise.statistics(route), (-1, 1)):
             kind = kinds.get(statistic)
@@ -135,12 +155,12 @@ def _decision_objections(
                 value = truth[statistic.name]
                 room = APART * kind.tolerance.width(value, kind.error)
                 moved = value + side * max(room, decision.margin * abs(value))
-                if truth.supposing({statistic.name: moved}).call(route) not in (right, None):
+                if differs(truth.supposing({statistic.name: moved}).call(route)):
                     yield f"{decision.name} is borderline"
     for step in exercise.steps:
         if step.name in exercise.upstream[decision.name]:
             for method in step.methods:
-                if truth.supposing(methods={step.name: method})[decision.name] != right:
+                if differs(truth.supposing(methods={step.name: method})[decision.name]):
                     yield f"the method {method.name} reaches another {decision.name}"
 
 

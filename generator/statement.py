@@ -4,12 +4,13 @@ import re
 import tomllib
 import traceback
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from generator.errors import AuthorError
+from generator.pictures import data_address, picture_paths
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -28,6 +29,8 @@ class Statement:
     body: str
     texts: Mapping[str, str]
     """What replaces each function's docstring in this language."""
+    pictures: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """By its link, each picture as a ``data:`` address."""
 
     def render(self, context: Mapping[str, object]) -> str:
         try:
@@ -68,4 +71,6 @@ def read_statement(path: Path) -> Statement:
     title = _TITLE.search(body)
     if not title:
         raise AuthorError(f"{path} has no title. Begin it with a line such as `# My exercise`.")
-    return Statement(path, title[1], body, {k: " ".join(str(v).split()) for k, v in texts.items()})
+    texts = {name: " ".join(str(each).split()) for name, each in texts.items()}
+    pictures = {link: data_address(each) for link, each in picture_paths(path, body).items()}
+    return Statement(path, title[1], body, texts, pictures)

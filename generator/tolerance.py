@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from generator.language import translate
@@ -24,6 +24,8 @@ class Tolerance:
     rounded_to: int | None = None
     """The right value passes when rounded to this many figures, though its neighbours do not."""
     is_p_value: bool = False
+    is_scatter: bool = field(default=False, repr=False)
+    """The error is how far a run with another seed may stray."""
 
     def __or__(self, other: "Tolerance") -> "Tolerance":
         rules = {
@@ -36,7 +38,13 @@ class Tolerance:
     @property
     def shrinks_to_zero(self) -> bool:
         """Whether a value near zero is left with no room at all."""
-        fixed = self.absolute or self.error or self.decimals is not None or self.is_p_value
+        fixed = (
+            self.absolute
+            or self.error
+            or self.is_scatter
+            or self.decimals is not None
+            or self.is_p_value
+        )
         return bool(self.relative or self.figures) and not fixed
 
     def width(self, expected: float, error: float = 0) -> float:
@@ -79,7 +87,9 @@ class Tolerance:
             rules.append(translate("to %(n)s significant figures", language, n=self.figures))
         if self.decimals is not None:
             rules.append(translate("to %(n)s decimal places", language, n=self.decimals))
-        if self.error_fraction:
+        if self.is_scatter:
+            rules.append(translate("within the scatter between seeds", language))
+        elif self.error_fraction:
             share = f"{self.error_fraction:g}"
             rules.append(translate("within %(share)s standard errors", language, share=share))
         if self.rounded_to:

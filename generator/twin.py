@@ -12,6 +12,7 @@ from generator.drawing import Key, draw_once
 from generator.errors import AuthorError
 from generator.evaluation import Task
 from generator.plain import Plain
+from generator.screening import is_usable
 from generator.variant import Variant
 
 _TRIES = 60
@@ -25,30 +26,33 @@ def twin_of(task: Task) -> Task:
     gives no other data that its solution can use, this is the task itself.
     """
     own = task.variant
-    key = Key(hashlib.sha256(json.dumps(own.data, sort_keys=True).encode()).hexdigest(), "twin", "")
+    data = json.dumps(own.data, sort_keys=True) + "".join(e.digest for e in own.binary.values())
+    key = Key(hashlib.sha256(data.encode()).hexdigest(), "twin", "")
     others: list[Task] = []
     for twin in _draws(task, key):
         if not is_same_size(twin.variant, own):
             others.append(twin)
-        elif _is_usable(twin):
+        elif is_usable(twin):
             return twin
-    return next(filter(_is_usable, others), task)
+    return next(filter(is_usable, others), task)
 
 
 def is_same_size(one: Variant, other: Variant) -> bool:
     def sizes(variant: Variant) -> dict[str, list[int]]:
-        return {name: list(map(len, table.values())) for name, table in variant.data.items()}
+        tables = {name: list(map(len, table.values())) for name, table in variant.data.items()}
+        return tables | {name: [len(each.content)] for name, each in variant.binary.items()}
 
     return sizes(one) == sizes(other)
 
 
 def _draws(task: Task, key: Key) -> Iterator[Task]:
     exercise, own = task.exercise, task.variant
-    for attempt in range(_TRIES if own.data else 0):
+    bare = replace(own, data={}, frames={}, binary={})
+    for attempt in range(_TRIES if own.data or own.binary else 0):
         with suppress(AuthorError):
-            drawn = draw_once(exercise, key, attempt, replace(own, data={}))[1]
-            if drawn.data == own.data:  # they were made from hidden draws alone
-                drawn = draw_once(exercise, key, attempt, Variant(given=own.given))[1]
+            drawn = draw_once(exercise, key, attempt, bare)[1]
+            if (drawn.data, drawn.binary) == (own.data, own.binary):  # made from hidden draws alone
+                drawn = draw_once(exercise, key, attempt, replace(bare, hidden={}))[1]
             rng = key.stream(exercise.id, "nudge", attempt)
             # A table may be fixed, as an instructor's own data are.
             data = {
@@ -67,14 +71,3 @@ def _nudged(column: list[Plain], rng: np.random.Generator) -> list[Plain]:
         return column
     size = np.minimum(np.abs(values), values.std() or np.inf)
     return list((values + _NUDGE * size * rng.normal(size=len(values))).tolist())
-
-
-def _is_usable(twin: Task) -> bool:
-    truth, exercise = twin.solve(), twin.exercise
-    try:
-        if not all(map(truth.call, exercise.conditions)):
-            return False
-        values = [truth[answer.name] for answer in exercise.answers]
-    except AuthorError:
-        return False
-    return all(np.isfinite(each) for each in values if isinstance(each, float))

@@ -1,5 +1,6 @@
 """A static site, with one link for each student that nobody else can guess."""
 
+import hmac
 import re
 import secrets
 import shutil
@@ -7,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import quote
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -16,9 +18,10 @@ from generator.errors import UserError
 from generator.files import write_whole
 from generator.unfinished import is_draft
 from grader.course import Assignment
-from grader.course.generation import notebook_name, require_handed_out
+from grader.course.generation import current_files_beside, notebook_name, require_handed_out
 from grader.formats.html import templates
 from grader.formats.spreadsheets import csv_bytes
+from grader.formats.zips import zip_bytes
 from grader.policy import Standing, released, standings
 from grader.policy.disclosure import require_feedback_released
 from grader.roster import Student
@@ -68,19 +71,32 @@ def write_site(
     memory.keys |= {student.key: secrets.token_hex(16) for student in new}
     notebooks = {
         given.standing.student.key: given.files
-        for given in student_files.notebooks(assignment, left_out, early)
+        for given in student_files.notebooks(assignment, left_out, early, is_zipped=False)
     }
     write_whole(home / "keys.json", memory.model_dump_json(indent=1))
 
     folder = home / "site"
     keys = {student.key: memory.keys[student.key] for student in assignment.students}
     _clear(folder, keep=set(keys.values()))
+    zips: dict[tuple[tuple[str, bytes], ...], str] = {}
+
+    def zip_link(student: Student) -> str | None:
+        """To the files that go beside their notebook. Those who share them share one zip."""
+        if not (beside := current_files_beside(assignment, student)):
+            return None
+        if (same := tuple(beside.items())) not in zips:
+            content = zip_bytes(beside)
+            key = hmac.digest(assignment.course.secret.encode(), content, "sha256").hex()[:32]
+            _fill(folder / key, {"index.html": _FRONT_PAGE, f"{assignment.name}-files.zip": content})
+            zips[same] = f"../{key}/{quote(assignment.name)}-files.zip"
+        return zips[same]
+
     shows_feedback, with_feedback = memory.feedback and released(assignment).feedback, 0
     for standing in standings(assignment):
         pages = student_files.feedback_files(standing) if shows_feedback else {}
         with_feedback += bool(pages)
         files = notebooks.get(standing.student.key, {})
-        pages["index.html"] = _page(standing, [*files, *pages])
+        pages["index.html"] = _page(standing, [*files, *pages], zip_link(standing.student) if files else None)
         unlisted = {
             name: page.replace(b"</head>", _NO_INDEX + b"\n</head>", 1)
             for name, page in pages.items()
@@ -118,7 +134,7 @@ def _checked(url: str) -> str:
     return url.strip().rstrip("/") + "/"
 
 
-def _page(standing: Standing, names: Sequence[str]) -> bytes:
+def _page(standing: Standing, names: Sequence[str], zip_link: str | None) -> bytes:
     assignment, opens, due = standing.assignment, standing.record.opens, standing.grade.due
     course, notebook = assignment.course, notebook_name(assignment)
     template = templates(__package__, course.language(standing.student)).get_template(
@@ -128,6 +144,7 @@ def _page(standing: Standing, names: Sequence[str]) -> bytes:
         assignment=assignment,
         student=standing.student,
         notebook=notebook if notebook in names else None,
+        zip_link=zip_link,
         feedback=student_files.FEEDBACK if student_files.FEEDBACK in names else None,
         solution=student_files.SOLUTION if student_files.SOLUTION in names else None,
         opens=course.clock(opens) if opens and not standing.has_opened else None,

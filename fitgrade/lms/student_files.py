@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fitgrade.lms.outbox import LeftOut
 from grader.course import Assignment
-from grader.course.generation import current_notebook, notebook_name, require_handed_out
+from grader.course.generation import as_one_file, current_files_beside, current_notebook, notebook_name, require_handed_out
 from grader.feedback import pages_of
 from grader.policy import Standing, standings
 from grader.policy.disclosure import require_feedback_released
@@ -20,9 +20,12 @@ class StudentFiles:
 
 
 def notebooks(
-    assignment: Assignment, left_out: LeftOut, early: bool = False
+    assignment: Assignment, left_out: LeftOut, early: bool = False, *, is_zipped: bool = True
 ) -> Iterator[StudentFiles]:
-    """Each student's notebook, which carries its data, once it opens for them or if ``early``."""
+    """Each student's notebook, once it opens for them or if ``early``.
+
+    It carries its data, or else ``is_zipped`` together with them.
+    """
     require_handed_out(assignment)
     name = notebook_name(assignment)
     for standing in standings(assignment):
@@ -30,7 +33,9 @@ def notebooks(
         if reason := standing.why_no_notebook(early=early):
             left_out.add(student, reason)
         else:
-            yield StudentFiles(standing, {name: current_notebook(assignment, student)})
+            beside = current_files_beside(assignment, student) if is_zipped else {}
+            file = as_one_file(name, current_notebook(assignment, student), beside)
+            yield StudentFiles(standing, dict([file]))
 
 
 def feedback(assignment: Assignment, left_out: LeftOut) -> Iterator[StudentFiles]:

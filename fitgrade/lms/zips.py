@@ -3,7 +3,9 @@
 import io
 import zipfile
 from collections.abc import Iterable, Mapping
+from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from fitgrade.lms import moodle, student_files
 from fitgrade.lms.comments import as_markdown, comment_lines
@@ -11,6 +13,8 @@ from fitgrade.lms.outbox import LeftOut
 from fitgrade.lms.student_files import StudentFiles
 from generator.cells import markdown_cell, notebook_json
 from generator.errors import UserError
+from generator.files import whole_file
+from grader.formats.zips import write_zip
 from grader.course import Assignment
 from grader.formats.spreadsheets import words
 from grader.intake.lms import read_lms_name
@@ -30,10 +34,16 @@ _NO_PLACE = {
 }
 
 
-def feedback_zip(
-    assignment: Assignment, lms: str, left_out: LeftOut, *, feedback: bool, early: bool = False
-) -> tuple[bytes, int]:
-    """The zip of the notebooks or of the feedback, and how many students are in it."""
+def write_feedback_zip(
+    path: Path,
+    assignment: Assignment,
+    lms: str,
+    left_out: LeftOut,
+    *,
+    feedback: bool,
+    early: bool = False,
+) -> int:
+    """Write the zip of the notebooks or of the feedback. Returns how many students are in it."""
     _check_possible(assignment, lms, feedback)
     directory = Directory(assignment.course.students, assignment.name)
     entries_of = {
@@ -42,27 +52,24 @@ def feedback_zip(
         "brightspace": partial(_brightspace, directory),
     }[lms]
     packed = []
-    for given in (
-        student_files.feedback(assignment, left_out)
-        if feedback
-        else student_files.notebooks(assignment, left_out, early)
-    ):
-        if entries := entries_of(given):
-            packed.append(entries)
-        else:
-            left_out.add(given.standing.student, _NO_PLACE[lms])
-    if not packed:
-        raise UserError(f"The zip would be empty, so none was written.{left_out}")
-    return zipped(packed), len(packed)
 
+    def entries() -> Iterator[tuple[str, bytes]]:
+        for given in (
+            student_files.feedback(assignment, left_out)
+            if feedback
+            else student_files.notebooks(assignment, left_out, early)
+        ):
+            if own := entries_of(given):
+                packed.append(given.standing.student)
+                yield from own.items()
+            else:
+                left_out.add(given.standing.student, _NO_PLACE[lms])
+        if not packed:
+            raise UserError(f"The zip would be empty, so none was written.{left_out}")
 
-def zipped(groups: Iterable[Mapping[str, bytes]]) -> bytes:
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for files in groups:
-            for name, file in files.items():
-                archive.writestr(name, file)
-    return content.getvalue()
+    with whole_file(path) as file:
+        write_zip(file, entries())
+    return len(packed)
 
 
 def _check_possible(assignment: Assignment, lms: str, feedback: bool) -> None:

@@ -12,7 +12,7 @@ from fitgrade.web.site import current_site
 from fitgrade.web.uploads import UploadQueue
 from generator.language import translate
 from grader.course import Assignment
-from grader.course.generation import current_notebook, notebook_name, release_folder
+from grader.course.generation import as_one_file, current_files_beside, current_notebook, notebook_name, release_folder
 from grader.feedback import feedback_body, feedback_for
 from grader.feedback.worked import solution_for
 from grader.intake import from_upload
@@ -48,9 +48,8 @@ def notebook(name: str) -> Response:
     assignment, student = standing.assignment, standing.student
     file = notebook_name(assignment)
     path = release_folder(assignment) / student.id / file
-    if path.is_file():
-        return download(file, path.read_bytes())
-    return download(file, current_notebook(assignment, student))
+    content = path.read_bytes() if path.is_file() else current_notebook(assignment, student)
+    return download(*as_one_file(file, content, current_files_beside(assignment, student)))
 
 
 @blueprint.post("/<name>/")

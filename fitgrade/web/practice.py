@@ -14,6 +14,8 @@ from fitgrade.web.rendering import download, reader_language, render
 from fitgrade.web.site import Site, current_site
 from generator.bank import Bank, statement_path
 from generator.errors import AuthorError, UserError
+from generator.data_cell import files_beside
+from grader.course.generation import as_one_file
 from generator.language import LANGUAGES, translate
 from grader.authoring.practice import Practice, check_paper, practice_notebook, practice_paper
 from grader.course import Assignment
@@ -85,7 +87,8 @@ def notebook() -> Response:
         practice.language,
     )
     text = practice_notebook(offer, practice, advice)
-    return download(f"{exercise}-{practice.seed}.ipynb", text.encode())
+    name, beside = f"{exercise}-{practice.seed}.ipynb", files_beside(practice.tasks(offer))
+    return download(*as_one_file(name, text.encode(), beside))
 
 
 @blueprint.post("/")

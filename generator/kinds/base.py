@@ -25,6 +25,12 @@ _FAULTS = {
     "table": translatable("A dict or DataFrame with the columns %(columns)s is wanted here."),
     "yes_no": translatable("`True` or `False` is wanted here."),
     "choice": translatable("One of %(choices)s is wanted."),
+    "lengths": translatable("The columns of this table differ in length."),
+    "series": translatable("A Series, or a dict by label, is wanted here."),
+    "name": translatable("A name between quotes is wanted here."),
+    "names": translatable("A list of names is wanted here."),
+    "order": translatable("A set has no order. Give a list."),
+    "expression": translatable("A SymPy expression is wanted here."),
 }
 """What a student reads for each `forms.FormError`."""
 
@@ -94,9 +100,17 @@ class Kind(ABC):
         """The form and the tolerance, as the statement gives them."""
 
     @property
+    def needs_labels(self) -> bool:
+        """Whether it is judged by the index of a Series or a DataFrame too."""
+        return False
+
+    @property
     def is_guessable(self) -> bool:
         """Whether it has so few likely values that each further try is worth something."""
         return False
+
+    def is_finite(self, expected: Any) -> bool:
+        return True
 
     def carries(self, value: Any) -> bool:
         """Whether later answers can fairly be worked out from this value."""
@@ -110,6 +124,6 @@ class Kind(ABC):
         """What earns part of the credit in a value that does not pass."""
         return None
 
-    def hint(self, value: Any, expected: Any) -> str:
-        """Catalogue text for a wrong value that no named mistake explains."""
-        return UNEXPLAINED
+    def hint(self, value: Any, expected: Any, language: str) -> str:
+        """What a student reads of a wrong value that no named mistake explains."""
+        return translate(UNEXPLAINED, language)

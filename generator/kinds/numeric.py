@@ -1,7 +1,7 @@
 """Numbers, counts, arrays, tables, and values with their uncertainty."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +9,9 @@ import numpy as np
 
 from generator.kinds.base import Flaw, Kind
 from generator.language import translatable, translate
-from generator.plain import Plain
-from generator.tolerance import EXACT, Tolerance, relative
+from generator.nodes import Measured
+from generator.plain import Plain, numbers_in
+from generator.tolerance import EXACT, Tolerance, absolute, relative
 
 UNCERTAINTY = relative(0.05)
 """Admits an uncertainty quoted to two figures."""
@@ -30,9 +31,18 @@ class Numeric(Kind):
 
     def _rule(self, form: str, language: str) -> str:
         parts = [form, self.tolerance.describe(language)]
+        if isinstance(self.answer, Measured):
+            parts = [translate("your own readings, as %(form)s", language, form=form)]
         if self.answer.unit:
             parts.insert(1, translate("in %(unit)s", language, unit=self.answer.unit))
         return ", ".join(parts)
+
+    def mistake_gap(self, value: Any, result: Any) -> float:
+        # A mistake's result is one run, and strays as far as the student's.
+        return self.gap(value, result) / (math.sqrt(2) if self.tolerance.is_scatter else 1)
+
+    def is_finite(self, expected: Any) -> bool:
+        return all(map(math.isfinite, numbers_in(self.plain(expected))))
 
     def _canonical(self, value: Any) -> Any:
         return self.answer.equivalent(value) if self.answer.equivalent else value
@@ -72,7 +82,7 @@ class Number(Numeric):
         return self.tolerance.gap(value, expected, self.error)
 
     def mistake_gap(self, value: Any, result: Any) -> float:
-        gap = self.gap(value, result)
+        gap = super().mistake_gap(value, result)
         if not (self.tolerance.is_p_value and gap <= 1 and result > 0.5):
             return gap
         # The wrong tail gives nearly 1. It must agree in what is left, or any guess of 1 would do.
@@ -84,16 +94,20 @@ class Number(Numeric):
     def carries(self, value: Any) -> bool:
         return bool(value)
 
-    def hint(self, value: Any, expected: Any) -> str:
+    def hint(self, value: Any, expected: Any, language: str) -> str:
         if self.gap(-value, expected) <= 1:
-            return translatable("The size is right, but the sign is not.")
+            return translate("The size is right, but the sign is not.", language)
         if value and expected:
             decades = round(math.log10(abs(value)) - math.log10(abs(expected)))
             if 0 < abs(decades) < 100 and self.gap(value / 10.0**decades, expected) <= 1:
-                return translatable("This is off by a power of ten. Check units and percentages.")
+                return translate(
+                    "This is off by a power of ten. Check units and percentages.", language
+                )
         if is_rounding_of(value, expected):
-            return translatable("This is rounded too much. Give the value as it was computed.")
-        return super().hint(value, expected)
+            return translate(
+                "This is rounded too much. Give the value as it was computed.", language
+            )
+        return super().hint(value, expected, language)
 
 
 def is_rounding_of(value: float, expected: float) -> bool:
@@ -126,12 +140,12 @@ class Array(Numeric):
     def carries(self, value: Any) -> bool:
         return bool(value.shape == self.shape and value.any())
 
-    def hint(self, value: Any, expected: Any) -> str:
+    def hint(self, value: Any, expected: Any, language: str) -> str:
         if value.shape != self.shape:
-            return translatable("This array has the wrong length or shape.")
+            return translate("This array has the wrong length or shape.", language)
         if self.gap(np.flip(value), expected) <= 1:
-            return translatable("The values are right, but in reverse order.")
-        return super().hint(value, expected)
+            return translate("The values are right, but in reverse order.", language)
+        return super().hint(value, expected, language)
 
 
 @dataclass(frozen=True)
@@ -160,9 +174,24 @@ class NumericTable(Numeric):
     def carries(self, value: Any) -> bool:
         return all(column.any() for column in value.values())
 
+    def hint(self, value: Any, expected: Any, language: str) -> str:
+        off = [n for n in self.columns if self._widest_gap(value[n], expected[n]) > 1]
+        return columns_differ(off, language)
 
+
+def columns_differ(names: Sequence[str], language: str) -> str:
+    listed = ", ".join(f"`{name}`" for name in names)
+    return translate(
+        "The values under %(columns)s do not match your data.", language, columns=listed
+    )
+
+
+@dataclass(frozen=True)
 class Measurement(Numeric):
     name = "measurement"
+    right_error: float = 0
+    error_scatter: float = 0
+    """How far the uncertainty of a run with another seed may stray."""
 
     def plain(self, expected: Any) -> Plain:
         return {"value": float(expected.nominal_value), "error": float(expected.std_dev)}
@@ -172,12 +201,13 @@ class Measurement(Numeric):
 
         pair = super().read(plain)
         # Without an uncertainty, later answers are worked out with the right one.
-        return ufloat(*pair) if pair[1:] else ufloat(pair[0], self.error, tag=_LEFT_OUT)
+        return ufloat(*pair) if pair[1:] else ufloat(pair[0], self.right_error, tag=_LEFT_OUT)
 
     def gap(self, value: Any, expected: Any) -> float:
         if getattr(value, "tag", None) == _LEFT_OUT:
             return math.inf
-        return max(self._centre_gap(value, expected), UNCERTAINTY.gap(value.s, expected.s))
+        rule = UNCERTAINTY | absolute(self.error_scatter)
+        return max(self._centre_gap(value, expected), rule.gap(value.s, expected.s))
 
     def _centre_gap(self, value: Any, expected: Any) -> float:
         return self.tolerance.gap(self._canonical(value.n), self._canonical(expected.n), self.error)

@@ -66,6 +66,14 @@ class Plot:
         return DrawnAxes(series, "x", "y", self.x_scale or "linear", self.y_scale or "linear")
 
 
+class Sketch(Plot):
+    """The model for a plot that a person marks: whatever ``draw`` puts on a pair of axes."""
+
+    def __init__(self, draw: Callable[[Any], object]) -> None:
+        super().__init__()
+        self.draw = draw
+
+
 SERIES_MISSING = Flaw(
     "series_missing",
     0.5,
@@ -127,10 +135,10 @@ class Drawing(Kind):
     def shown(self, plain: Plain) -> Plain:
         return None
 
-    def hint(self, value: Any, expected: Any) -> str:
+    def hint(self, value: Any, expected: Any, language: str) -> str:
         if _excess(value, expected):
-            return TOO_MANY
-        return translatable("None of your plots shows the values asked for.")
+            return translate(TOO_MANY, language)
+        return translate("None of your plots shows the values asked for.", language)
 
 
 def _credit(flaws: Sequence[Flaw]) -> float:

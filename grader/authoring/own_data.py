@@ -15,7 +15,7 @@ from generator.authoring import Array, Rng
 from generator.errors import UserError, suggest
 from grader.formats.spreadsheets import Row, Table, parse_number, read_table
 
-_GAPS = frozenset(("", "-", "na", "n/a", "nan", "null", "#n/a"))
+_GAPS = frozenset(("", "-", "na", "n/a", "nan", "null", "#n/a", "#na", "<na>", "-nan"))
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -92,7 +92,7 @@ def _read(
 def read_columns(
     file: Path, columns: Sequence[str] = (), names: Sequence[str] = ()
 ) -> dict[str, Array]:
-    """Whole numbers, numbers or text, as each column's cells are. A gap among numbers is NaN."""
+    """Whole numbers, numbers or text, as each column's cells are. A gap is NaN, or in text None."""
     table = read_table(file)
     header, rows = _header_and_rows(table, bool(names))
     if names:
@@ -129,23 +129,60 @@ def _header_and_rows(table: Table, has_no_header: bool) -> tuple[Row, list[Row]]
         lines = [replace(r, cells=tuple((r.raw or r.values[0]).split())) for r in table.all_rows]
         width = len(body[-1].values[0].split())
         lines = [row for row in lines if row.cells] if width > 1 else [table.header, *table.rows]
-    comments = [row for row in lines if row.get(0).startswith("#") and row.raw]
-    body = [row for row in lines if not (row.get(0).startswith("#") and row.raw)]
+    comments = _comments(table, lines, has_no_header)
+    body = [row for row in lines if row.line not in comments]
     if has_no_header or not body:
         return table.header, body
-    above = [row for row in comments if row.line < body[0].line]
+    above = [row for row in lines if row.line < body[0].line]
     if above and any(map(_is_number, body[0].values)):
         first, *rest = above[-1].values
         cells = [first.lstrip("# "), *rest] if first.strip("#") or not is_spaced else rest
         return Row(above[-1].line, tuple(cells)), body
-    return body[0], body[1:]
+    return body[0], body[1 + _has_units_row(body[1:]) :]
+
+
+def _comments(table: Table, lines: Sequence[Row], has_no_header: bool) -> set[int]:
+    """The lines that begin with ``#``, except data such as ``#N/A`` and ``#12``."""
+    marked = [row for row in lines if row.get(0).startswith("#") and row.raw]
+    plain = [row for row in lines if not (row.get(0).startswith("#") and row.raw)]
+    width = len(plain[0].cells) if plain else 0
+    firsts = [row.get(0) for row in plain[not has_no_header :] if row.get(0)]
+    is_numeric = firsts and sum(map(_is_number, firsts)) > len(firsts) / 2
+    comments = set()
+    for row in marked:
+        first = row.get(0)
+        is_full = len(row.cells) == width and re.match(r"#\w", first)
+        if is_full and re.fullmatch(r"#(N/?A|[A-Z/0]+[!?])", first, re.IGNORECASE):
+            continue
+        if not is_full or is_numeric or row.line < plain[0].line:
+            comments.add(row.line)
+        elif firsts and not re.match(r"#\d", first):
+            raise UserError(
+                f"{table.where(row)} may be data or a comment. Put a space after the # of a "
+                "comment, or respell the label"
+            )
+    return comments
+
+
+def _has_units_row(rows: Sequence[Row]) -> bool:
+    """Whether the first has words, and no number, where the others have numbers."""
+    rest = rows[1:21]
+    places = [
+        at
+        for at in range(len(rest[0].cells) if rest else 0)
+        if sum(_is_number(row.get(at)) for row in rest) > len(rest) / 2
+    ]
+    cells = [rows[0].get(at) for at in places if rows[0].get(at).casefold() not in _GAPS]
+    return bool(cells) and not any(re.match(r"[-+.,<>#]?\d(?!0?[/^])|#", each) for each in cells)
 
 
 def _column(table: Table, rows: Sequence[Row], index: int, name: str) -> Array:
     cells = [row.get(index) for row in rows]
     filled = [cell for cell in cells if cell.casefold() not in _GAPS]
     if sum(map(_is_number, filled)) <= len(filled) / 2:
-        return np.array(cells)
+        # Among words, a dash is one too.
+        text = [None if each != "-" and each.casefold() in _GAPS else each for each in cells]
+        return np.array(text, dtype=object if None in text else str)
     # 1,234 is read by the decimal mark of the table's other numbers.
     clear = (cell for row in rows for cell in row.values if not _AMBIGUOUS.fullmatch(cell))
     marks = {found[1] for cell in clear if (found := re.fullmatch(r"[+-]?\d*([.,])\d+", cell))}

@@ -26,6 +26,7 @@ from grader.marking.capture import Capture
 from grader.marking.evidence import Request
 from grader.marking.inquiry import Inquiry, Replies, answering
 from grader.marking.model import Assessment, Mark
+from grader.marking.own_readings import as_marked
 from grader.marking.paper import Paper
 from grader.policy import Grade
 from grader.roster.model import Student
@@ -94,7 +95,8 @@ class Checked:
         return outline.with_assessment(self.assessment, shows_expected)
 
     def worked(self) -> str:
-        practice, tasks = self.practice, self.practice.tasks(self.bank)
+        practice = self.practice
+        tasks = as_marked(practice.tasks(self.bank), self.assessment.marks)
         return worked_page(tasks, practice.title, practice.addressee, practice.language)
 
     def junit(self) -> bytes:

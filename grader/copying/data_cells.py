@@ -48,7 +48,7 @@ def copied_data_cells(classroom: Classroom) -> Iterator[Finding]:
     if not wanted:
         return
     gradebook = classroom.assignment.course.gradebook
-    for owner, name, variant in gradebook.results.data_handed_out(classroom.assignment.name):
+    for owner, name, variant in gradebook.handouts.all_data(classroom.assignment.name):
         for cell in wanted.get((name, _opening(variant)), ()):
             if not cell.carried.differs_from(Task(exercises[name], variant)):
                 cell.fits[owner][name] = drawn_count(variant)
@@ -91,7 +91,9 @@ def _data_and_stamps(
         if exercise in own and isinstance(values, dict)
     }
     stamped = {id_key(stamp.student[:200]) for stamp in map(read_stamp, code) if stamp}
-    return CarriedData(files, given), stamped
+    binary = {name for each in own.values() for name in each.binary_files}
+    others = {n: each if type(each) is int else 0 for n, each in carried.others.items() if n in binary}
+    return CarriedData(files, given, others), stamped
 
 
 def _opening(variant: Variant) -> tuple[str, ...]:

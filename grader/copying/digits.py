@@ -7,9 +7,10 @@ import numpy as np
 
 from generator.forms import FormError, magnitudes
 from generator.plain import Plain
+from generator.plain import numbers_in as all_numbers
 from grader.marking.typed import figures
 
-NUMERIC_KINDS = frozenset({"number", "measurement", "array", "table"})
+NUMERIC_KINDS = frozenset({"number", "measurement", "array", "table", "frame"})
 COMPUTING_NOISE = 1e-6
 """Two programs that compute the same value agree to this share of it."""
 
@@ -26,6 +27,9 @@ def numbers_in(plain: Plain) -> list[float]:
 
 def one_number(kind: str, plain: Plain) -> float:
     """The number that stands for a value, or NaN. An array's first is too often a fixed 0."""
+    if kind == "frame":  # whose rows and columns may come in any order
+        cells = (each for each in all_numbers(plain) if math.isfinite(each))
+        return max(cells, key=lambda each: (each % 1 != 0, abs(each)), default=math.nan)
     numbers = numbers_in(plain) if kind in NUMERIC_KINDS else []
     return numbers[-1 if kind in ("array", "table") else 0] if numbers else math.nan
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from grader.copying.answers import copied_answers
 from grader.copying.data_cells import copied_data_cells
 from grader.copying.model import COPIED, NOT_COMPARED, Finding
+from grader.copying.readings import shared_readings
 from grader.copying.sheets import Classroom
 from grader.course import Assignment
 from grader.marking.model import Flag
@@ -19,7 +20,7 @@ def find_copies(assignment: Assignment) -> list[Finding]:
 def _copies_in(classroom: Classroom) -> list[Finding]:
     by_data_cell = list(copied_data_cells(classroom))
     found = [*by_data_cell, *copied_answers(classroom, {each.submission for each in by_data_cell})]
-    return without_victims(found)
+    return [*without_victims(found), *shared_readings(classroom)]
 
 
 def without_victims(findings: Sequence[Finding]) -> list[Finding]:

@@ -14,7 +14,7 @@ from generator.errors import UserError
 from generator.evaluation import Evaluation, Task
 from generator.exercise import Exercise
 from generator.kinds import kind_of
-from generator.nodes import Answer
+from generator.nodes import Answer, Measured
 from generator.variant import Variant
 from grader.copying.digits import NUMERIC_KINDS, one_number
 from grader.course import Assignment
@@ -73,7 +73,7 @@ class Classroom:
             with suppress(UserError):
                 return practice_tasks(exercise)
         variants = (each[exercise.id] for each in self._some_variants if exercise.id in each)
-        draws = {draw.name for draw in exercise.draws}
+        draws = {draw.name for draw in exercise.drawn}
         return [Task(exercise, variant) for variant in variants if variant.names >= draws]
 
     @cached_property
@@ -117,7 +117,7 @@ class Classroom:
 
 def value_of(answer: Answer, working: Evaluation) -> float:
     kind = kind_of(answer, working)
-    if kind.name not in NUMERIC_KINDS:
+    if kind.name not in NUMERIC_KINDS or isinstance(answer, Measured):
         return math.nan
     return one_number(kind.name, kind.plain(working[answer.name]))
 
@@ -148,7 +148,5 @@ def practice_values(exercise: Exercise) -> Floats:
 def drawn_count(variant: Variant) -> int:
     """How many values a student was given."""
     columns = (column for table in variant.data.values() for column in table.values())
-    given = (
-        getattr(each, "size", 1) for name, each in variant.values().items() if name in variant.given
-    )
-    return sum(map(len, columns)) + sum(given)
+    given = (getattr(variant.value(name), "size", 1) for name in variant.given)
+    return sum(map(len, columns)) + sum(given) + sum(len(e.content) for e in variant.binary.values())

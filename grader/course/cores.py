@@ -20,13 +20,18 @@ MOST_PROCESSES = 8
 
 
 def on_all_cores(
-    work: Callable[[Sequence[Item]], Iterable[Made]], items: Sequence[Item], gradebook: Gradebook
+    work: Callable[[Sequence[Item]], Iterable[Made]],
+    items: Sequence[Item],
+    gradebook: Gradebook,
+    *,
+    is_slow: bool = False,
 ) -> Iterator[Made]:
     """What ``work`` makes of each share of the items. It may read the gradebook, but not write.
 
     Only a process with one thread can fork safely, so in a server it is all done in place.
+    If each item ``is_slow``, even a few are shared out.
     """
-    count = _processes(len(items))
+    count = _processes(len(items) * (SMALLEST_SHARE if is_slow else 1))
     if count < 2 or threading.active_count() > 1:
         yield from work(items)
         return

@@ -8,6 +8,7 @@ from generator.drawing import Key, complete_variant, draw_variant, recipe_sample
 from generator.errors import AuthorError, UserError
 from generator.variant import Variant
 from grader.course import Assignment
+from grader.course.earlier_readings import variant_on_readings
 from grader.course.editions.adopting import replaced_draws, reused_name
 from grader.course.editions.lineage import earlier_names
 from grader.course.editions.model import Edition, Version
@@ -30,17 +31,25 @@ class Drawing:
         handout = Handout(owner, last.draw + 1) if is_redrawn else last
         self._check(tuple(self._handouts.editions_with(name, handout)))
         variants = self._handouts.variants(name, handout)
-        for exercise in self._exercises:
+        for version, exercise in zip(self._edition.versions, self._exercises, strict=True):
             kept = variants.get(exercise.id)
-            if kept is None or not kept.names.issuperset(each.name for each in exercise.draws):
+            is_whole = kept and kept.names.issuperset(each.name for each in exercise.drawn)
+            if not is_whole or exercise.simulated:
                 key = Key(course.secret, name, course.draw_name(owner), handout.draw)
                 names = [self._names(exercise.id, each) for each in self._history.handed_out]
                 kept = kept and reduce(Variant.also_as, names, kept)
+                if kept is None and any(each.readings for each in exercise.draws):
+                    team = [s.key for s in self._assignment.students if self._assignment.owner(s) == owner]
+                    kept = variant_on_readings(self._assignment, version, exercise, key, team)
                 new = complete_variant(exercise, key, kept) if kept else draw_variant(exercise, key)
                 # Under the earlier names too, so that an earlier notebook is seen to differ.
                 backwards = ({old: name for name, old in each.items()} for each in names)
                 variants[exercise.id] = reduce(Variant.also_as, backwards, new)
         return handout, variants
+
+    @property
+    def is_slow(self) -> bool:
+        return any(each.simulated for each in self._exercises)
 
     def changed_recipes(self, number: int) -> list[str]:
         """The data and givens that are now drawn otherwise than in that edition."""

@@ -6,17 +6,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from generator.cells import notebook_json
+from generator.data_cell import MOST_PACKED, files_beside
 from generator.errors import UserError
 from generator.evaluation import Task
-from generator.files import write_whole
+from generator.files import write_once, write_whole
 from generator.handout import handout_cells
 from generator.stamp import Stamp
 from generator.variant import Variant
 from grader.course import Assignment
 from grader.course.cores import on_all_cores
 from grader.course.drawing import Drawing
+from grader.course.earlier_readings import without_readings
+from grader.course.editions.model import Version
 from grader.course.gradebook.facts import Moved
 from grader.course.gradebook.handouts import Handout
+from grader.formats.zips import zip_bytes
 from grader.roster.model import Student
 
 
@@ -57,10 +61,11 @@ def generate(
                 files = files_for(student, variants)
             yield _Draft(student, handout, variants, files)
 
+    without_readings(assignment, ())
     versions = (each for e in editions.history.editions.values() for each in e.versions)
-    tables = {f"{n}.csv" for each in versions for n, role in each.draws.items() if role == "data"}
+    earlier = {name for version in versions for name in _file_names(version)}
     # Nothing is frozen if a statement is broken, and nothing is written before it is frozen.
-    handed = list(on_all_cores(drafts, chosen, gradebook))
+    handed = list(on_all_cores(drafts, chosen, gradebook, is_slow=drawing.is_slow))
     with gradebook.transaction():
         if (editions.draft, editions.freeze_draft()) != (edition, number):
             raise UserError(f"Another command changed {assignment.name}. Run this one again.")
@@ -79,14 +84,30 @@ def generate(
 
     def write(share: Sequence[_Draft]) -> Iterable[None]:
         for student, _, _, files in share:
-            for name in tables - files.keys():  # of an earlier edition
+            for name in earlier - files.keys():
                 (release / student.id / name).unlink(missing_ok=True)
-            for name, content in files.items():
-                write_whole(release / student.id / name, content, "usual")
+            for name in files.keys() - _large(files):
+                write_whole(release / student.id / name, files[name], "usual")
         return ()
 
     list(on_all_cores(write, handed, gradebook))
+    first: dict[bytes, Path] = {}
+    for student, _, _, files in handed:
+        for name in _large(files):
+            path = release / student.id / name
+            write_once(path, files[name], first.setdefault(files[name], path))
     return [release / student.id / notebook_name(assignment) for student in chosen]
+
+
+def _large(files: Mapping[str, bytes]) -> set[str]:
+    return {n for n, each in files.items() if len(each) > MOST_PACKED and not n.endswith(".ipynb")}
+
+
+def _file_names(version: Version) -> Iterator[str]:
+    """All that it may have put in a student's folder."""
+    data = (name for name, role in version.draws.items() if role == "data")
+    yield from (name + suffix for name in data for suffix in (".csv", ".npy", ".fits"))
+    yield from (name.split("/", 2)[2] for name in version.attachments)
 
 
 def require_handed_out(assignment: Assignment) -> None:
@@ -116,6 +137,22 @@ def current_notebook(assignment: Assignment, student: Student) -> bytes:
     """A student's last notebook, made again from the gradebook."""
     tasks, number = current_tasks(assignment, student), last_edition(assignment, student)
     return _files(assignment, student, number, tasks)[notebook_name(assignment)]
+
+
+def current_files_beside(assignment: Assignment, student: Student) -> dict[str, bytes]:
+    """The files that a student needs with their last notebook, which it cannot write itself."""
+    edition = assignment.editions.history.editions[last_edition(assignment, student)]
+    variants = variants_given(assignment, student.key)[0].values()
+    if any(each.attachments for each in edition.versions) or any(each.binary for each in variants):
+        return files_beside(current_tasks(assignment, student))
+    return {}  # with no solution loaded
+
+
+def as_one_file(name: str, notebook: bytes, beside: Mapping[str, bytes]) -> tuple[str, bytes]:
+    """The name and content of a notebook, or of a zip if it has files beside it."""
+    if not beside:
+        return name, notebook
+    return f"{name.removesuffix('.ipynb')}.zip", zip_bytes({name: notebook, **beside})
 
 
 def draft_tasks(assignment: Assignment, student: Student) -> list[Task]:
@@ -153,7 +190,7 @@ def last_edition(assignment: Assignment, student: Student) -> int:
 def _files(
     assignment: Assignment, student: Student, edition: int, tasks: list[Task]
 ) -> dict[str, bytes]:
-    """The notebook, then the CSV files that its first cell also writes."""
+    """The notebook, then the files that lie beside it."""
     cells = handout_cells(
         tasks,
         Stamp(assignment.name, student.id, edition),
@@ -161,6 +198,7 @@ def _files(
         addressee=student.addressee,
         language=assignment.course.language(student),
     )
-    data = {name: text for task in tasks for name, text in task.variant.files.items()}
-    files = {notebook_name(assignment): notebook_json(cells), **data}
-    return {name: text.encode() for name, text in files.items()}
+    files = {name: content for task in tasks for name, content in task.files.items()}
+    if (name := notebook_name(assignment)) in files:
+        raise UserError(f"An exercise's folder holds {name}, which is the notebook's own name.")
+    return {name: notebook_json(cells).encode(), **files}

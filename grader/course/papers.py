@@ -16,6 +16,7 @@ from generator.handout import (
 )
 from generator.kinds.plot import Plot
 from generator.language import LANGUAGES, translatable
+from generator.nodes import Check
 from generator.stamp import Stamp, read_edition, read_stamp
 from generator.variant import Variant
 from grader.course.assignment import Assignment
@@ -27,6 +28,7 @@ from grader.course.helpers import limited_on
 from grader.formats.notebooks import Notebook, UnreadableError, read_notebook
 from grader.limits import OverLimitError, exempt
 from grader.marking.model import Flag
+from grader.marking.own_readings import as_marked
 from grader.marking.paper import Paper
 from grader.roster.model import Student, id_key
 
@@ -80,7 +82,9 @@ def tasks_of(
     if submission and submission.student and submission.notebook:
         with suppress(UnreadableError, OverLimitError):
             used = limited_on(assignment, "reading", _handout_used, submission)
-            return assignment.editions.tasks(*used)
+            tasks = assignment.editions.tasks(*used)
+            result = assignment.course.gradebook.results.get(submission.id)
+            return as_marked(tasks, result.assessment.marks if result else ())
     variants = variants_given(assignment, student.key)[0]
     return assignment.editions.tasks(last_edition(assignment, student), variants)
 
@@ -164,6 +168,7 @@ def _is_untouched(
     """Whether every word is as we handed it out, in any language and to anyone."""
     code = "\n".join(paper.code.values())
     asked = ((truth, answer) for truth in paper.truths.values() for answer in truth.exercise.asked)
+    asked = ((truth, answer) for truth, answer in asked if not isinstance(answer, Check))
     changed = [
         (truth, answer.name) for truth, answer in asked if f"{answer.name} = ..." not in code
     ]

@@ -36,13 +36,17 @@ class Limits:
 class Call:
     """Calls of the student's function ``name``, made once cell ``after`` is over, however it ended.
 
-    Each item of ``arguments`` is one call's arguments; a list among them is passed as an array.
-    The calls leave no trace in the notebook's state or output.
+    Each item of ``arguments`` is one call's arguments; a list among them is passed as an array,
+    and a table as a DataFrame. The calls leave no trace in the notebook's state or output.
     """
 
     name: str
     after: int
     arguments: tuple[tuple[Plain, ...], ...]
+    check: str = ""
+    """Code that defines the function, which is then ours. After ``arguments``, it is passed the
+    notebook's ``variables``. It is sent only once every cell has run."""
+    variables: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,10 @@ class Job:
     calls: tuple[Call, ...] = ()
     plots: bool = False
     """Whether to capture what the figures show."""
+    labels: bool = False
+    """Whether to capture the index of a Series or a DataFrame."""
+    guarded: tuple[str, ...] = ()
+    """The modules that checks use. What the notebook changes in them is put back for a check."""
     limits: Limits = Limits()
     environment: Environment | None = None
     """Where it runs, if not in the grader's own."""

@@ -19,7 +19,10 @@ _TASKS = get_args(Fault.__annotations__["task"])
 _MIME_TYPE = re.compile(r"[\w.+-]{1,60}/[\w.+-]{1,100}", re.ASCII)
 _JSON_TYPE = re.compile(r"application/(.*\+)?json")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_FORMS = ({"table"}, {"value", "error"}, {"value", "unit"}, {"other"})
+_FORMS = (
+    *({"table"}, {"table", "index"}, {"value", "index"}, {"value", "error"}, {"value", "unit"}),
+    *({"other"}, {"other", "members"}, {"other", "tree"}),
+)
 
 
 class _FormError(Exception):
@@ -162,11 +165,17 @@ class _Value:
             return [self.read(item, depth + 1) for item in value]
         form = _a(dict, value)
         _require(form.keys() in _FORMS)
+        if "index" in form:
+            levels = self._entries(form["index"], depth)
+            _require(all(isinstance(each, list) for each in levels.values()))
+            if "value" in form:
+                return {"value": self.read(_a(list, form["value"]), depth + 1), "index": levels}
+            return {"table": self._entries(form["table"], depth), "index": levels}
         if "table" in form:
-            columns = _a(dict, form["table"]).items()
-            return {"table": {self.read(key): self.read(item, depth + 2) for key, item in columns}}
+            return {"table": self._entries(form["table"], depth)}
         if "other" in form:
-            return {"other": _text(form["other"], 100)}
+            parts = {k: self.read(_a(list, v), depth + 1) for k, v in form.items() if k != "other"}
+            return {"other": _text(form["other"], 100), **parts}
         if "unit" in form:
             return {"value": self.read(form["value"], depth + 1), "unit": _text(form["unit"], 200)}
         error = form["error"]
@@ -174,6 +183,9 @@ class _Value:
             "value": _a(float, form["value"]),
             "error": None if error is None else _a(float, error),
         }
+
+    def _entries(self, table: object, depth: int) -> dict[str, Plain]:
+        return {self.read(key): self.read(item, depth + 2) for key, item in _a(dict, table).items()}
 
 
 def _failure(failure: Message) -> Failure:

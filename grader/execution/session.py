@@ -120,6 +120,8 @@ class _Session:
             "files": files,
             "names": sorted(job.names),
             "plots": job.plots,
+            "labels": job.labels,
+            "guarded": job.guarded,
             "seed": job.random_seed,
             "cell_seconds": job.limits.cell_seconds,
             "output_mb": job.limits.output_mb,
@@ -226,12 +228,12 @@ class _Session:
                 self._displays.setdefault(shown_by, []).append((report.run.position, index))
 
     def _make_calls(self, channel: Channel) -> None:
-        seconds = min(_CALL_SECONDS, self._job.limits.cell_seconds)
         while (index := len(self._returns)) < len(self._calls):
             if channel.seconds > self._seconds:
                 return
             call, arguments = self._calls[index]
-            after = self._bookmark(call.after)
+            after, seconds = self._bookmark(call.after), self._job.limits.cell_seconds
+            seconds = seconds if call.check else min(_CALL_SECONDS, seconds)
             channel.send(
                 {
                     "index": index,
@@ -239,6 +241,8 @@ class _Session:
                     "after": after,
                     "arguments": arguments,
                     "seconds": seconds,
+                    "check": call.check,
+                    "variables": call.variables,
                 }
             )
             read = partial(read_call, index=index)

@@ -8,6 +8,7 @@ from generator.files import write_whole
 from grader.course import Assignment
 from grader.course.cores import on_all_cores
 from grader.feedback.page import feedback_page, outline, with_notebook
+from grader.marking.model import READINGS
 from grader.policy import Standing
 from grader.roster.model import Student
 
@@ -71,7 +72,8 @@ def _worked_file(standing: Standing) -> Path | None:
 
     edition = counted.edition if counted and counted.graded else standing.record.edition
     digest = edition, assignment.editions.digest(edition, course.language(student))
-    which = counted.submission.id if counted and len(handouts) > 1 else None
+    has_own = len(handouts) > 1 or any(each.kind == READINGS for each in standing.grade.marks)
+    which = counted.submission.id if counted and has_own else None
     basis = digest, assignment.title, student.name, handouts, which
     return _sealed(path, basis, lambda: solution_for(standing))
 

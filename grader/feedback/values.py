@@ -1,5 +1,7 @@
 """A captured value, or a verdict, in words."""
 
+from itertools import islice
+
 from generator.language import translatable
 from generator.plain import Plain
 from grader.formats.html.environment import number
@@ -28,8 +30,15 @@ def value_text(plain: Plain, depth: int = 0) -> str:
         )
     if not isinstance(plain, dict):
         return number(plain)
+    if "members" in plain:
+        return value_text(plain["members"], depth)
+    if "index" in plain and "value" in plain:
+        labels = (" ".join(map(value_text, each)) for each in zip(*plain["index"].values(), strict=False))
+        rows = islice(zip(labels, plain["value"], strict=False), MOST_ITEMS)
+        shown = [f"{label}: {value_text(each, depth + 1)}" for label, each in rows]
+        return f"{{{_items(shown, len(plain['value']))}}}"
     if "table" in plain:
-        columns = list(plain["table"].items())
+        columns = [*plain.get("index", {}).items(), *plain["table"].items()]
         shown = [f"{name}: {value_text(each, depth + 1)}" for name, each in columns[:MOST_ITEMS]]
         return f"{{{_items(shown, len(columns))}}}"
     if "value" in plain:

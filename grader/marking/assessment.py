@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from generator.kinds.base import UNEXPLAINED
 from generator.language import translatable, translate
+from generator.nodes import Answer, Check, Measured
 from grader.marking import diagnostics
 from grader.marking.capture import Capture
 from grader.marking.choices import choice_fields
@@ -12,7 +13,8 @@ from grader.marking.evidence import Mend
 from grader.marking.faults import require_no_costly_fault
 from grader.marking.holds import with_holds
 from grader.marking.judging import Judged, judge_task
-from grader.marking.model import Assessment, Flag, Mark, Notice, Slip
+from grader.marking.model import READINGS, Assessment, Flag, Mark, Notice, Slip
+from grader.marking.own_readings import on_own_readings
 from grader.marking.paper import Paper
 from grader.marking.slips.hints import HINTS
 
@@ -21,6 +23,7 @@ _SAME_SLIP = translatable("The same slip as in `%(name)s` spoils this answer.")
 
 def assess(paper: Paper, capture: Capture, language: str = "en") -> Assessment:
     """By the evidence that there is. A student's work is marked through an `Inquiry`."""
+    paper = on_own_readings(paper, capture, language)
     judged = [judge_task(paper, task, capture, language) for task in paper.tasks]
     return assessment_of(paper, capture, judged, language)
 
@@ -42,6 +45,7 @@ def assessment_of(
     )
     if typed := [f"{each.task.exercise.id}.{name}" for each in judged for name in each.typed]:
         flags = (*flags, typed_flag(typed))
+    flags = (*flags, *_refusal_flags(paper))
     faults = (search.fault for search in capture.evidence.searches.values() if search.fault)
     flags = (*flags, *(Flag("not_searched", "".join(filter(str.isprintable, e))) for e in faults))
     if foreign:
@@ -67,6 +71,13 @@ def assessment_of(
     )
 
 
+def _refusal_flags(paper: Paper) -> Iterator[Flag]:
+    """Odd readings may be honest ones, so staff are told."""
+    for exercise, refused in paper.refused.items():
+        for name in (name for name, each in refused.items() if each.verdict == "wrong"):
+            yield Flag("implausible_readings", f"{exercise}.{name} did not meet its conditions")
+
+
 def typed_flag(keys: Sequence[str]) -> Flag:
     return Flag("typed_answers", f"typed in, and the same on other data: {', '.join(keys)}")
 
@@ -78,8 +89,11 @@ def _marks(paper: Paper, capture: Capture, judged: Judged, language: str) -> Ite
         kind, judgement = kinds[answer], judgements[answer.name]
         given = None if judgement.verdict == "missing" else reading[answer.name]
         if not given:
-            why = diagnostics.why_missing(paper, capture, exercise.id, answer.name, language)
-            judgement = replace(judgement, diagnosis=why)
+            judgement = replace(
+                judgement, diagnosis=_why_missing(paper, capture, judged, answer, language)
+            )
+        inputs = {answer.name, *exercise.upstream[answer.name]}
+        is_known = inputs.isdisjoint(paper.refused.get(exercise.id, ())) or answer.manual
         most = exercise.points(answer)
         credit = judgement.credit if most else 0
         yield Mark(
@@ -89,16 +103,35 @@ def _marks(paper: Paper, capture: Capture, judged: Judged, language: str) -> Ite
             points=None if credit is None else round(most * credit, 6),
             max_points=most,
             submitted=kind.shown(given.plain) if given else None,
-            expected=kind.shown(kind.plain(judged.truth[answer.name])),
+            expected=kind.shown(kind.plain(judged.truth[answer.name])) if is_known else None,
             mistake=judgement.mistake,
             diagnosis=judgement.diagnosis,
-            meaning=exercise.text(answer, language),
-            kind=kind.name,
+            meaning="" if isinstance(answer, Check) else exercise.text(answer, language),
+            kind=READINGS if isinstance(answer, Measured) else kind.name,
             **choice_fields(judged.task, kind, given, judgement),
             cell=given.cell if given else None,
             is_guessable=kind.is_guessable,
             slip=_slip(mend, language) if (mend := judged.mends.get(answer.name)) else None,
         )
+
+
+def _why_missing(
+    paper: Paper, capture: Capture, judged: Judged, answer: Answer, language: str
+) -> str:
+    unset = [name for name in answer.variables if name not in capture.setting]
+    name = next(iter(unset), answer.variables[0])
+    why = diagnostics.why_missing(paper, capture, judged.task.exercise.id, name, language)
+    if isinstance(answer, Check):
+        return f"{translate('This tests your `%(name)s`.', language, name=name)} {why}"
+    if isinstance(answer, Measured):
+        advice = translate(
+            "Type your own readings into `%(name)s`. If you read them from a file, hand that in "
+            "too, in one zip with the notebook.",
+            language,
+            name=name,
+        )
+        return f"{why} {advice}"
+    return why
 
 
 def _slip(mend: Mend, language: str) -> Slip:

@@ -40,6 +40,7 @@ class Capture:
     """With ``warnings``, as a saved cell has them, with a space between numbers."""
     faults: tuple[Fault, ...] = ()
     evidence: Evidence = field(default_factory=Evidence)
+    labels: bool = False
 
     @classmethod
     def of(cls, job: Job, execution: Execution) -> "Capture":
@@ -63,6 +64,7 @@ class Capture:
                 c.position: " ".join(shown) for c in cells if (shown := printed_in(c.outputs))
             },
             faults=execution.faults,
+            labels=job.labels,
         )
 
     @cached_property
@@ -86,6 +88,7 @@ class Capture:
         return (
             job.names.issubset(self.names)
             and (self.plots or not job.plots)
+            and (self.labels or not job.labels)
             and all(call_key(call) in self.returns for call in job.calls)
             and self.files_digest == _files_digest(job)
         )
@@ -123,11 +126,12 @@ class Capture:
             printed={int(at): shown for at, shown in plain.get("printed", {}).items()},
             faults=tuple(Fault(**fault) for fault in plain.get("faults", ())),
             evidence=Evidence.from_plain(plain["evidence"]) if "evidence" in plain else Evidence(),
+            labels=plain.get("labels", False),
         )
 
 
 def call_key(call: Call) -> str:
-    inputs = hashlib.sha256(json.dumps(call.arguments).encode()).hexdigest()[:16]
+    inputs = hashlib.sha256((json.dumps(call.arguments) + call.check).encode()).hexdigest()[:16]
     return f"{call.name}@{call.after}:{inputs}"
 
 

@@ -17,11 +17,14 @@ def choice_fields(
     if not (given and judgement.is_choice):
         return {}
     answer, variant = kind.answer, task.variant
-    asked = json.dumps([variant.data, variant.given, answer.text, answer.choices], sort_keys=True)
+    names = task.exercise.upstream[answer.name] & {*variant.binary, *variant.readings}
+    others = [variant.digest(names)] if names else []
+    question = [variant.data, variant.given, answer.text, answer.choices, *others]
+    asked = json.dumps(question, sort_keys=True)
     routes = (answer, *answer.methods) if task.exercise.statistics(answer) else ()
-    names = (each.name for route in routes for each in task.exercise.statistics(route))
+    statistics = (each.name for route in routes for each in task.exercise.statistics(route))
     return {
-        "choice": str(kind.read(given.plain)),
+        "choice": str(kind.plain(kind.read(given.plain))),
         "question": hashlib.sha256(asked.encode()).hexdigest()[:16],
-        "statistics": tuple(dict.fromkeys(names)),
+        "statistics": tuple(dict.fromkeys(statistics)),
     }

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from generator.handout import answer_marker, is_folded
 from generator.kinds.plot import Plot
 from generator.language import translatable, translate
+from generator.nodes import Answer
 from grader.execution.model import Failure
 from grader.limits import optional
 from grader.marking.capture import Capture
@@ -124,7 +125,8 @@ def why_missing(paper: Paper, capture: Capture, exercise_id: str, name: str, lan
     if any(each.kind == "needs_import" for at in own_cells for each in capture.repairs.get(at, ())):
         text = translatable("No value was set. A line here needs an import that failed.")
         return translate(text, language)
-    if isinstance(paper.truths[exercise_id][name], Plot):
+    truth = paper.truths[exercise_id]
+    if isinstance(truth.exercise.parts.get(name), Answer) and isinstance(truth[name], Plot):
         text = translatable(
             "We found no plot for this. Draw it with Matplotlib, or show it as Plotly's markers, "
             "lines or bars."

@@ -47,7 +47,7 @@ def nearest_inputs(exercise: Exercise, part: Part, own: Collection[str]) -> list
             seen.add(name)
             if name in own:
                 yield name
-            elif isinstance(step := exercise.parts[name], Step):
+            elif isinstance(step := exercise.parts.get(name), Step):
                 yield from inputs(step)
 
     return list(inputs(part))

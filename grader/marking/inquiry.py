@@ -11,6 +11,7 @@ from grader.marking.capture import Capture
 from grader.marking.evidence import Evidence, Request, Search
 from grader.marking.judging import judge_task
 from grader.marking.model import Assessment
+from grader.marking.own_readings import on_own_readings
 from grader.marking.paper import Paper
 from grader.marking.slips.program import Statement, statements_of
 from grader.marking.slips.search import search
@@ -35,6 +36,7 @@ class Inquiry:
     def __init__(
         self, paper: Paper, job: Job, capture: Capture, language: str, plan: Plan = "all"
     ) -> None:
+        paper = on_own_readings(paper, capture, language)
         self._paper, self._job, self._language = paper, job, language
         self.capture = capture
         """With the evidence so far."""

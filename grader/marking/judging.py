@@ -1,8 +1,7 @@
 """One exercise of a paper: which of its values count, and the judgement on each."""
 
 import hashlib
-import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +11,7 @@ from generator.errors import AuthorError
 from generator.evaluation import Evaluation, Task
 from generator.kinds import kind_of
 from generator.kinds.base import Kind
+from generator.kinds.frame import Frame
 from generator.kinds.numeric import Numeric
 from generator.kinds.plot import Drawing
 from generator.kinds.words import Decision, Text
@@ -21,6 +21,7 @@ from generator.tolerance import EXACT
 from grader.marking.capture import Capture
 from grader.marking.earning import Findings
 from grader.marking.evidence import Evidence, Mend, Origin, value_key
+from grader.marking.own_readings import why_unmarked
 from grader.marking.paper import Given, Paper
 from grader.marking.verdicts import Judgement, is_conclusion, judge
 
@@ -36,13 +37,15 @@ class Judged:
     judgements: Mapping[str, Judgement]
     evidence: Evidence
     has_own_data: bool
+    unmarked: Collection[str] = ()
+    """Readings that were refused, and the answers that rest on them."""
 
     def kind(self, name: str) -> Kind:
         return next(kind for answer, kind in self.kinds.items() if answer.name == name)
 
     def is_count(self, name: str) -> bool:
         kind = self.kind(name)
-        return isinstance(kind, Numeric) and kind.tolerance == EXACT
+        return isinstance(kind, Numeric) and kind.tolerance == EXACT and not isinstance(kind, Frame)
 
     @cached_property
     def submitted(self) -> Mapping[str, Plain]:
@@ -52,7 +55,8 @@ class Judged:
     def numbers(self) -> Reading:
         """The numeric answers that were given, each after those that it rests on."""
         given = (name for name, each in self.judgements.items() if each.verdict != "missing")
-        return {name: self.reading[name] for name in given if isinstance(self.kind(name), Numeric)}
+        marked = (name for name in given if name not in self.unmarked)
+        return {name: self.reading[name] for name in marked if isinstance(self.kind(name), Numeric)}
 
     @cached_property
     def accepted(self) -> list[str]:
@@ -62,7 +66,7 @@ class Judged:
     @cached_property
     def off(self) -> list[str]:
         """The numbers and plots that are asked for, and have a slip of their own."""
-        asked = {a.name for a in self.task.exercise.asked if not a.manual}
+        asked = {a.name for a in self.task.exercise.asked if not a.manual}.difference(self.unmarked)
         plots = [a.name for a, kind in self.kinds.items() if isinstance(kind, Drawing)]
         given = [*self.numbers, *(n for n in plots if self.judgements[n].verdict != "missing")]
         return [name for name in given if name in asked and not self.judgements[name].follows]
@@ -101,6 +105,13 @@ def judge_task(paper: Paper, task: Task, capture: Capture, language: str) -> Jud
     for answer in exercise.asked:
         _require_finite(kinds[answer], truth)
     readings = paper.readings(exercise.id, kinds, capture)
+    refused = paper.refused.get(exercise.id, {})
+    unmarked = {name: Judgement(each.verdict, 0, each.why) for name, each in refused.items()}
+    for answer in exercise.answers:
+        if why := why_unmarked(paper, task, answer, language):
+            unmarked[answer.name] = Judgement("wrong", 0, why)
+    for reading in readings:
+        reading |= {name: each.given for name, each in refused.items() if each.given}
     for answer in exercise.asked:
         # An explanation in a text cell is no zero: a person reads it.
         is_unset = all(answer.name not in reading for reading in readings)
@@ -115,10 +126,14 @@ def judge_task(paper: Paper, task: Task, capture: Capture, language: str) -> Jud
         # A plot or a function has no value to compare.
         worked_out = frozenset(n for n in reading if (origins or {}).get(n) in ("worked_out", None))
         findings = Findings(slipped, None if origins is None else worked_out)
-        plain = {name: given.plain for name, given in reading.items()}
+        # Readings are the truth itself, so nothing is followed through from them.
+        own = {part.name: kinds[part].plain(truth[part.name]) for part in exercise.measured}
+        plain = {name: own.get(name, given.plain) for name, given in reading.items()}
+        plain = {name: each for name, each in plain.items() if name not in unmarked}
         found = judge(truth, kinds, plain, language, has_own_data, findings)
         found = _without_strays(reading, found)
-        return Judged(task, truth, kinds, reading, found, evidence, has_own_data)
+        found |= {name: each for name, each in unmarked.items() if name in reading}
+        return Judged(task, truth, kinds, reading, found, evidence, has_own_data, {*unmarked})
 
     def merit(candidate: Judged) -> tuple[float, int]:
         found = candidate.judgements
@@ -132,10 +147,11 @@ def _require_finite(kind: Kind, truth: Evaluation) -> None:
     """Draws are screened, but a solution may have been edited since."""
     answer = kind.answer
     if isinstance(kind, Numeric):
-        plain = kind.plain(truth[answer.name])
-        error = np.asarray(kind.error).tolist()
-        for what, value in ((answer.name, plain), (f"the standard error of {answer.name}", error)):
-            if not all(map(math.isfinite, numbers_in(value))):
+        for what, is_finite in (
+            (answer.name, kind.is_finite(truth[answer.name])),
+            (f"the standard error of {answer.name}", np.isfinite(kind.error).all()),
+        ):
+            if not is_finite:
                 raise AuthorError(
                     f"{answer.place}: {what} is NaN or infinite on this student's data. Look for a "
                     "division by zero, or the root or logarithm of a negative number."

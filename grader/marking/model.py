@@ -7,6 +7,8 @@ from generator.plain import Plain
 from generator.versions import Versions
 
 Verdict = Literal["correct", "carried", "mistake", "wrong", "missing", "malformed", "manual"]
+READINGS = "readings"
+"""The `Mark.kind` of a student's own measurement. If it was taken, it is ``expected`` too."""
 FlagKind = Literal[
     # From reading and running the notebook
     "untouched",
@@ -21,6 +23,7 @@ FlagKind = Literal[
     "misplaced_answer",
     "over_a_limit",
     "not_searched",
+    "implausible_readings",
     # From comparing submissions
     "copied_answers",
     "typed_answers",

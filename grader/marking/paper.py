@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
 from generator.data_cell import CarriedData, carried_data
@@ -11,8 +11,9 @@ from generator.forms import is_blank
 from generator.handout import answer_marker, statement_cells
 from generator.kinds import kind_of
 from generator.kinds.base import Kind, MalformedError
+from generator.kinds.check import ENTRY, Checked
 from generator.kinds.function import Function
-from generator.kinds.plot import Drawing, Plot
+from generator.kinds.plot import Drawing
 from generator.nodes import Answer
 from generator.plain import Plain
 from generator.twin import twin_of
@@ -22,6 +23,7 @@ from grader.limits import exempt
 from grader.marking.capture import Capture, call_key
 from grader.marking.helpers import last_intact
 from grader.marking.merged import unmerged
+from grader.marking.model import Verdict
 from grader.marking.sections import Sections, find_sections
 
 _LONGEST_PROSE = 20_000
@@ -38,11 +40,22 @@ class Given:
 
 
 @dataclass(frozen=True)
+class Refusal:
+    """Why a student's own readings were not taken."""
+
+    verdict: Verdict
+    why: str
+    given: Given | None
+
+
+@dataclass(frozen=True)
 class Paper:
     notebook: Notebook
     tasks: Sequence[Task]
     is_edition_known: bool = True
     """If not, its handout may have asked for less than the tasks do."""
+    refused: Mapping[str, Mapping[str, Refusal]] = field(default_factory=dict)
+    """By exercise and name, once its tasks hold the student's own readings."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "notebook", unmerged(self.notebook, self.tasks))
@@ -77,27 +90,31 @@ class Paper:
 
     def job(self, own_files: Mapping[str, bytes] = {}, limits: Limits = Limits()) -> Job:  # noqa: B008
         """The frozen data replace any file of the same name that the student handed in."""
-        data = {n: text.encode() for task in self.tasks for n, text in task.variant.files.items()}
+        data = {name: content for task in self.tasks for name, content in task.files.items()}
         answers = [(t, answer) for t in self.truths.values() for answer in t.exercise.answers]
         with exempt():  # no student shapes the solution's work on the true data
-            expected = [truth[answer.name] for truth, answer in answers]
+            kinds = [(truth.exercise.id, kind_of(answer, truth)) for truth, answer in answers]
+            labels = any(kind.needs_labels for _, kind in kinds)
+        checks = [(name, kind) for name, kind in kinds if isinstance(kind, Checked)]
         calls = (
-            self._call(kind_of(answer, truth), after)
-            for truth, answer in answers
-            if answer.called_with and self.code
+            self._call(kind, after)
+            for exercise_id, kind in (*(e for e in kinds if e[1].answer.called_with), *checks)
+            if self.code
             for after in (
-                self.sections.end(truth.exercise.id),
+                self.sections.end(exercise_id),
                 self.sections.last_cell,
-                self._intact[answer.name],
+                self._intact.get(kind.answer.name),
             )
             if after is not None
         )
         return Job(
             cells=self.code,
             files={**own_files, **data},
-            names=frozenset(answer.name for _, answer in answers),
+            names=frozenset(name for _, answer in answers for name in answer.variables),
             calls=tuple({call_key(call): call for call in calls}.values()),
-            plots=any(isinstance(each, Plot) for each in expected),
+            plots=any(isinstance(kind, Drawing) for _, kind in kinds),
+            labels=labels,
+            guarded=tuple(dict.fromkeys(m for _, k in checks for m in ("builtins", *k.modules))),
             limits=limits,
             cell_files=self.sections.files(self.tasks),
         )
@@ -173,6 +190,8 @@ class Paper:
         """``cells`` are those that count, each with the other exercise that it is for, if any."""
         if isinstance(kind, Drawing):
             return self._drawn(exercise_id, kind, capture)
+        if isinstance(kind, Checked):
+            return self._checked(kind, capture, moment)
         name = kind.answer.name
         for position in reversed(capture.setting.get(name, ())):
             if position not in cells:
@@ -186,6 +205,13 @@ class Paper:
             is_claimed = topic != exercise_id and name in self._asked[topic]
             return Given(plain, position, is_stray=bool(other) or is_claimed)
         return None
+
+    def _checked(self, kind: Checked, capture: Capture, moment: int) -> Given | None:
+        if (returned := capture.returns.get(call_key(self._call(kind, moment)))) is None:
+            return None
+        setting = (at for name in kind.answer.variables for at in capture.setting.get(name, ()))
+        cell = max((at for at in setting if at <= moment), default=moment)
+        return Given({"returns": list(returned)}, cell)
 
     def _returned(
         self, exercise_id: str, kind: Function, capture: Capture, position: int, moment: int
@@ -237,5 +263,7 @@ class Paper:
 
     @staticmethod
     def _call(kind: Kind, after: int) -> Call:
+        if isinstance(kind, Checked):
+            return Call(ENTRY, after, kind.plain_arguments, kind.code, kind.answer.variables)
         arguments = kind.plain_arguments if isinstance(kind, Function) else ()
         return Call(kind.answer.name, after, arguments)

@@ -17,7 +17,7 @@ from generator.evaluation import Evaluation
 from generator.kinds.base import Kind, MalformedError
 from generator.kinds.numeric import Number
 from generator.nodes import Answer
-from generator.plain import Plain
+from generator.plain import Plain, is_pandas
 
 MOST_SLACK = 0.05
 """The share of an answer that the rounding of other ones may explain."""
@@ -91,7 +91,7 @@ class RoundedAnswers:
         """How far rounding has moved each accepted number."""
         shifts = {}
         for answer, kind in self._kinds.items():
-            if not isinstance(kind, Number):
+            if not isinstance(kind, Number) or kind.tolerance.is_scatter:
                 continue
             try:
                 value, right = kind.read(self._submitted.get(answer.name)), self._truth[answer.name]
@@ -106,10 +106,10 @@ class RoundedAnswers:
     def _nudged(self) -> list[list[Evaluation]]:
         """Sets of solutions, each with one column nudged by one kind of noise."""
         truth, rng = self._truth, np.random.default_rng(0)
-        tables = [draw.name for draw in truth.exercise.draws if draw.role == "data"]
+        tables = [draw.name for draw in truth.exercise.draws if draw.name in truth.variant.data]
         sets = (
             [
-                truth.supposing({table: {**truth[table], name: truth[table][name] + noise}})
+                truth.supposing({table: _with_noise(truth[table], name, noise)})
                 for noise in NUDGE * size * rng.normal(size=(NUDGES, len(size)))
             ]
             for table in tables
@@ -118,9 +118,14 @@ class RoundedAnswers:
         return list(itertools.islice(sets, MOST_SETS))
 
 
+def _with_noise(table: Any, name: str, noise: Any) -> Any:
+    changed = {name: table[name] + noise}
+    return table.assign(**changed) if is_pandas(table) else {**table, **changed}
+
+
 def _noise_sizes(table: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     """The noise that a fit may assume in each column: even, in proportion, or as in another."""
-    columns = {name: column for name, column in table.items() if _is_measured(column)}
+    columns = {name: np.asarray(each) for name, each in table.items() if _is_measured(each)}
     for name, column in columns.items():
         errors = [c for c in columns.values() if c.min() > 0 and c.max() < 2 * column.std()]
         for size in (np.ones(len(column)), column, *(c for c in errors if c is not column)):

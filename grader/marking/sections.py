@@ -36,7 +36,7 @@ class Sections:
 
         Any other cell gets every exercise's, starting with the one that is named next.
         """
-        own = {task.exercise.id: tuple(task.variant.files) for task in tasks}
+        own = {task.exercise.id: task.file_names for task in tasks}
         every = tuple(name for names in own.values() for name in names)
         found: dict[int, tuple[str, ...]] = {}
         upcoming: tuple[str, ...] = ()
@@ -81,7 +81,7 @@ def exercises_named(source: str, tasks: Sequence[Task]) -> list[str]:
         for task in tasks
         if f"{answer_marker(task.exercise.id)}\n" in text
         # flare.csv is not named by radio_flare.csv.
-        or any(n in text and re.search(rf"\b{re.escape(n)}", text) for n in task.variant.files)
+        or any(n in text and re.search(rf"\b{re.escape(n)}", text) for n in task.variant.file_names)
     ]
 
 

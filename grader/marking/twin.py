@@ -20,13 +20,15 @@ from grader.marking.typed import Printed, is_pasted, stands_in, typed_numbers
 
 def twin_job(paper: Paper, job: Job, exercises: Iterable[str]) -> Job:
     """``job`` with other data for these exercises."""
-    files = {n: text for each in exercises for n, text in paper.twin(each).variant.files.items()}
+    variants = [paper.twin(each).variant for each in exercises]
+    files = {name: text for each in variants for name, text in each.files.items()}
     return replace(
         job,
         cells={at: with_other_files(source, files) for at, source in job.cells.items()},
-        files={**job.files, **{name: text.encode() for name, text in files.items()}},
+        files={**job.files, **{n: content for e in variants for n, content in e.contents.items()}},
         calls=(),
         plots=False,
+        guarded=(),
         seed=job.random_seed,  # a random number is no more from the data than a typed one
     )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from generator.handout import own_part
+from generator.nodes import Answer
 from generator.snapshot import is_alike, numbers_in
 from generator.versions import Versions, differing, listed, numbers
 from grader.marking.capture import Capture
@@ -80,11 +81,13 @@ class TwoRuns:
 
     def lost_in_both(self, mark: Mark) -> bool:
         if mark.verdict == "missing" and mark.kind != "plot":
-            is_named = re.search(rf"\b{mark.name}\b(?! = \.\.\.)", self.code)
+            part = self.paper.truths[mark.exercise].exercise.parts[mark.name]
+            names = part.variables if isinstance(part, Answer) else ()
+            is_named = all(re.search(rf"\b{name}\b(?! = \.\.\.)", self.code) for name in names)
             return not (is_named or (self.differs_from_saved(mark) and self.sets_any_name))
         # A snapshot holds only the last value of a name that several exercises ask for.
         is_last = mark.cell == self.capture.setting.get(mark.name, [None])[-1]
-        return is_last and self._agree(mark.name) is True
+        return is_last and self._agree(mark) is True
 
     def differs_from_saved(self, mark: Mark) -> bool:
         """Whether its author's last cell saved a value for it, and ours has another or none."""
@@ -92,7 +95,7 @@ class TwoRuns:
         if theirs is None or mark.name not in theirs.values:
             return False
         if ours and mark.name in ours.values:
-            return self._agree(mark.name) is False
+            return self._agree(mark) is False
         return mark.verdict == "missing"
 
     def has_changed(self, mark: Mark) -> bool:
@@ -101,7 +104,7 @@ class TwoRuns:
         if notebook.snapshot is None or mark.name not in notebook.snapshot.values:
             return False
         is_unset = mark.verdict == "missing" and not self.capture.failures
-        if not (is_unset or self._agree(mark.name) is False):
+        if not (is_unset or self._agree(mark) is False):
             return False
         return not any(
             cell.is_rerun
@@ -111,7 +114,7 @@ class TwoRuns:
 
     def printed_otherwise(self, mark: Mark) -> bool:
         """Whether a cell prints the answer here, and printed other numbers for its author."""
-        if mark.cell is None:
+        if mark.cell is None or self._is_simulated(mark):
             return False
         value = numbers_in(str(self.capture.values.get(mark.cell, {}).get(mark.name))[:300])
         for at, shown in self.capture.printed.items():
@@ -122,6 +125,11 @@ class TwoRuns:
                     return True
         return False
 
-    def _agree(self, name: str) -> bool | None:
+    def _agree(self, mark: Mark) -> bool | None:
         theirs, ours = self.paper.notebook.snapshot, self.capture.snapshot
-        return theirs.agrees(ours, name) if theirs and ours else None
+        found = theirs.agrees(ours, mark.name) if theirs and ours else None
+        return None if found is False and self._is_simulated(mark) else found
+
+    def _is_simulated(self, mark: Mark) -> bool:
+        """Then it rightly differs from run to run."""
+        return mark.name in self.paper.truths[mark.exercise].exercise.simulated

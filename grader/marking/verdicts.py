@@ -13,7 +13,7 @@ from generator.kinds.base import Kind, MalformedError
 from generator.kinds.numeric import Number, is_rounding_of
 from generator.kinds.words import Decision
 from generator.language import translatable, translate
-from generator.nodes import Answer, Method, Mistake, Part
+from generator.nodes import Answer, Measured, Method, Mistake, Part
 from generator.plain import Plain
 from generator.tolerance import relative
 from grader.limits import optional
@@ -201,7 +201,7 @@ class _Examiner:
 
     def _can_carry(self, kind: Kind, value: Any) -> bool:
         expected = self.truth[kind.answer.name]
-        if not (self.carry and kind.carries(value)):
+        if not (self.carry and kind.carries(value)) or isinstance(kind.answer, Measured):
             return False
         if isinstance(expected, int | np.integer):
             # A solution may loop over a count, or allocate by it, and it runs unconfined.
@@ -214,6 +214,8 @@ class _Examiner:
             for route in (answer, *answer.methods):
                 if way.gives(kind, value, route):
                     return self._credited(way, route)
+        if answer.name in self.exercise.simulated:
+            return None  # the rest would simulate again and again, for less than the scatter
         if isinstance(kind, Number):
             for way in self._ways(answer):
                 if way.guarded(partial(self._follows_unrounded, kind, value, way)):
@@ -280,7 +282,7 @@ class _Examiner:
         if flaw:
             text, rests_on = translate(flaw.text, self.language), self._rests_on(answer, flawed.own)
             return Judgement("mistake", flaw.credit, text, flaw.name, rests_on=rests_on)
-        text = translate(kind.hint(value, self.truth[answer.name]), self.language)
+        text = kind.hint(value, self.truth[answer.name], self.language)
         return Judgement("wrong", 0, text, rests_on=self._rests_on(answer, self._carried))
 
     def _named(self, mistake: Mistake, at_least: float = 0) -> Judgement:
@@ -300,7 +302,7 @@ class _Examiner:
                 names=names,
             )
             return Judgement("wrong", 0, text)
-        is_true = value == self.truth[answer.name]
+        is_true = kind.gap(value, self.truth[answer.name]) <= 1
         if not self.follows:
             statistics = self.exercise.statistics(answer)
             is_sound = all(self.judgements[each.name] == PLAINLY_RIGHT for each in statistics)
@@ -350,7 +352,7 @@ class _Examiner:
         return footing > Footing.INVENTED and not is_unexplained
 
     def _own_way(self, route: Part) -> Way:
-        upstream = set(route.needs).union(*(self.exercise.upstream[name] for name in route.needs))
+        upstream = self.exercise.rests_on(route)
         own = {
             name: self._read[name]
             for name in self.judgements

@@ -243,4 +243,4 @@ def test_the_last_cell_holds_only_the_readers_that_it_needs(task, tmp_path):
 
 @pytest.mark.parametrize(("value", "is_said"), [(320, True), (300, False)])
 def test_a_guess_is_not_called_rounded(kinds, value, is_said):
-    assert ("rounded too much" in kinds["size"].hint(value, 318.0)) == is_said
+    assert ("rounded too much" in kinds["size"].hint(value, 318.0, "en")) == is_said

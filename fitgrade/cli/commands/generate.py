@@ -3,7 +3,7 @@ import click
 from fitgrade.cli.commands._term import say_change
 from fitgrade.cli.console import assignment_argument, near, open_assignment
 from fitgrade.cli.group import cli
-from fitgrade.terminal import counted, say
+from fitgrade.terminal import counted, say, some
 
 
 @cli.command()
@@ -18,6 +18,7 @@ def generate(name: str, wanted: tuple[str, ...], new_data: bool) -> None:
     out is still marked on what it asks.
     """
     from grader.course import generation
+    from grader.course.earlier_readings import without_readings
     from grader.feedback import refresh_pages
     from grader.policy import grade_of
     from grader.roster import find_student
@@ -37,6 +38,11 @@ def generate(name: str, wanted: tuple[str, ...], new_data: bool) -> None:
     notebooks = redraw_class(assignment) if new_data else generation.generate(assignment, students)
     folder = near(generation.release_folder(assignment))
     say(f"Wrote {counted(len(notebooks), 'notebook')} to {folder}.")
+    for version in assignment.editions.draft.versions:
+        if names := [name.split("/", 2)[2] for name in version.attachments]:
+            say(f"With them goes all that is in exercises/{version.id}/: {some(names)}.")
+    if lacking := [each.id for each in without_readings(assignment, students or assignment.students)]:
+        say(f"Drawn data, since no earlier readings of theirs were accepted: {some(lacking)}.")
     if movers:
         refresh_pages(assignment)
     for grade in grades_before:

@@ -67,14 +67,12 @@ def _site(
 def _zip(assignment: "Assignment", lms: str, feedback: bool | None, early: bool) -> None:
     from fitgrade.lms import moodle, zips
     from fitgrade.lms.outbox import LeftOut, outbox
-    from generator.files import write_whole
 
     left_out = LeftOut()
-    content, count = zips.feedback_zip(
-        assignment, lms, left_out, feedback=bool(feedback), early=early
-    )
     path = outbox(assignment) / f"{lms}-{'feedback' if feedback else 'notebooks'}.zip"
-    write_whole(path, content)
+    count = zips.write_feedback_zip(
+        path, assignment, lms, left_out, feedback=bool(feedback), early=early
+    )
     say(f"Wrote {near(path)}, for {counted(count, 'student')}.")
     for line in left_out.lines():
         say(line)

@@ -32,6 +32,7 @@ def practice(ids: tuple[str, ...], seed: str | None, lang: str, output: Path | N
 
     `fitgrade exercises` lists the ids, and `fitgrade check` marks the notebook.
     """
+    from generator.data_cell import files_beside
     from generator.errors import UserError
     from generator.files import new_file
     from grader.authoring.own_practice import remember
@@ -43,8 +44,11 @@ def practice(ids: tuple[str, ...], seed: str | None, lang: str, output: Path | N
     if output.exists():
         advice = translate("This file exists, and may hold your work. Name another with -o.", lang)
         raise UserError(f"{output}: {advice}")
-    with new_file(output, "usual") as file:
-        file.write(text.encode())
+    beside = {output.parent / n: each for n, each in files_beside(chosen.tasks(_bank())).items()}
+    new = {p: each for p, each in beside.items() if not (p.is_file() and p.read_bytes() == each)}
+    for path, content in (new | {output: text.encode()}).items():
+        with new_file(path, "usual") as file:
+            file.write(content)
     if _has_no_sandbox():
         remember(output, chosen)
     say(translate("Wrote %(file)s. Work in it, save it, then run:", lang, file=output))
@@ -70,15 +74,15 @@ def check(notebook: Path, solution: bool, junit: Path | None, **engine: Any) -> 
     from grader.pipeline import EngineChoice
 
     bank = _bank()
-    modules = {path.name: path.read_bytes() for path in notebook.parent.glob("*.py")}
     try:
         paper = practice_paper(bank, notebook.read_bytes(), str(notebook))
+        own_files = _own_files(notebook, "\n".join(paper.job.cells.values()))
         source = click.get_current_context().get_parameter_source("isolation")
         if _has_no_sandbox() and source is ParameterSource.DEFAULT:
             _require_own(notebook, paper.practice)
             engine["isolation"] = "none"
         with EngineChoice(**engine).open([bank.course] if bank.course else []) as running:
-            checked = check_paper(paper, running, modules)
+            checked = check_paper(paper, running, own_files)
     except (UserError, EngineError) as error:
         say(f"Error: {error}", err=True)
         raise SystemExit(2) from None
@@ -93,6 +97,13 @@ def check(notebook: Path, solution: bool, junit: Path | None, **engine: Any) -> 
     if junit:
         write_whole(junit, checked.junit())
     raise SystemExit(0 if checked.is_all_right else 1)
+
+
+def _own_files(notebook: Path, code: str) -> dict[str, bytes]:
+    """The modules beside it, and the files that its code names, such as a student's readings."""
+    beside = (path for path in notebook.parent.glob("[!.]*.*") if path.is_file())
+    own = (path for path in beside if path.suffix == ".py" or path.name in code)
+    return {path.name: path.read_bytes() for path in own if path != notebook}
 
 
 def _has_no_sandbox() -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fitgrade.lms.canvas.api import RemoteAssignment, Submission, Version
 from fitgrade.lms.canvas.grants import take_on
 from fitgrade.lms.canvas.run import Run, by_student
-from fitgrade.lms.zips import zipped
+from grader.formats.zips import zip_bytes
 from grader.course import Assignment
 from grader.course.generation import require_handed_out
 from grader.intake import Arrival, from_upload, problems
@@ -75,4 +75,4 @@ def _download(
         for name, content in files.items()
         if not (NOTEBOOK_SUFFIX.search(name) or name.lower().endswith(".zip"))
     }
-    return from_upload("attempt.zip", zipped([originals | files]), student, assignment.name)
+    return from_upload("attempt.zip", zip_bytes(originals | files), student, assignment.name)

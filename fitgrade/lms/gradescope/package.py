@@ -9,7 +9,7 @@ from generator.language import translate
 from grader.course import Assignment
 from grader.term.bundle import bundle_bytes
 from grader.term.bundle.product import PYTHON, product_files
-from grader.term.bundle.zips import zip_bytes
+from grader.formats.zips import zip_bytes
 
 
 def autograder_zip(assignment: Assignment, container: Container) -> bytes:

@@ -40,7 +40,7 @@ def borderline_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
     exercise = cases[0].exercise
     for answer in _decisions(cases[0]):
         for name in answer.needs:
-            if type(exercise.parts[name]) is not Step:
+            if type(exercise.parts.get(name)) is not Step:
                 continue
             if seeds := [case.seed for case in cases if _turns(case, answer, name)]:
                 yield VettingFinding(

@@ -212,7 +212,9 @@ class Editions:
 
     def _asked(self, terms: Terms) -> Exercise:
         """The marking solution, under the handout's names and with the handout's questions."""
-        exercise = self.load(terms.marking)
+        # Work is marked on the files that its author had.
+        files = {**terms.marking.files, **terms.handed.attachments}
+        exercise = self.load(terms.marking.model_copy(update={"files": files}))
         if terms.marking == terms.handed:
             return exercise
         exercise = renamed(exercise, terms.names) if terms.names else exercise

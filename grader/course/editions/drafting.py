@@ -6,11 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from generator.attachments import attachment_paths
 from generator.bank import SHIPPED
 from generator.errors import UserError, suggest
 from generator.exercise import Exercise
 from generator.named_files import named_files
 from generator.nodes import Answer
+from generator.pictures import picture_paths
 from grader.course.editions.files import EditionFiles, Files
 from grader.course.editions.model import (
     Edition,
@@ -81,8 +83,13 @@ class Drafter:
         if solution in files:
             named = named_files(root / solution, root)
             files |= self.files.read(root, [path.relative_to(root).as_posix() for path in named])
+        shown = list(attachment_paths(root, exercise_id).values())
+        for path in (root / name for name in statements if name in files):
+            shown += picture_paths(path, path.read_text("utf-8", "replace")).values()
+        files |= self.files.read(root, [path.relative_to(root).as_posix() for path in shown])
         if last and files.get(solution, last.files[solution]) == last.files[solution]:
-            return last.tables | files  # a clone may lack a table that git ignores
+            # A clone may lack a table that git ignores. What was taken out of a handout stays out.
+            return {n: each for n, each in last.tables.items() if n not in last.attachments} | files
         return files
 
     def _stand_in(
@@ -138,7 +145,8 @@ def _described(exercise: Exercise, files: Files, shipped: list[str]) -> Version:
 
 def _wording(answer: Answer) -> str:
     rule = answer.tolerance and replace(answer.tolerance, error=None)
-    return _digest(answer.text, rule, answer.unit, answer.choices, answer.manual)[:16]
+    order = () if answer.ordered is None else (answer.ordered,)
+    return _digest(answer.text, rule, answer.unit, answer.choices, answer.manual, *order)[:16]
 
 
 def _digest(*parts: object) -> str:

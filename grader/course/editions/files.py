@@ -4,11 +4,14 @@ import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
+from generator.attachments import attachment_paths
 from generator.bank import SHIPPED, load_exercise
+from generator.errors import AuthorError
 from generator.exercise import Exercise
 from generator.files import write_whole
+from generator.pictures import is_picture
 from generator.statement import Statement, read_statement
-from grader.course.editions.model import solution_name, statement_names
+from grader.course.editions.model import attachments_among, solution_name, statement_names
 from grader.course.gradebook.editions import StoredEditions
 
 COPIES = ".editions"
@@ -40,7 +43,7 @@ class EditionFiles:
 
     def statements(self, exercise_id: str, files: Files) -> dict[str, Statement]:
         names = {lang: name for lang, name in statement_names(exercise_id).items() if name in files}
-        key = tuple((name, files[name]) for name in names.values())
+        key = tuple((n, each) for n, each in files.items() if n in names.values() or is_picture(n))
         if key not in self._statements:
             folder = self._folder(dict(key))
             self._statements[key] = {k: read_statement(folder / name) for k, name in names.items()}
@@ -49,20 +52,27 @@ class EditionFiles:
     def exercise(self, exercise_id: str, files: Files) -> Exercise:
         if (key := tuple(files.items())) not in self._exercises:
             statements = statement_names(exercise_id).values()
-            folder = self._folder({k: v for k, v in files.items() if k not in statements})
+            own = {name: digest for name, digest in files.items() if name not in statements}
+            solution = solution_name(exercise_id)
             self._exercises[key] = load_exercise(
                 exercise_id,
-                folder / solution_name(exercise_id),
+                self._folder(own, exercise_id) / solution,
                 self.statements(exercise_id, files),
+                reads=" ".join(own[n] for n in sorted(own) if n != solution and not is_picture(n)),
             )
         return self._exercises[key]
 
-    def _folder(self, files: Files) -> Path:
-        """One that holds exactly these files: if it can be, where their author edits them."""
+    def _folder(self, files: Files, exercise_id: str = "") -> Path:
+        """One that holds exactly these files: if it can be, where their author edits them.
+
+        It has no other attachment of the exercise, if one is named.
+        """
         key = hashlib.sha256(ascii(sorted(files.items())).encode()).hexdigest()[:16]
         copy = self._root / COPIES / key
         for folder in (self._root, SHIPPED, copy):
-            if all(_holds(folder, name, digest) for name, digest in files.items()):
+            if all(_holds(folder, name, digest) for name, digest in files.items()) and (
+                not exercise_id or _has_only(folder, exercise_id, files)
+            ):
                 return folder
         write_whole(copy.with_name(".gitignore"), "*\n")
         for name, digest in files.items():
@@ -72,6 +82,13 @@ class EditionFiles:
 
 def _holds(folder: Path, name: str, digest: str) -> bool:
     return (folder / name).is_file() and _digest(name, (folder / name).read_bytes()) == digest
+
+
+def _has_only(folder: Path, exercise_id: str, files: Files) -> bool:
+    try:
+        return len(attachment_paths(folder, exercise_id)) == len(attachments_among(exercise_id, files))
+    except AuthorError:  # what has been put there since must not stop the marking
+        return False
 
 
 def _digest(name: str, content: bytes) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
+from generator.attachments import attachment_folder
 from generator.bank import statement_path
 from generator.language import LANGUAGES
 from generator.nodes import DrawRole
@@ -30,7 +31,7 @@ class Version(_Frozen):
 
     id: str
     files: Mapping[str, str]
-    """The digest of its solution, its statements and what the solution reads, by path."""
+    """The digest of its solution, its statements, and what those read or hand out, by path."""
     shipped: tuple[str, ...]
     """Those of the files that came with fitgrade. An upgrade leaves them as they are."""
     digest: str
@@ -56,6 +57,11 @@ class Version(_Frozen):
         others = (self.solution, *self.statements.values())
         return {name: each for name, each in self.files.items() if name not in others}
 
+    @property
+    def attachments(self) -> dict[str, str]:
+        """The digests of the files that go out with it, by path within the course."""
+        return attachments_among(self.id, self.files)
+
     @cached_property
     def points(self) -> Mapping[str, float]:
         """Of the answers that are asked for."""
@@ -75,7 +81,7 @@ class Version(_Frozen):
             asked = [
                 (n, points, version.answers[n].wording) for n, points in version.points.items()
             ]
-            return version.id, statements, asked, version.shown_draws
+            return version.id, statements, asked, version.shown_draws, version.attachments
 
         return seen(self) == seen(other)
 
@@ -97,6 +103,11 @@ class Edition(_Frozen):
 
 def solution_name(exercise_id: str) -> str:
     return f"solutions/{exercise_id}.py"
+
+
+def attachments_among(exercise_id: str, files: Mapping[str, str]) -> dict[str, str]:
+    folder = attachment_folder(Path(), exercise_id)
+    return {name: each for name, each in files.items() if Path(name).is_relative_to(folder)}
 
 
 def statement_names(exercise_id: str) -> dict[str, str]:

@@ -1,10 +1,11 @@
 """The frozen data, and who was given which."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from generator.variant import Variant
+from grader.course.gradebook.contents import Contents
 from grader.course.gradebook.database import Database, to_json
 
 
@@ -59,6 +60,10 @@ class Handouts:
         sql = "SELECT DISTINCT exercise FROM variants WHERE assignment = ?"
         return {row[0] for row in self.database.execute(sql, assignment)}
 
+    def assignments_with(self, exercise: str) -> list[str]:
+        sql = "SELECT DISTINCT assignment FROM variants WHERE exercise = ?"
+        return [row[0] for row in self.database.execute(sql, exercise)]
+
     def any(self, assignment: str) -> bool:
         sql = "SELECT 1 FROM handouts WHERE assignment = ? LIMIT 1"
         return self.database.path.exists() and self.database.one(sql, assignment) is not None
@@ -94,7 +99,16 @@ class Handouts:
             "SELECT exercise, frozen FROM variants WHERE assignment = ? AND owner = ? AND draw = ?",
             *(assignment, handout.owner, handout.draw),
         )
-        return {exercise: Variant(**json.loads(frozen)) for exercise, frozen in rows}
+        return {exercise: self._thawed(frozen) for exercise, frozen in rows.fetchall()}
+
+    def all_data(self, assignment: str) -> Iterator[tuple[str, str, Variant]]:
+        """Each owner's data for each exercise, those since replaced included."""
+        sql = "SELECT owner, exercise, frozen FROM variants WHERE assignment = ?"
+        rows = self.database.execute(sql, assignment)
+        return ((row[0], row[1], self._thawed(row[2])) for row in rows)
+
+    def _thawed(self, frozen: str) -> Variant:
+        return Variant.from_plain(json.loads(frozen), Contents(self.database).get)
 
     def freeze(
         self, assignment: str, handout: Handout, variants: Mapping[str, Variant]
@@ -106,6 +120,8 @@ class Handouts:
                 kept = frozen.get(exercise)
                 merged = variant.with_values_of(kept) if kept else variant
                 if kept is None or merged.names != kept.names:
+                    for binary in merged.binary.values():
+                        Contents(self.database).add(binary.digest, binary.content)
                     self.database.execute(
                         "INSERT OR REPLACE INTO variants VALUES (?, ?, ?, ?, ?)",
                         *(assignment, handout.owner, handout.draw, exercise),

@@ -7,7 +7,6 @@ from datetime import datetime
 from typing import Literal
 
 from generator.plain import Plain
-from generator.variant import Variant
 from grader.course.gradebook.contents import from_packed_json, to_packed_json
 from grader.course.gradebook.database import Database, now, to_json, to_text
 from grader.marking.capture import Capture
@@ -102,12 +101,6 @@ class Results:
             assignment,
         )
         return ((row[0], row[1], row[2], json.loads(row[3])) for row in rows)
-
-    def data_handed_out(self, assignment: str) -> Iterator[tuple[str, str, Variant]]:
-        """Each owner's data for each exercise, those since replaced included."""
-        sql = "SELECT owner, exercise, frozen FROM variants WHERE assignment = ?"
-        rows = self.database.execute(sql, assignment)
-        return ((row[0], row[1], Variant(**json.loads(row[2]))) for row in rows)
 
     def evidence(self, submission: int) -> list[Flag]:
         sql = "SELECT kind, detail, other FROM evidence WHERE submission = ? ORDER BY rowid"

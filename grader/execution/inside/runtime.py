@@ -24,11 +24,12 @@ from . import (
     intentions,
     paths,
 )
+from .checks import Guard
 from .plots import plots
 from .rewriting import RUNTIME, Rewriter
 from .set_up import SetUp
 from .trials import Trials
-from .values import to_plain, type_name
+from .values import as_argument, to_plain, type_name
 from .watchdog import Watchdog
 from .wire import MAX_DATA_BYTES, Message, encode
 
@@ -104,6 +105,7 @@ class Runtime:
         self._namespace: Namespace = shell.user_ns
         self._folder = str(Path.cwd())
         self._process = os.getpid()
+        self._labels: bool = job["labels"]
         self._seconds: float = job["cell_seconds"]
         # Python stores identifiers in this normal form.
         self._names = {unicodedata.normalize("NFKC", name): name for name in job["names"]}
@@ -119,6 +121,8 @@ class Runtime:
         self.bound: dict[str, bool] = {}
         self.results: dict[int, object] = {}
 
+        guarded = job["guarded"]
+        self._guard = Guard(guarded, job["sources"]) if guarded else None
         # As in Jupyter, the working folder is searched after the standard library.
         installed = (index for index, entry in enumerate(sys.path) if entry.endswith("-packages"))
         sys.path.insert(next(installed, 0), "")
@@ -183,16 +187,22 @@ class Runtime:
 
         Calls come once every cell has been reported, so nothing that they do can be shown.
         """
-        key = unicodedata.normalize("NFKC", request["name"])
+        guard = self._guard if request["check"] else None
+        if guard:
+            guard.restore()
+        keys = [unicodedata.normalize("NFKC", n) for n in request["variables"] or [request["name"]]]
         variables, cleared = self._bookmarks.get(request["after"], ({}, {}))
-        if variables.get(key, ...) is ...:
-            variables = cleared.get(key, variables)
         self._namespace.clear()
         self._namespace.update(variables)
-        function = self._namespace.get(key)
-        if not callable(function):
+        for key in keys:
+            if variables.get(key, ...) is ...:
+                self._namespace.update(cleared.get(key, {}))
+        # One check must not see what another has done to a list or a table.
+        own = [_copied(self._namespace.get(key, ...)) for key in keys]
+        function = guard.function(request["check"], request["name"], own) if guard else own[0]
+        if any(each is ... for each in own) or not callable(function):
             return {"call": request["index"], "callable": False}
-        arguments = [_as_argument(each) for each in request["arguments"]]
+        arguments = [as_argument(each) for each in request["arguments"]]
         with (
             contextlib.redirect_stdout(_DiscardedText()),
             contextlib.redirect_stderr(_DiscardedText()),
@@ -200,7 +210,7 @@ class Runtime:
             try:
                 self._watchdog.start(request["seconds"])
                 try:
-                    result = to_plain(function(*arguments))
+                    result = to_plain(function(*arguments), labels=self._labels)
                 finally:
                     self._watchdog.stop()
             except BaseException as error:
@@ -264,7 +274,7 @@ class Runtime:
             if not is_rebound and type_name(value) in _UNCHANGING_TYPES:
                 continue
             self._watchdog.start(CAPTURE_SECONDS)
-            plain = to_plain(value, name)
+            plain = to_plain(value, name, self._labels)
             self._watchdog.stop()
             text = encode(plain)
             self._last[key] = value, text
@@ -277,13 +287,8 @@ class Runtime:
 
     def _copy_of_namespace(self) -> Namespace:
         """The variables as they are now, with containers copied: later cells may change them."""
-        namespace = dict(self._namespace)
-        for name, value in namespace.items():
-            if type_name(value) in _COPIED_TYPES and not name.startswith("_"):
-                with faults.reporting("run"), contextlib.suppress(MemoryError):
-                    if getattr(value, "nbytes", sys.getsizeof(value)) < _COPIED_BYTES:
-                        namespace[name] = copy.copy(value)
-        return namespace
+        variables = dict(self._namespace).items()
+        return {name: each if name.startswith("_") else _copied(each) for name, each in variables}
 
 
 class _DiscardedText(io.StringIO):
@@ -291,9 +296,10 @@ class _DiscardedText(io.StringIO):
         return len(text)
 
 
-def _as_argument(value: Any) -> Any:
-    if not isinstance(value, list):
-        return value
-    import numpy as np
-
-    return np.array(value)
+def _copied(value: Any) -> Any:
+    """A copy of a container that is not too large; anything else as it is."""
+    if type_name(value) in _COPIED_TYPES:
+        with faults.reporting("run"), contextlib.suppress(MemoryError):
+            if getattr(value, "nbytes", sys.getsizeof(value)) < _COPIED_BYTES:
+                return copy.copy(value)
+    return value

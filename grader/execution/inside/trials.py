@@ -11,6 +11,8 @@ import warnings
 from types import CodeType
 from typing import Any, NamedTuple
 
+from .values import as_argument
+
 Namespace = dict[str, Any]
 
 _ROUND = "__round__"
@@ -34,7 +36,6 @@ class Trials:
     def __init__(self, plan: str) -> None:
         import numpy as np
 
-        self._array = np.array
         self._statements = [_Statement(*each) for each in json.loads(base64.b64decode(plan))]
         self._compiled: dict[int, CodeType] = {}
         self._names: Namespace = {"__name__": "__main__", _ROUND: self._another_round}
@@ -102,7 +103,7 @@ class Trials:
         return True
 
     def _call(self, function: Any, arguments: list[Any]) -> Any:
-        return function(*(self._array(a) if isinstance(a, list) else a for a in arguments))
+        return function(*map(as_argument, arguments))
 
     def _another_round(self) -> bool:
         """Ends a loop that an edit has made endless, by a count and so on every machine alike."""

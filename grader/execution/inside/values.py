@@ -25,11 +25,11 @@ def type_name(value: object) -> str:
     return str(_name(type(value)))[:100]
 
 
-def to_plain(value: object, name: str = "") -> Any:
+def to_plain(value: object, name: str = "", labels: bool = False) -> Any:
     """``value`` as plain data, or else its type's name. ``name`` is for the report of a fault."""
     with reporting("value", name):
         try:
-            return _Reader().read(value)
+            return _Reader(labels).read(value)
         except (OverflowError, _NoNumberError):
             pass  # too large or too deep, or no number after all
         except Exception:
@@ -37,6 +37,26 @@ def to_plain(value: object, name: str = "") -> Any:
         except BaseException:
             pass  # the object's own code ran out of time, or gave up
     return {"other": type_name(value)}
+
+
+def as_argument(plain: Any) -> Any:
+    """What a student's function is called with: an array for a list, and pandas for a table."""
+    if isinstance(plain, list):
+        import numpy as np
+
+        return np.array(plain)
+    if not isinstance(plain, dict):
+        return plain
+    if "dict" in plain:
+        return {name: as_argument(each) for name, each in plain["dict"].items()}
+    import pandas as pd
+
+    index = None
+    if levels := plain.get("index"):
+        index = pd.DataFrame(levels).set_index(list(levels)).index
+    if "table" in plain:
+        return pd.DataFrame(plain["table"], index)
+    return pd.Series(plain["value"], index)
 
 
 class _NoNumberError(Exception):
@@ -51,7 +71,8 @@ def _converted(convert: Callable[[Any], Any], value: Any) -> Any:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, labels: bool) -> None:
+        self._labels = labels
         self._room = MAX_ITEMS
         self._depth = 0
 
@@ -98,6 +119,31 @@ class _Reader:
     def table(self, items: Iterable[tuple[Any, Any]]) -> Any:
         return {"table": {str(self.read(key)): self.read(item) for key, item in items}}
 
+    def members(self, base: Any, value: Any) -> Any:
+        return {"other": "set", "members": sorted(self.sequence(base, value), key=repr)}
+
+    def cells(self, base: Any, value: Any) -> Any:
+        self.expect(len(value))
+        array = value.to_numpy()
+        return self.read(value.tolist() if array.dtype.kind in "mM" else array)
+
+    def series(self, base: Any, value: Any) -> Any:
+        cells, index = self.cells(base, value), self._index(value.index)
+        return {"value": cells, **index} if index else cells
+
+    def frame(self, base: Any, value: Any) -> Any:
+        columns = {str(self.read(key)): self.cells(base, each) for key, each in base.items(value)}
+        return {"table": columns, **self._index(value.index)}
+
+    def _index(self, index: Any) -> dict[str, Any]:
+        names = list(index.names)
+        if not self._labels or (names == [None] and index.tolist() == list(range(len(index)))):
+            return {}
+        unnamed = "level_{}" if names[1:] else "index"
+        names = [unnamed.format(at) if n is None else str(n)[:200] for at, n in enumerate(names)]
+        levels = enumerate(names)
+        return {"index": {n: self.cells(None, index.get_level_values(at)) for at, n in levels}}
+
     def array(self, base: Any, value: Any) -> Any:
         array = base.view(value, base)
         if array.dtype.names:
@@ -136,18 +182,28 @@ class _Reader:
     def symbolic(self, base: Any, value: Any) -> Any:
         if value.is_Integer:
             return self.read(int(value))
-        if not value.is_number:
-            return {"other": type_name(value)}
-        return self.read(_converted(complex, value))
+        if value.is_number:
+            return self.read(_converted(complex, value))
+        return {"other": type_name(value), "tree": self._tree(value.doit(), self._depth)}
+
+    def _tree(self, node: Any, depth: int) -> Any:
+        self.take(1)
+        if depth > MAX_DEPTH - 8:
+            raise OverflowError
+        if node.is_Symbol:
+            return ["Symbol", self.read(node.name)]
+        if node.is_number:
+            number = _converted(complex, node)
+            return ["Number", number.real, number.imag]
+        return [type_name(node), *(self._tree(each, depth + 1) for each in node.args)]
 
 
 def _as_float(reader: _Reader, base: Any, value: Any) -> Any:
     return _converted(base.__float__, value)
 
 
-def _as_array(reader: _Reader, base: Any, value: Any) -> Any:
-    reader.expect(len(value))
-    return reader.read(value.to_numpy())
+def _as_text(reader: _Reader, base: Any, value: Any) -> Any:
+    return reader.read(base.__str__(value))
 
 
 _READERS: dict[str, Callable[[_Reader, Any, Any], Any]] = {
@@ -158,7 +214,11 @@ _READERS: dict[str, Callable[[_Reader, Any, Any], Any]] = {
     "builtins.list": _Reader.sequence,
     "builtins.tuple": _Reader.sequence,
     "builtins.range": _Reader.sequence,
+    "builtins.set": _Reader.members,
+    "builtins.frozenset": _Reader.members,
     "builtins.dict": lambda reader, _, value: reader.table(dict.items(value)),
+    "datetime.date": _as_text,
+    "datetime.datetime": _as_text,
     "fractions.Fraction": _as_float,
     "decimal.Decimal": _as_float,
     "mpmath._mpf": _as_float,
@@ -167,10 +227,14 @@ _READERS: dict[str, Callable[[_Reader, Any, Any], Any]] = {
     "numpy.MaskedArray": _Reader.masked,
     "numpy.MaskedConstant": lambda *_: _NAN,
     "pandas.NAType": lambda *_: _NAN,
-    "pandas.Series": _as_array,
-    "pandas.Index": _as_array,
-    "pandas.ExtensionArray": _as_array,
-    "pandas.DataFrame": lambda reader, base, value: reader.table(base.items(value)),
+    "pandas.NaTType": lambda *_: _NAN,
+    "pandas.Timedelta": _as_text,
+    "pandas.Interval": _as_text,
+    "pandas.Period": _as_text,
+    "pandas.Series": _Reader.series,
+    "pandas.Index": _Reader.cells,
+    "pandas.ExtensionArray": _Reader.cells,
+    "pandas.DataFrame": _Reader.frame,
     "astropy.Table": lambda reader, _, value: reader.table(value.columns.items()),
     "astropy.Quantity": lambda reader, _, value: reader.quantity(value.value, str(value.unit)),
     "pint.PlainQuantity": lambda reader, _, value: reader.quantity(value.m, f"{value.units:~}"),

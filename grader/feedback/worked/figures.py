@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from generator.kinds.plot import Plot
+from generator.kinds.plot import Plot, Sketch
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,6 +28,8 @@ def image(draw: Callable[["Axes"], object]) -> str:
 
 
 def plot_image(plot: Plot) -> str:
+    if isinstance(plot, Sketch):
+        return image(plot.draw)
     drawn = plot.drawn()
 
     def draw(ax: "Axes") -> None:

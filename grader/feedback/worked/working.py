@@ -12,9 +12,11 @@ from generator.evaluation import Evaluation, Task
 from generator.exercise import Exercise
 from generator.handout import answer_marker, statement_cells
 from generator.kinds.plot import Plot
-from generator.nodes import Answer, Figure, Step
+from generator.language import translate
+from generator.nodes import Answer, Check, Figure, Measured, Step
+from generator.plain import is_pandas, plain_labelled
+from generator.source import part_code, supporting_code
 from grader.feedback.values import value_text
-from grader.feedback.worked.code import part_code, supporting_code
 from grader.feedback.worked.figures import image, plot_image
 from grader.formats.html.environment import number
 
@@ -62,8 +64,8 @@ def work_through(task: Task, language: str) -> Working:
         statement=_statement(task, language),
         tables=[_table(name, columns) for name, columns in task.variant.data.items()],
         given=[pair for name in task.variant.given for pair in shown(name, truth[name])],
-        supporting_code=supporting_code(exercise, steps),
-        steps=[_worked_step(truth, step, language) for step in steps],
+        supporting_code=supporting_code(exercise, (s for s in steps if not isinstance(s, Measured))),
+        steps=[_worked_step(task, truth, step, language) for step in steps],
         figures=[
             (_figure_image(truth, figure), exercise.text(figure, language))
             for figure in exercise.figures
@@ -73,6 +75,12 @@ def work_through(task: Task, language: str) -> Working:
 
 def shown(name: str, value: Any, depth: int = 0) -> list[tuple[str, str]]:
     """A value as text. One with parts gives a line for each; one with no numbers gives none."""
+    if is_pandas(value):
+        return [(name, value_text(plain_labelled(value)))]
+    if hasattr(value, "is_Add"):
+        return [(name, str(value))]
+    if isinstance(value, set | frozenset):
+        return shown(name, sorted(value, key=str))
     if hasattr(value, "std_dev"):
         return [(name, f"{number(float(value.nominal_value))} ± {number(float(value.std_dev), 3)}")]
     if isinstance(value, np.ndarray | np.generic):
@@ -99,8 +107,9 @@ def _steps_taken(exercise: Exercise) -> list[Step]:
     taken: dict[Step, None] = {}
 
     def take(step: Step) -> None:
-        for need in map(exercise.parts.get, step.needs):
-            if isinstance(need, Step) and need not in taken:
+        models = step.variables if isinstance(step, Check) else ()
+        for need in map(exercise.parts.get, (*step.needs, *models)):
+            if isinstance(need, Step) and need not in taken and need is not step:
                 take(need)
         taken[step] = None
 
@@ -109,12 +118,21 @@ def _steps_taken(exercise: Exercise) -> list[Step]:
     return list(taken)
 
 
-def _worked_step(truth: Evaluation, step: Step, language: str) -> WorkedStep:
+def _worked_step(task: Task, truth: Evaluation, step: Step, language: str) -> WorkedStep:
     exercise, value = truth.exercise, truth[step.name]
+    is_asked = step in exercise.asked
+    if isinstance(step, Check):
+        meaning = translate("The test that was run on your work.", language)
+        return WorkedStep(step.name, is_asked, meaning, part_code(exercise, step), [])
+    if isinstance(step, Measured):
+        meaning = translate("Your own readings.", language)
+        if step.name not in task.own_readings:
+            meaning = translate("An example, since we have no readings of yours to use.", language)
+        return WorkedStep(step.name, is_asked, meaning, "", shown(step.name, value))
     is_prose = isinstance(step, Answer) and step.manual and isinstance(value, str)
     return WorkedStep(
         name=step.name,
-        is_answer=step in exercise.asked,
+        is_answer=is_asked,
         meaning=exercise.text(step, language),
         code="" if is_prose else part_code(exercise, step),
         values=[] if is_prose else shown(step.name, value) + _parts_used(truth, step),

@@ -65,6 +65,7 @@ class Hits:
             for name in self.workings.sought
             if name in before and targets.gap(name, before[name]) > 1
             if judged.kind(name).name == "function"
+            or name in judged.task.exercise.simulated
             or _is_same(before[name], judged.submitted[name])
         ]
         if not sought:

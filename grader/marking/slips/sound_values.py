@@ -33,7 +33,7 @@ class SoundValues:
             column for table in task.variant.data.values() for column in table.values() if column
         ]
         # A sum of the squares of raw data is a slip as often as a step.
-        numeric = (each for each in columns if not isinstance(each[0], str))
+        numeric = (each for each in columns if not isinstance(each[0], str | None))
         computed -= {float((np.array(each, dtype=float) ** 2).sum()) for each in numeric}
         self._sorted = sorted(
             {

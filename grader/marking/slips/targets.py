@@ -9,6 +9,7 @@ from typing import Any
 from generator.evaluation import Evaluation
 from generator.kinds import kind_of
 from generator.kinds.base import Kind, MalformedError
+from generator.kinds.numeric import Numeric
 from generator.nodes import Answer
 from generator.plain import Plain, numbers_in
 from grader.marking.slips.sound_values import is_round
@@ -21,6 +22,8 @@ TIGHT = 0.01
 """Nearer than this, it is not worth looking for a better edit."""
 EXACT = 1e-5
 """No list of guesses comes as near, so this needs no twin."""
+_BY_CHANCE = 0.2
+"""Stands for any pass of a simulated answer, where coming nearer shows nothing."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class Targets:
         except (MalformedError, ArithmeticError, TypeError, ValueError):
             return math.inf
         gap = min((each for each in gaps if not math.isnan(each)), default=math.inf)
+        if isinstance(kind, Numeric) and kind.tolerance.is_scatter:
+            return _BY_CHANCE if gap <= 1 else gap
         return NEAR if TIGHT < gap <= 1 and is_short(plain) else gap
 
 

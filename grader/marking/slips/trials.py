@@ -67,13 +67,13 @@ def trials_job(workings: Workings, first: Job, task: Task, trials: Sequence[Tria
     plan = base64.b64encode(json.dumps(list(_plan(workings))).encode()).decode()
     places = {statement: index for index, statement in enumerate(workings.statements)}
     edits = ((places[statement], edit.applied(statement.source)) for statement, edit in trials)
-    files = {name: text.encode() for name, text in task.variant.files.items()}
     return Job(
         cells={0: f"trial = __fitgrade__.trials({plan!r})"},
-        files={**first.files, **files},
+        files={**first.files, **task.variant.contents},
         calls=(Call("trial", 0, ((), *edits)),),
         limits=replace(first.limits, cell_seconds=_TRIAL_SECONDS, notebook_seconds=_JOB_SECONDS),
-        cell_files={0: tuple(files)},
+        cell_files={0: task.file_names},
+        labels=first.labels,
         seed=first.random_seed,
     )
 

@@ -17,11 +17,13 @@ from typing import BinaryIO
 
 from tzlocal import get_localzone_name
 
+from generator.attachments import attachment_folder
 from generator.errors import UserError
+from generator.files import write_whole
 from grader.course import Assignment, Course, open_course
 from grader.course.papers import tasks_of
 from grader.roster import save_roster
-from grader.term.bundle.zips import zip_bytes
+from grader.formats.zips import zip_bytes
 
 _LABELS = (b"fitgrade bundle 1", b"fitgrade bundle 2")
 """The first has no editions: it gets one from its files, as a course does."""
@@ -102,6 +104,10 @@ def _unpacked(archive: zipfile.ZipFile, folder: Path) -> Course:
         for table, *row in map(json.loads, lines):
             if table in _ROWS:
                 gradebook.database.insert(table, row)
+    # These may be large, so the zip holds each once.
+    for terms in course.assignment(course.assignment_names()[0]).editions.terms():
+        for name, digest in terms.marking.attachments.items():
+            write_whole(folder / name, gradebook.editions.file(digest))
     return course
 
 
@@ -115,7 +121,7 @@ def _check_handed_out(assignment: Assignment) -> None:
         except UserError as error:
             raise UserError(f"{student.id}: {error}") from None
         for task in tasks:
-            if not task.variant.names.issuperset(each.name for each in task.exercise.draws):
+            if not task.variant.names.issuperset(each.name for each in task.exercise.drawn):
                 raise UserError(f"{task.exercise.id} draws data that are not frozen yet. {advice}")
 
 
@@ -149,6 +155,8 @@ def _edition_files(assignment: Assignment) -> Iterator[tuple[str, bytes]]:
     versions = [each for edition in editions.history.editions.values() for each in edition.versions]
     for digest in sorted({digest for each in versions for digest in each.files.values()}):
         yield _FILES + digest, editions.files.content(digest)
+    for _, _, variant in assignment.course.gradebook.handouts.all_data(assignment.name):
+        yield from ((_FILES + each.digest, each.content) for each in variant.binary.values())
     marking = [terms.marking for terms in editions.terms()]
     # The settings may name an exercise that is not out yet, and do not open without it.
     unsent = set(assignment.settings.exercises).difference(
@@ -158,8 +166,8 @@ def _edition_files(assignment: Assignment) -> Iterator[tuple[str, bytes]]:
         *filter(None, (editions.draft.version(each) for each in sorted(unsent))),
         *marking,
     ):
-        for name, digest in version.files.items():
-            yield name, editions.files.content(digest)
+        for name in sorted(version.files.keys() - version.attachments.keys()):
+            yield name, editions.files.content(version.files[name])
 
 
 def _shared_files(assignment: Assignment) -> Iterator[tuple[str, bytes]]:
@@ -167,6 +175,7 @@ def _shared_files(assignment: Assignment) -> Iterator[tuple[str, bytes]]:
     course = assignment.course
     for folder, exercises in (("solutions", "[!_]*.py"), ("exercises", "*.md")):
         others = set((course.root / folder).glob(exercises))
+        others.update(p for each in course.bank.ids() for p in attachment_folder(course.root, each).rglob("*"))
         for path in sorted((course.root / folder).rglob("*")):
             name = path.relative_to(course.root)
             is_debris = any(part.startswith((".", "__pycache__")) for part in name.parts)

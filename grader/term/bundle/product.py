@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 
 from generator.bank import SHIPPED
 from generator.errors import UserError
-from grader.term.bundle.zips import zip_bytes
+from grader.formats.zips import zip_bytes
 
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 

@@ -1,7 +1,8 @@
-"""A solution's source, cut down to what helps a student: no recipe, decorators or annotations."""
+"""Pieces of a solution's source, with no recipe, decorators or annotations."""
 
 import ast
 import copy
+import hashlib
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from importlib.util import decode_source
@@ -29,7 +30,11 @@ def supporting_code(exercise: Exercise, parts: Iterable[Part]) -> str:
             used[name] = defined[name]
             waiting.append(defined[name])
     pieces = []
-    for node in sorted(set(used.values()), key=lambda each: each.lineno):
+    # `import scipy.stats` and `import scipy.optimize` bind one name.
+    imports = (n for n in ast.parse(source).body if isinstance(n, ast.Import))
+    dotted = {n.lineno: n for n in imports if used.keys() & set(map(_bound, n.names))}
+    others = {each for each in used.values() if each.lineno not in dotted}
+    for node in sorted([*others, *dotted.values()], key=lambda each: each.lineno):
         if isinstance(node, ast.Import | ast.ImportFrom):
             trimmed = copy.copy(node)
             trimmed.names = [alias for alias in node.names if _bound(alias) in used]
@@ -39,6 +44,17 @@ def supporting_code(exercise: Exercise, parts: Iterable[Part]) -> str:
         else:
             pieces.append(ast.get_source_segment(source, node) or "")
     return "\n".join(pieces).strip()
+
+
+@lru_cache(maxsize=64)
+def procedure_digest(exercise: Exercise) -> str:
+    """Changes with what is simulated, and not with points, tolerances, wording or mistakes."""
+    names = exercise.simulated.union(*(exercise.upstream[each] for each in exercise.simulated))
+    steps = [each for each in exercise.steps if each.name in names]
+    code = [supporting_code(exercise, steps), *(part_code(exercise, each) for each in steps)]
+    methods = [method.name for each in steps for method in each.methods]
+    trees = [ast.dump(ast.parse(each)) for each in code]
+    return hashlib.sha256(ascii([sorted(trees), methods, exercise.reads]).encode()).hexdigest()
 
 
 @lru_cache(maxsize=64)
@@ -62,7 +78,8 @@ def _bound(alias: ast.alias) -> str:
 
 def _names(node: ast.stmt) -> set[str]:
     shown = [*node.body, *node.args.defaults] if isinstance(node, ast.FunctionDef) else [node]
-    return {each.id for top in shown for each in ast.walk(top) if isinstance(each, ast.Name)}
+    own = {each.arg for each in node.args.args} if isinstance(node, ast.FunctionDef) else set()
+    return {each.id for top in shown for each in ast.walk(top) if isinstance(each, ast.Name)} - own
 
 
 def _function(source: str, node: ast.FunctionDef) -> str:

@@ -1,0 +1,141 @@
+"""An author's test of the student's variables. It passes only if it says that it ran to its end."""
+
+import ast
+import hashlib
+import math
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from generator.errors import AuthorError
+from generator.exercise import Exercise
+from generator.kinds.base import Kind
+from generator.kinds.function import COMMON_ERRORS, plain_argument
+from generator.language import translate
+from generator.nodes import Check, parameters_of
+from generator.plain import Plain
+from generator.source import part_code, supporting_code
+
+ENTRY = "__check__"
+"""The function in `Checked.code` that runs the test, and then returns the proof of that."""
+
+
+@dataclass(frozen=True)
+class Checked(Kind):
+    """Its plain form is ``{"returns": [what ENTRY returned]}``."""
+
+    name = "check"
+    answer: Check
+    exercise: Exercise
+    arguments: tuple[Any, ...] = field(default=(), compare=False)
+
+    @property
+    def form(self) -> tuple[Any, ...]:
+        return ("variable",)
+
+    @property
+    def code(self) -> str:
+        return _prepared(self.exercise, self.answer)[0]
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        """Those that it imports."""
+        return _prepared(self.exercise, self.answer)[2]
+
+    @property
+    def plain_arguments(self) -> tuple[tuple[Plain, ...], ...]:
+        return (tuple(map(plain_argument, self.arguments)),)
+
+    def plain(self, expected: Any) -> Plain:
+        return {"returns": [_prepared(self.exercise, self.answer)[1]]}
+
+    def read(self, plain: Plain) -> Any:
+        """True, or the name of what was raised."""
+        result = plain["returns"][0]
+        return (
+            plain == self.plain(True) or (isinstance(result, dict) and result.get("raised")) or ""
+        )
+
+    def gap(self, value: Any, expected: Any) -> float:
+        return 0.0 if value is True else math.inf
+
+    def rule(self, language: str) -> str:
+        listed = ", ".join(f"`{name}`" for name in self.answer.variables)
+        return translate("we test your %(names)s", language, names=listed)
+
+    def shown(self, plain: Plain) -> Plain:
+        return None
+
+    def hint(self, value: Any, expected: Any, language: str) -> str:
+        # Nothing else that came back is quoted: it could spell out the test.
+        text = self.exercise.text(self.answer, language) or translate("The test failed.", language)
+        if value in COMMON_ERRORS:
+            return f"{text} {translate('It stopped with `%(error)s`.', language, error=value)}"
+        if value == "CellTimeout":
+            return f"{text} {translate('It ran out of time.', language)}"
+        return text
+
+
+@lru_cache(maxsize=256)
+def _prepared(exercise: Exercise, check: Check) -> tuple[str, str, tuple[str, ...]]:
+    """The code that is sent, the proof of a pass, and the modules that it imports."""
+    if not (own := part_code(exercise, check)):
+        raise AuthorError(
+            f"{check.place}: write {check.name} out with `def`, in the solution itself."
+        )
+    tree = ast.parse(f"{supporting_code(exercise, [check])}\n{own}")
+    modules = tuple(dict.fromkeys(_imported(tree)))
+    if any(each.partition(".")[0] == "fitgrade" for each in modules):
+        raise AuthorError(
+            f"{check.place}: {check.name} uses fitgrade, which the sandbox cannot import. "
+            "Use NumPy or SciPy there, and take data by their name as a parameter."
+        )
+    test = tree.body[-1]
+    assert isinstance(test, ast.FunctionDef)
+    # In the solution's own spelling, since a draw may have had another name in the handout.
+    written = [each.arg for each in test.args.args]
+    by_role = sorted(
+        zip(parameters_of(check.function), written, strict=False),
+        key=lambda n: n[0] not in check.draws,
+    )
+    listed, passed = ", ".join(n for _, n in by_role), ", ".join(f"{n}={n}" for _, n in by_role)
+    for function in (each for each in tree.body if isinstance(each, ast.FunctionDef)):
+        _Watching(function).generic_visit(function)
+    body = ast.unparse(tree)
+    proof = hashlib.sha256(body.encode()).hexdigest()[:32]
+    # As `return a == b` is a usual slip in a test, what is returned must be true too.
+    verdict = f"(__result__ := {test.name}({passed})) is None or __result__"
+    entry = f"def {ENTRY}({listed}):\n    return {proof!r} if {verdict} else 0"
+    return f"{body}\n{entry}", proof, modules
+
+
+def _imported(tree: ast.AST) -> list[str]:
+    found = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            found += [each.name for each in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            found += [node.module, *(f"{node.module}.{each.name}" for each in node.names)]
+    return found
+
+
+class _Watching(ast.NodeTransformer):
+    """Passes what comes out of a local variable through the hooks of `inside.checks.Guard`."""
+
+    def __init__(self, function: ast.FunctionDef) -> None:
+        nodes = list(ast.walk(function))
+        names = (each for each in nodes if isinstance(each, ast.Name))
+        self._locals = {each.id for each in names if isinstance(each.ctx, ast.Store)}
+        self._locals |= {each.arg for each in nodes if isinstance(each, ast.arg)}
+
+    def visit(self, node: ast.AST) -> Any:
+        root = node
+        while isinstance(root, ast.Call | ast.Attribute | ast.Subscript):
+            root = root.func if isinstance(root, ast.Call) else root.value
+        is_watched = root is not node and isinstance(root, ast.Name) and root.id in self._locals
+        is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+        self.generic_visit(node)
+        if not (is_watched and is_read and isinstance(node, ast.expr)):
+            return node
+        hook = "__returned__" if isinstance(node, ast.Call) else "__honest__"
+        return ast.Call(ast.Name(hook, ast.Load()), [node], [])
