@@ -1,5 +1,6 @@
 """Finding exercises and loading them by path."""
 
+import ast
 import hashlib
 import sys
 from collections.abc import Mapping
@@ -57,9 +58,13 @@ class Bank:
 
 
 def load_exercise(
-    exercise_id: str, path: Path, statements: Mapping[str, Statement], reads: str = ""
+    exercise_id: str,
+    path: Path,
+    statements: Mapping[str, Statement],
+    reads: str = "",
+    edited: ast.Module | None = None,
 ) -> Exercise:
-    """Run the solution at ``path``, and check it."""
+    """Run the solution at ``path``, or ``edited`` in its place, and check it."""
     source, root = path.read_bytes(), path.parents[1]
     attachments = {n: each.read_bytes() for n, each in attachment_paths(root, exercise_id).items()}
     digest = hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
@@ -69,7 +74,7 @@ def load_exercise(
     try:
         # Compiled afresh: cached bytecode misses an edit of equal length within one second.
         with importing_from(attachment_folder(root, exercise_id)):
-            exec(compile(source, path, "exec"), vars(module))
+            exec(compile(edited or source, path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise blame(error, path) from error
     parts = {part.name: part for part in vars(module).values() if isinstance(part, Part)}

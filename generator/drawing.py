@@ -42,7 +42,11 @@ class Key:
 
 
 def draw_variant(exercise: Exercise, key: Key) -> Variant:
-    """The first fair draw for this key."""
+    """The first fair draw for this key, with what is simulated from it."""
+    return Task(exercise, fair_draw(exercise, key)).frozen().variant
+
+
+def fair_draw(exercise: Exercise, key: Key) -> Variant:
     reasons: Counter[str] = Counter()
     for variant, reason in screened_draws(exercise, key):
         if reason is None:
@@ -59,8 +63,7 @@ def screened_draws(exercise: Exercise, key: Key) -> Iterator[tuple[Variant, str 
     """Each try for this key, with the objection to it, if any."""
     for attempt in range(MOST_TRIES):
         truth, variant = draw_once(exercise, key, attempt, Variant())
-        reason = objection(truth, _usual_sizes(exercise))
-        yield (variant if reason else Task(exercise, variant).frozen().variant), reason
+        yield variant, objection(truth, _usual_sizes(exercise))
 
 
 def complete_variant(exercise: Exercise, key: Key, frozen: Variant) -> Variant:

@@ -51,7 +51,7 @@ class Evaluation:
             extra["rng"] = self.simulation.stream(part.name, self._run or 0)
         arguments = {n: extra[n] if n in extra else self._argument(n) for n in part.needs}
         try:
-            with np.errstate(all="ignore"), _seeding(extra["rng"]) if is_seeded else nullcontext():
+            with np.errstate(all="ignore"), seeding(extra["rng"]) if is_seeded else nullcontext():
                 return part.function(**arguments)
         except (Exception, SystemExit) as error:
             raise blame(error, self.exercise.solution) from error
@@ -119,7 +119,7 @@ class Evaluation:
 
 
 @contextmanager
-def _seeding(rng: np.random.Generator) -> Iterator[None]:
+def seeding(rng: np.random.Generator) -> Iterator[None]:
     """Libraries such as emcee draw from the global streams, so those follow ``rng`` too."""
     with _GLOBAL_STREAMS:
         states, seed = (np.random.get_state(), random.getstate()), int(rng.integers(2**32))

@@ -14,18 +14,19 @@ _MOST_MEANINGS = 64
 _Names = Mapping[str, list[str]]
 
 
-def named_files(solution: Path, root: Path) -> list[Path]:
+def named_files(solution: Path, root: Path, code: str | None = None) -> list[Path]:
     """The files in ``root`` that a solution names or imports, and those that they name in turn.
 
     A name is a string, or strings joined as a path, relative to the solution's folder or to
     ``root``. Paths are sorted and start with ``root`` as given; links are not resolved. The
-    solution itself, the secret and the files about students are never among them.
+    solution itself, the secret and the files about students are never among them. ``code``
+    stands in for the solution's own.
     """
     top, first = Path(os.path.abspath(root)), Path(os.path.abspath(solution))  # noqa: PTH100
     found, waiting = {first}, [first]
     while waiting:
         source = waiting.pop()
-        for named in _candidates(source, first.parent, top):
+        for named in _candidates(source, first.parent, top, code if source == first else None):
             path = Path(os.path.normpath(named))
             if path not in found and _is_material(path, top):
                 found.add(path)
@@ -34,9 +35,9 @@ def named_files(solution: Path, root: Path) -> list[Path]:
     return sorted(root / path.relative_to(top) for path in found - {first})
 
 
-def _candidates(source: Path, solutions: Path, root: Path) -> list[Path]:
+def _candidates(source: Path, solutions: Path, root: Path, code: str | None) -> list[Path]:
     try:
-        tree = ast.parse(source.read_bytes())
+        tree = ast.parse(source.read_bytes() if code is None else code)
         texts = set(_paths_in(tree, _assigned(tree)))
     except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
         return []

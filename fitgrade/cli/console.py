@@ -42,9 +42,17 @@ def near(path: Path) -> str:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal. In a log, a line for each hundred."""
+    """A bar on a terminal. In a log, a line for each hundred, and after 20 s of silence."""
     if not sys.stderr.isatty():
-        yield lambda done, total: None if done % 100 else say(f"{label} {done}/{total}", err=True)
+        said = time.monotonic()
+
+        def log(done: int, total: int) -> None:
+            nonlocal said
+            if not done % 100 or time.monotonic() > said + 20:
+                say(f"{label} {done}/{total}", err=True)
+                said = time.monotonic()
+
+        yield log
         return
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress

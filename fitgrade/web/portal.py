@@ -150,4 +150,5 @@ def _attempt(standing: Standing, number: int) -> Attempt:
 
 
 def _assignment_page(standing: Standing, refusal: str = "") -> str:
-    return render("portal_assignment.html", standing=standing, refusal=refusal)
+    is_zip = bool(current_files_beside(standing.assignment, standing.student))
+    return render("portal_assignment.html", standing=standing, refusal=refusal, is_zip=is_zip)

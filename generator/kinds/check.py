@@ -70,9 +70,9 @@ class Checked(Kind):
         # Nothing else that came back is quoted: it could spell out the test.
         text = self.exercise.text(self.answer, language) or translate("The test failed.", language)
         if value in COMMON_ERRORS:
-            return f"{text} {translate('It stopped with `%(error)s`.', language, error=value)}"
-        if value == "CellTimeout":
-            return f"{text} {translate('It ran out of time.', language)}"
+            text += " " + translate("It stopped with `%(error)s`.", language, error=value)
+        elif value == "CellTimeout":
+            text += " " + translate("It ran out of time.", language)
         return text
 
 

@@ -48,7 +48,7 @@ class Function(Numeric):
         return tuple(tuple(map(plain_argument, call)) for call in self.arguments)
 
     def plain(self, expected: Any) -> Plain:
-        results = zip(self._tables, self._results(expected), strict=True)
+        results = zip(self._tables, self.results(expected), strict=True)
         return {"returns": [table.plain(r) if table else r.tolist() for table, r in results]}
 
     def read(self, plain: Plain) -> list[Any]:
@@ -84,7 +84,7 @@ class Function(Numeric):
     def gap(self, value: Any, expected: Any) -> float:
         if len(value) != len(self.arguments):
             return math.inf
-        results = zip(self._tables, value, self._results(expected), strict=True)
+        results = zip(self._tables, value, self.results(expected), strict=True)
         return max((t.gap if t else self._widest_gap)(own, right) for t, own, right in results)
 
     def rule(self, language: str) -> str:
@@ -105,10 +105,10 @@ class Function(Numeric):
         """For each call, how its result is judged if that is a table."""
         return [
             Frame(self.answer, self.tolerance, self.error, each) if is_frame(each) else None
-            for each in self._results(self.reference)
+            for each in self.results(self.reference)
         ]
 
-    def _results(self, function: Any) -> list[Any]:
+    def results(self, function: Any) -> list[Any]:
         with np.errstate(all="ignore"):
             calls = ([a.copy() if is_pandas(a) else a for a in each] for each in self.arguments)
             results = (function(*each) for each in calls)

@@ -19,15 +19,6 @@ _GAPS = frozenset(("", "-", "na", "n/a", "nan", "null", "#n/a", "#na", "<na>", "
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
-class NoHeaderError(UserError):
-    def __init__(self, place: str, width: int) -> None:
-        super().__init__(
-            f"{place} holds numbers where the columns' names should be. "
-            'Add a header row, or pass names=("x", "y")'
-        )
-        self.width = width
-
-
 def own_data(
     path: str | Path,
     rng: Rng | None = None,
@@ -98,7 +89,10 @@ def read_columns(
     if names:
         header = Row(0, tuple(names))
     elif all(_is_number(value) for value in header.values if value):
-        raise NoHeaderError(table.where(header), len(header.cells))
+        raise UserError(
+            f"{table.where(header)} holds numbers where the columns' names should be. "
+            'Add a header row, or pass names=("x", "y")'
+        )
     if not rows:
         raise UserError(f"{file} has no rows below its header. Check that it is the right file")
     for row in rows:

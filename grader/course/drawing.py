@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, reduce
 
-from generator.drawing import Key, complete_variant, draw_variant, recipe_sample
+from generator.drawing import PUBLIC_SECRET, Key, complete_variant, draw_variant, fair_draw, recipe_sample
+from generator.evaluation import Task
+from generator.randomness import undeclared_randomness
 from generator.errors import AuthorError, UserError
 from generator.variant import Variant
 from grader.course import Assignment
@@ -50,6 +52,15 @@ class Drawing:
     @property
     def is_slow(self) -> bool:
         return any(each.simulated for each in self._exercises)
+
+    def refuse_undeclared_randomness(self) -> None:
+        """In an exercise of the course's own that is about to go out for the first time."""
+        given = self._handouts.exercises(self._assignment.name)
+        for version, exercise in zip(self._edition.versions, self._exercises, strict=True):
+            if exercise.id not in given and version.solution not in version.shipped:
+                variant = fair_draw(exercise, Key(PUBLIC_SECRET, "practice", "1"))
+                if found := undeclared_randomness(Task(exercise, variant)):
+                    raise AuthorError(f"{found[0].place}: {found[1]}")
 
     def changed_recipes(self, number: int) -> list[str]:
         """The data and givens that are now drawn otherwise than in that edition."""

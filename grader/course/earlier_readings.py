@@ -16,7 +16,6 @@ from generator.screening import is_usable
 from generator.variant import Variant, labelled_from
 from grader.course import Assignment
 from grader.course.editions.model import Version
-from grader.course.gradebook.facts import SetAside
 from grader.course.helpers import limited_on
 from grader.limits import OverLimitError
 from grader.marking.own_readings import taken_readings
@@ -57,11 +56,9 @@ def _latest(assignment: Assignment, draw: Draw, students: Sequence[str]) -> Plai
     gradebook, found = course.gradebook, []
     for earlier in gradebook.handouts.assignments_with(exercise_id):
         for key in {each for one in students for each in gradebook.handouts.team(earlier, one)}:
-            entries = gradebook.journal.entries(earlier, key).of(SetAside)
-            is_aside = {each.fact.submission: each.fact.is_aside for each in entries}
             for submission in gradebook.submissions.of(earlier, key):
                 result = gradebook.results.get(submission.id)
-                if result and not (is_aside.get(submission.id) or result.assessment.has("not_theirs")):
+                if result and not (gradebook.submissions.is_set_aside(submission.id) or result.assessment.has("not_theirs")):
                     plain = taken_readings(result.assessment.marks, exercise_id).get(name)
                     found += [] if plain is None else [(submission.received_at, submission.id, plain)]
     return max(found)[2] if found else None

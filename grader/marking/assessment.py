@@ -122,7 +122,7 @@ def _why_missing(
     name = next(iter(unset), answer.variables[0])
     why = diagnostics.why_missing(paper, capture, judged.task.exercise.id, name, language)
     if isinstance(answer, Check):
-        return f"{translate('This tests your `%(name)s`.', language, name=name)} {why}"
+        return translate("This tests your `%(name)s`.", language, name=name) + f" {why}"
     if isinstance(answer, Measured):
         advice = translate(
             "Type your own readings into `%(name)s`. If you read them from a file, hand that in "

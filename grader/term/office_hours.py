@@ -10,7 +10,8 @@ import numpy as np
 from generator.errors import UserError
 from generator.evaluation import Task
 from generator.kinds.plot import Plot
-from generator.nodes import Answer
+from generator.nodes import Answer, Check
+from generator.plain import is_pandas
 from generator.variant import Variant
 from grader.course import Assignment
 from grader.course.environments import built_environments
@@ -24,6 +25,7 @@ from grader.marking.evidence import Request
 from grader.marking.faults import CaptureError
 from grader.marking.inquiry import Inquiry, Replies, answering
 from grader.marking.model import Assessment, Flag
+from grader.marking.own_readings import as_marked
 from grader.pipeline.environments import improves, nearest
 from grader.pipeline.running import as_it_ran, prepare
 from grader.roster.model import Student
@@ -48,7 +50,10 @@ def working(task: Task) -> Working:
         task.exercise.id,
         task.variant.files,
         {name: _text(truth[name]) for name in names},
-        {answer.name: _text(truth[answer.name]) for answer in task.exercise.asked},
+        {
+            answer.name: "a pass" if isinstance(answer, Check) else _text(truth[answer.name])
+            for answer in task.exercise.asked
+        },
     )
 
 
@@ -91,7 +96,7 @@ def diagnose(
         with suppress(EngineError, CaptureError, UserError):  # the earlier run stands
             if improves(there := marked(likely[0])[2], assessment):
                 assessment = there
-    return assignment.editions.tasks(edition, variants), assessment
+    return as_marked(assignment.editions.tasks(edition, variants), assessment.marks), assessment
 
 
 @contextmanager
@@ -130,13 +135,15 @@ def _assessed(
 def _text(value: object, most: int = 300) -> str:
     if isinstance(value, float | np.floating):
         return f"{value:.7g}"
+    if is_pandas(value):
+        value = getattr(value, "to_dict")()  # noqa: B009
     if isinstance(value, Mapping):
         text = ", ".join(f"{name} = {_text(each)}" for name, each in value.items())
     elif isinstance(value, tuple | list):
         text = f"({', '.join(map(_text, value))})"
     elif isinstance(value, Plot):
         text = "a plot"
-    elif callable(value):
+    elif callable(value) and not hasattr(value, "is_Add"):
         text = "a function"
     else:
         with np.printoptions(precision=6, threshold=12, legacy="1.25"):

@@ -81,16 +81,16 @@ def test_a_notebook_becomes_a_working_exercise(drafted, course, warm_engine):
         text=latex,
     )
     exercise, truth = task.exercise, task.solve()
-    assert [answer.name for answer in exercise.answers] == ["rate", "start", "half_life"]
+    assert [answer.name for answer in exercise.answers] == ["rate", "start", "half_life", "jitter"]
     assert (truth["half_life"], truth["start"]) == pytest.approx((1, np.log(800)))
     assert exercise.parts["half_life"].needs == ("rate",)
     assert "Code cell 6 is left out" in notes
-    assert "other values: jitter" in notes
+    assert exercise.simulated == {"simulation", "jitter"}
     source = exercise.solution.read_text("utf-8")
     assert "# A line in the logarithms" in source
     assert "plt" not in source
-    assert latex.replace("data.csv", "data_2.csv") in statement_cells(task, "en")[0]["source"]
-    assert task.variant.files == {"data_2.csv": "t,counts\n0,800\n1,400\n2,200\n3,100\n"}
+    assert latex.replace("data.csv", "data_data.csv") in statement_cells(task, "en")[0]["source"]
+    assert task.variant.files == {"data_data.csv": "t,counts\n0,800\n1,400\n2,200\n3,100\n"}
     assert vet_one(Bank(course), "mine", warm_engine, 2).is_fair
 
 
@@ -102,6 +102,50 @@ def test_typed_lists_and_bare_columns_become_data(drafted, course):
     )
     assert task.variant.data["mine_data"] == {"x": [1, 2, 3, 4, 5], "y": [2, 4, 6, 8, 11]}
     assert (task.solve()["mean_v"], task.solve()["total"]) == (12, 115)
+
+
+def test_data_are_taken_as_the_notebook_read_them(drafted, course):
+    (course.parent / "pay.csv").write_text("A survey\nwho;pay\na;15.200\nb;-99\nc;16.400\n")
+    (course.parent / "data").mkdir()
+    np.save(course.parent / "data/grid.npy", np.arange(6.0))
+    task, _ = drafted(
+        "import numpy as np, pandas as pd\nGAPS = [-99]\nfolder = '/content/data/'",
+        "d = pd.read_csv('pay.csv', sep=';', thousands='.', na_values=GAPS, skiprows=1)",
+        "mean_pay = d.pay.mean()\nby_who = d.groupby('who').pay.count()",
+        "grid = np.load(folder + 'grid.npy')\ngrid -= 1\ntotal = grid.sum()",
+    )
+    truth = task.solve()
+    assert (truth["mean_pay"], truth["total"]) == (15800, 9)
+    assert truth["by_who"].to_dict() == {"a": 1, "b": 0, "c": 1}
+    assert task.variant.file_names == ("pay.csv", "grid_data.npy")
+
+
+def test_a_table_that_would_lose_its_dates_goes_out_as_it_is(drafted, course):
+    (course.parent / "rain.csv").write_text("day,mm\n2026-01-30,2\n2026-02-02,5\n2026-02-09,4\n")
+    task, _ = drafted(
+        "import pandas as pd\nd = pd.read_csv('rain.csv', index_col=0, parse_dates=True)",
+        "february = d.mm[d.index.month == 2].mean()",
+    )
+    assert (task.solve()["february"], list(task.files)) == (4.5, ["rain.csv"])
+
+
+def test_helpers_pictures_and_prompts_are_brought(course, warm_engine):
+    (course.parent / "tools.py").write_text("def twice(x):\n    return 2 * x\n")
+    (course.parent / "img").mkdir()
+    (course.parent / "img/my rig.svg").write_text("<svg xmlns='http://www.w3.org/2000/svg'/>")
+    texts = ["# Rig\n![](img/my%20rig.svg)", "Why?", "*Your Answer Here*", "And then?", "", ""]
+    code = "%reset -f\nfrom tools import *\nx = [1, 2, 3, 4, 6]\nbig = twice(sum(x))\nz = ..."
+    path = course.parent / "mine.ipynb"
+    path.write_text(notebook_json([*map(markdown_cell, texts), code_cell(code)]), "utf-8")
+    made = notebook_draft("mine", path, warm_engine)
+    write_draft(course, made)
+    task = practice_task(Bank(course).load("mine"), "1")
+    answers = {each.name: each.manual for each in task.exercise.answers}
+    assert answers == {"big": False, "written_1": True, "written_2": True}
+    assert task.solve()["big"] == 32
+    assert "data:image/svg" in statement_cells(task, "en")[0]["source"]
+    assert "write an @answer for each: z" in "".join(made.notes)
+    assert vet_one(Bank(course), "mine", warm_engine, 2).is_fair
 
 
 def test_a_notebook_with_no_result_still_loads_and_says_so(drafted):

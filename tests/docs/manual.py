@@ -39,7 +39,9 @@ def follow(listings, folder):
     for kind, text in listings:
         if kind not in SHELLS:
             first, _, content = text.partition("\n")
-            (folder / first.split()[1]).write_text(content, encoding="utf-8")
+            path = folder / first.split()[1]
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(content, encoding="utf-8")
             continue
         for program, *arguments in shell_commands(text):
             if program == "cd":

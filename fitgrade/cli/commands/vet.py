@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from fitgrade.cli.completion import exercise_ids
+from fitgrade.cli.console import progress_bar
 from fitgrade.cli.engine_options import engine_options
 from fitgrade.cli.group import cli
 from fitgrade.terminal import counted, say, some
@@ -25,7 +26,7 @@ def vet(ids: tuple[str, ...], variants: int, **engine: Any) -> None:
     With no ID: this course's own exercises and those that it assigns, or outside a course every
     shipped one. Exits with 1 if any is unfair.
     """
-    from grader.authoring.vetting import exercises_to_vet, vet_exercises
+    from grader.authoring.vetting import Watcher, exercises_to_vet, vet_exercises
     from grader.pipeline import EngineChoice
 
     chosen = list(dict.fromkeys(ids)) or exercises_to_vet()
@@ -33,7 +34,8 @@ def vet(ids: tuple[str, ...], variants: int, **engine: Any) -> None:
         say("This course has no exercise yet. Start one with `fitgrade new ID`.")
         return
     unfair = []
-    for report in vet_exercises(chosen, variants=variants, using=EngineChoice(**engine)):
+    watcher = Watcher(progress_bar, lambda note: say(str(note), err=True))
+    for report in vet_exercises(chosen, variants=variants, using=EngineChoice(**engine), watcher=watcher):
         say(str(report))
         if not report.is_fair:
             unfair.append(report.exercise)

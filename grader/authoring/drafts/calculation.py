@@ -9,7 +9,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 _MAGIC = re.compile(r"^([ \t]*)[%!][A-Za-z%].*$", re.MULTILINE)
-_PLOTTING = ("matplotlib", "pylab", "seaborn", "plotly", "IPython", "google")
+_PLOTTING = ("matplotlib", "pylab", "seaborn", "plotly", "corner", "IPython", "ipywidgets", "google")
+_CHANGING = ("run", "fit", "pop")
 _FOR_SHOW = re.compile(
     r"print|pprint|display|head|tail|info|describe|summary|report_fit|pretty_print|show|hist"
     r"|plot\w*|scatter|save\w*|to_\w+|write\w*"
@@ -121,6 +122,50 @@ def results(body: Sequence[CodeStatement], tables: Collection[str]) -> list[str]
                 targets = set().union(*(stored(ast.Expr(target)) for target in node.targets))
                 found |= {name.id: None for name in names if name.id in targets}
     return [name for name in found if not name.startswith("_")]
+
+
+def needed_for(
+    names: Collection[str], body: Sequence[CodeStatement], imported: Collection[str]
+) -> list[CodeStatement]:
+    """The statements that set or may change these variables, and those that they need in turn."""
+    own = {e.node.name for e in body if isinstance(e.node, ast.FunctionDef)}
+    changes = [_changed(each.node, own).difference(imported) | stored(each.node) for each in body]
+    # How far down each variable is wanted. A function may read its variables at any time.
+    needs, places = dict.fromkeys(names, len(body)), set[int]()
+    while new := [
+        at
+        for at in range(len(body))
+        if at not in places and any(needs.get(name, 0) > at for name in changes[at])
+    ]:
+        places.update(new)
+        for at in new:
+            is_later = isinstance(body[at].node, ast.FunctionDef | ast.ClassDef)
+            is_later = is_later or "lambda" in body[at].code
+            for name in _inputs(body[at].node):
+                needs[name] = max(needs.get(name, 0), len(body) if is_later else at)
+    return [body[at] for at in sorted(places)]
+
+
+def _inputs(node: ast.stmt) -> set[str]:
+    if isinstance(node, ast.FunctionDef):
+        return loaded(node) - {each.arg for each in node.args.args}
+    added_to = (each.target for each in ast.walk(node) if isinstance(each, ast.AugAssign))
+    return loaded(node) | {each.id for each in added_to if isinstance(each, ast.Name)}
+
+
+def _changed(node: ast.stmt, own_functions: Collection[str]) -> set[str]:
+    """As by ``row[0] = x``, ``items.append(x)`` or ``state = sampler.run(x)``."""
+    found: set[str] = set()
+    for part in () if isinstance(node, ast.FunctionDef | ast.ClassDef) else ast.walk(node):
+        match part:
+            case ast.Subscript(owner, ctx=ast.Store()) | ast.Attribute(owner, ctx=ast.Store()):
+                found |= loaded(owner)
+            case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(attr=name)) as call):
+                is_open = name in own_functions or name == "shuffle"
+                found |= loaded(call if is_open else call.func) - {name}
+            case ast.Call(ast.Attribute(ast.Name(owner), name)) if name.startswith(_CHANGING):
+                found.add(owner)
+    return found
 
 
 def _is_read(node: ast.AST) -> bool:

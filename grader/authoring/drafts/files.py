@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
+from generator.attachments import attachment_folder, attachment_paths
+from generator.named_files import named_files
 from generator.bank import Bank, statement_path
 from generator.errors import UserError
 from generator.files import new_file
@@ -15,7 +17,6 @@ from generator.language import LANGUAGES
 
 TEST_FILE = Path("tests/test_exercises.py")
 _TEMPLATES = Path(__file__).parent / "templates"
-_OWN_DATA = re.compile(r"""\bown_data\(\s*(["'])(.+?)\1""")
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,11 @@ def copied_draft(exercise_id: str, bank: Bank, source: str) -> ExerciseDraft:
     files = {solution_path(exercise_id): solution.read_bytes()}
     for language, statement in bank.statements(source).items():
         files[statement_path(Path(), exercise_id, language)] = statement.path.read_bytes()
-    if solution.parents[1] != bank.course:
-        for _, name in _OWN_DATA.findall(solution.read_text(encoding="utf-8")):
-            files[Path("solutions", name)] = (solution.parent / name).read_bytes()
+    root = solution.parents[1]
+    for name, path in attachment_paths(root, source).items():
+        files[attachment_folder(Path(), exercise_id) / name] = path.read_bytes()
+    if root != bank.course:
+        files |= {path.relative_to(root): path.read_bytes() for path in named_files(solution, root)}
     note = f"To set it beside {source} in one assignment, rename its @data functions."
     return ExerciseDraft(files, [note] if source != exercise_id else [])
 

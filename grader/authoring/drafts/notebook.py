@@ -1,34 +1,45 @@
 """A draft made from an instructor's own notebook: its text asks, and its code answers."""
 
 import ast
-import json
 import math
 import re
-import textwrap
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from pathlib import Path, PurePosixPath
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
+from generator.attachments import attachment_folder
 from generator.bank import statement_path
 from generator.errors import UserError
-from generator.plain import Plain
+from generator.named_files import named_files
+from generator.plain import Plain, numbers_in
+from generator.simulation import LARGEST_SAMPLE
 from grader.authoring.drafts.calculation import (
     CodeStatement,
     calculation,
-    formulae,
-    loaded,
     results,
     statements,
     stored,
 )
 from grader.authoring.drafts.files import ExerciseDraft, solution_path
-from grader.authoring.drafts.inputs import Input, Inputs
-from grader.execution.model import Engine, Execution, Job
-from grader.formats.html.images import data_uri
-from grader.formats.notebooks import Cell, Notebook, UnreadableError, read_notebook
+from grader.authoring.drafts.inputs import Inputs, literal
+from grader.authoring.drafts.program import OUR_NAMES, Program
+from grader.authoring.drafts.prose import Prose, ask
+from grader.execution.model import Engine, Execution, Job, Limits
+from grader.formats.notebooks import Notebook, UnreadableError, read_notebook
 
-_OUR_NAMES = ("answer", "data", "step", "own_data", "work", "rng", "ax", "ask", "discussion")
-_OUR_IMPORTS = {"DataFrame": "pandas", "column_stack": "numpy"}
-_JINJA = re.compile(r"\{(?=[{%#])")
+_LIMITS = Limits(cell_seconds=300, notebook_seconds=600, memory_mb=2048)
+_MOST_CELLS = 50
+"""A larger array or table is taken for data or working, unless it is a random sample."""
+_MOST_FAILURES = 5
+
+
+@dataclass(frozen=True)
+class _Trial:
+    program: Program
+    answers: Mapping[str, Plain] = field(default_factory=dict)
+    simulated: Collection[str] = ()
+    notes: Sequence[str] = ()
 
 
 def notebook_draft(
@@ -36,188 +47,193 @@ def notebook_draft(
 ) -> ExerciseDraft:
     """Draft an exercise from the notebook at ``path``.
 
-    The notebook is run, and so is the draft. A result is asked for only if the two agree.
+    The notebook is run, and so is the draft. A result is asked for only if the two agree, or if it
+    is random.
     """
     try:
         notebook = read_notebook(path.read_bytes())
     except UnreadableError as error:
         raise UserError(f"{path}: {error}") from None
     code = {at: cell.source for at, cell in enumerate(notebook.cells) if cell.kind == "code"}
-    written = [each for at, source in code.items() for each in _parsed(source, at)]
+    program = _program(exercise_id, path.parent, code, is_verbatim=False)
+    imports = (each for each in _statements(code) if each.is_import)
+    own = named_files(path, path.parent, "\n".join(ast.unparse(each.node) for each in imports))
+    helpers = {each.relative_to(path.parent).as_posix(): each for each in own}
+    inputs = program.inputs
+    sources = [*inputs.recipes, *["handed_out"] * bool(inputs.attachments)]
+    names = [n for n in results(program.body, sources) if n not in {*OUR_NAMES, *inputs.imported}]
+    job = Job(code, _read(helpers | inputs.mentioned), frozenset(names), labels=True, limits=_LIMITS)
+    original = engine.run(job)
+    values = _values(original)
+    found = {n: values[n] for n in names if _is_result(n, values.get(n), program.body)}
+
+    trial = _tried(_without_failures(program, original), found, helpers, engine)
+    if trial.notes and any(each.file for each in inputs.recipes.values()):
+        # Dates, an index or a type may not survive being written out again.
+        program = _program(exercise_id, path.parent, code, is_verbatim=True)
+        other = _tried(_without_failures(program, original), found, helpers, engine)
+        trial = max(trial, other, key=lambda each: len(each.answers))
+    draft = _written(exercise_id, notebook, trial, helpers, language)
+    return replace(draft, notes=[*_left_out(code, original), *draft.notes])
+
+
+def _statements(code: Mapping[int, str]) -> Iterator[CodeStatement]:
+    for at, source in code.items():
+        try:
+            yield from statements(source, at)
+        except SyntaxError:  # the run reports it, unless it is only IPython's own syntax
+            continue
+
+
+def _program(exercise_id: str, folder: Path, code: Mapping[int, str], is_verbatim: bool) -> Program:
+    written = list(_statements(code))
+    times = Counter(name for each in written for name in stored(each.node))
+    constants = {}
+    for each in written:
+        match each.node:
+            case ast.Assign([ast.Name(name)], value) if times[name] == 1 and literal(value):
+                constants[name] = value
     kept = list(calculation(written))
     imports, body = [s for s in kept if s.is_import], [s for s in kept if not s.is_import]
     imported = {name for each in imports for name in stored(each.node)}
-    taken = {*_OUR_NAMES, *imported, *(name for each in written for name in stored(each.node))}
-    inputs = Inputs(path.parent, exercise_id, taken, _texts(body))
+    inputs = Inputs(folder, exercise_id, {*OUR_NAMES, *times}, imported, constants, is_verbatim)
     for each in body:
         inputs.visit(inputs.typed(each.node))
-    names = [name for name in results(body, inputs.tables) if name not in {*_OUR_NAMES, *imported}]
-
-    files = {_within(name): content for name, content in inputs.mentioned.items()}
-    original = engine.run(Job(code, files, frozenset(names)))
-    failed = {cell.position: cell.failure for cell in original.cells if cell.failure}
-    notes = inputs.notes + [
-        f"Code cell {list(code).index(at) + 1} is left out, since it fails: "
-        f"{failure.name or failure.stop} {failure.message[:200]}"
-        for at, failure in failed.items()
-    ]
-    missing = set(original.missing_packages)
-    imports = [each for each in imports if missing.isdisjoint(re.findall(r"\w+", each.code))]
-    body = [each for each in body if each.cell not in failed]
-    head = _imports(imports, body)
-    found = {name: value for name, value in _values(original).items() if _is_result(value)}
-    found = {name: found[name] for name in names if name in found}
-
-    again = engine.run(Job(_trial(head, body, inputs.tables), names=frozenset(found)))
-    broken = next((cell.failure for cell in again.cells if cell.failure), None)
-    repeated = {} if broken else _values(again)
-    answers = {name: value for name, value in found.items() if _agree(value, repeated.get(name))}
-    if broken:
-        notes.append(f"`work` needs mending: it fails with {broken.name} {broken.message[:200]}")
-    elif lost := [name for name in found if name not in answers]:
-        notes.append(f"Not asked for, since a second run gave other values: {', '.join(lost)}.")
-
-    solution = _solution(exercise_id, head, body, inputs.tables, answers, imported)
-    statement = _statement(exercise_id, notebook, inputs.tables, answers or ["discussion"])
-    drafted = {solution_path(exercise_id): solution.encode()}
-    drafted[statement_path(Path(), exercise_id, language)] = statement.encode()
-    for table in inputs.tables.values():
-        if table.file:
-            drafted[Path("solutions", exercise_id, table.file.name)] = table.file.read_bytes()
-    return ExerciseDraft(drafted, [*dict.fromkeys(notes), *_next_steps(answers, inputs.tables)])
+    return Program(imports, body, inputs)
 
 
-def _parsed(source: str, cell: int) -> list[CodeStatement]:
-    try:
-        return statements(source, cell)
-    except SyntaxError:  # the run reports it, unless it is only IPython's own syntax
-        return []
+def _without_failures(program: Program, run: Execution) -> Program:
+    failed, missing = {c.position for c in run.cells if c.failure}, set(run.missing_packages)
+    imports = [e for e in program.imports if missing.isdisjoint(re.findall(r"\w+", e.code))]
+    return replace(program, imports=imports, body=[e for e in program.body if e.cell not in failed])
 
 
-def _texts(body: Iterable[CodeStatement]) -> dict[str, str]:
-    found = {}
-    for each in body:
-        match each.node:
-            case ast.Assign([ast.Name(name)], ast.Constant(str(text))):
-                found[name] = text
-    return found
+def _tried(
+    program: Program, found: Mapping[str, Plain], helpers: Mapping[str, Path], engine: Engine
+) -> _Trial:
+    """Run the draft with two seeds."""
+    names = [name for name in found if any(name in stored(each.node) for each in program.body)]
+    if not names:
+        return _Trial(program)
+    files = _read({**helpers, **program.inputs.attachments, **_copies(program.inputs)})
+    job = Job(program.trial(names), files, frozenset(names), labels=True, limits=_LIMITS)
+    runs = [engine.run(replace(job, seed=seed)) for seed in (1, 2)]
+    if broken := next((c.failure for run in runs for c in run.cells if c.failure), None):
+        cause = f"{broken.name or broken.stop} {broken.message[:200]}"
+        return _Trial(program, notes=[f"The calculation fails outside the notebook: {cause}"])
+    first, second = map(_values, runs)
+    simulated = [name for name in names if not _agree(first.get(name), second.get(name))]
+    fixed = [n for n in names if n not in simulated and _size(found[n]) <= _MOST_CELLS]
+    lost = [name for name in fixed if not _agree(found[name], first.get(name))]
+    simulated = [name for name in simulated if not isinstance(found[name], dict)]
+    answers = {n: found[n] for n in names if n in simulated or (n in fixed and n not in lost)}
+    notes = [f"Not asked for, since the draft gave other values: {', '.join(lost)}."] if lost else []
+    return _Trial(program, answers, simulated, notes)
 
 
-def _within(path: str) -> str:
-    """Where the file goes for the run. The engine finds a foreign path by its last part."""
-    posix = PurePosixPath(path.replace("\\", "/"))
-    return posix.name if posix.is_absolute() or ".." in posix.parts or ":" in path else str(posix)
+def _written(
+    exercise_id: str, notebook: Notebook, trial: _Trial, helpers: Mapping[str, Path], language: str
+) -> ExerciseDraft:
+    inputs, asked = trial.program.inputs, defaultdict(list)
+    for name in trial.answers:
+        asked[max(e.cell for e in trial.program.body if name in stored(e.node))].append(name)
+    prose = Prose(notebook.cells, inputs.folder)
+    text = prose.text(asked)
+    if not (trial.answers or prose.written):
+        prose.written.append("discussion")
+        text += f"\n\n{ask(prose.written)}"
+    if not re.match(r"# +\S", text):
+        text = f"# {exercise_id}\n\n{text}"
+    for name, recipe in inputs.recipes.items():
+        if recipe.file:
+            text = re.sub(rf"\b{re.escape(recipe.file.name)}\b", name + recipe.suffix, text)
+    beside = {**helpers, **inputs.attachments}
+    if listed := [*(name + each.suffix for name, each in inputs.recipes.items()), *beside]:
+        title, _, rest = text.partition("\n")
+        text = f"{title}\n\n{', '.join(f'`{name}`' for name in listed)}\n{rest}"
+    own = attachment_folder(Path(), exercise_id)
+    solution = trial.program.solution(trial.answers, trial.simulated, prose.written)
+    files = {
+        solution_path(exercise_id): solution.encode(),
+        statement_path(Path(), exercise_id, language): f"{text.strip()}\n".encode(),
+        **{Path("solutions", name): each for name, each in _read(_copies(inputs)).items()},
+        **{own / name: each for name, each in _read(beside | prose.pictures).items()},
+    }
+    notes = [*inputs.notes, *prose.notes, *trial.notes, *_next_steps(trial, prose.written, beside)]
+    return ExerciseDraft(files, list(dict.fromkeys(notes)))
+
+
+def _copies(inputs: Inputs) -> dict[str, Path]:
+    """The files that the recipes read, by path from the solution."""
+    files = (each.file for each in inputs.recipes.values() if each.file)
+    return {f"{inputs.exercise_id}/{file.name}": file for file in files}
+
+
+def _read(files: Mapping[str, Path]) -> dict[str, bytes]:
+    return {name: path.read_bytes() for name, path in files.items()}
 
 
 def _values(execution: Execution) -> dict[str, Plain]:
     return {name: value for cell in execution.cells for name, value in cell.values.items()}
 
 
-def _is_result(value: Plain) -> bool:
-    return isinstance(value, int | float) and math.isfinite(value)
+def _size(value: Plain) -> int:
+    return sum(1 for _ in numbers_in(value))
 
 
-def _agree(value: float, again: Plain) -> bool:
-    return _is_result(again) and math.isclose(value, again, rel_tol=1e-7)
+def _is_result(name: str, value: Plain, body: Sequence[CodeStatement]) -> bool:
+    """A number, or an array or a labelled table that was computed and not merely read."""
+    if isinstance(value, int | float):
+        return math.isfinite(value) and repr(value) != "0.0"  # no relative tolerance holds at 0
+    is_labelled = isinstance(value, dict) and "index" in value
+    if not (is_labelled or (isinstance(value, list) and not re.search("['{]", repr(value)))):
+        return False
+    last = [each.node for each in body if name in stored(each.node)][-1]
+    is_read = re.search(r"\.(copy|tolist)\(\)|handed_out\(", ast.unparse(last))
+    is_computed = any(isinstance(each, ast.Call | ast.BinOp) for each in ast.walk(last))
+    is_finite = all(map(math.isfinite, numbers_in(value)))
+    return is_computed and not is_read and is_finite and 1 < _size(value) <= LARGEST_SAMPLE
 
 
-def _imports(imports: Iterable[CodeStatement], body: Sequence[CodeStatement]) -> str:
-    used = {name for each in body for name in loaded(each.node)}
-    ours = [f"from {home} import {name}" for name, home in _OUR_IMPORTS.items() if name in used]
-    return "\n".join(dict.fromkeys([*(ast.unparse(each.node) for each in imports), *ours]))
+def _agree(value: Plain, again: Plain) -> bool:
+    one, other = list(numbers_in(value)), list(numbers_in(again))
+    pairs = zip(one, other, strict=False)
+    is_close = all(math.isclose(*pair, rel_tol=1e-7) for pair in pairs)
+    return value == again or (bool(one) and len(one) == len(other) and is_close)
 
 
-def _trial(head: str, body: Sequence[CodeStatement], tables: Mapping[str, Input]) -> dict[int, str]:
-    """Cells that do what the draft's `work` does, on the tables as they will be handed out."""
-    setup = [head, "import json as _json, numpy as _numpy"]
-    for name, table in tables.items():
-        columns = json.dumps({title: column.tolist() for title, column in table.columns.items()})
-        setup.append(
-            f"{name} = {{k: _numpy.array(v) for k, v in _json.loads({columns!r}).items()}}"
-        )
-    return {0: "\n".join(setup), 1: "\n".join(each.code for each in body)}
+def _left_out(code: Mapping[int, str], run: Execution) -> Iterator[str]:
+    if run.missing_packages:
+        yield f"Not installed, so left out: {', '.join(run.missing_packages)}."
+    failed = [(cell.position, cell.failure) for cell in run.cells if cell.failure]
+    for at, failure in failed[:_MOST_FAILURES]:
+        cause = f"{failure.name or failure.stop} {failure.message[:200]}"
+        yield f"Code cell {list(code).index(at) + 1} is left out, since it fails: {cause}"
+    if rest := failed[_MOST_FAILURES:]:
+        yield f"So are {len(rest)} more."
+    if blanks := re.findall(r"^(\w+) *= *\.\.\.", "\n".join(code.values()), re.MULTILINE):
+        yield f"These are blank in the notebook, so write an @answer for each: {', '.join(blanks)}."
 
 
-def _solution(
-    exercise_id: str,
-    head: str,
-    body: Sequence[CodeStatement],
-    tables: Mapping[str, Input],
-    answers: Mapping[str, Plain],
-    imported: Collection[str],
-) -> str:
-    direct = formulae(body, answers, imported)
-    returned = ", ".join(f'"{name}": {name}' for name in answers if name not in direct)
-    code = "\n".join([*(each.code for each in body), f"return {{{returned}}}"])
-    ours = (
-        "answer, data, own_data, step"
-        if any(t.file for t in tables.values())
-        else "answer, data, step"
-    )
-    pieces = [f"{head}\n\nfrom fitgrade import {ours}".lstrip()]
-    pieces += [_recipe(exercise_id, name, table) for name, table in tables.items()]
-    pieces.append(f"@step\ndef work({', '.join(tables)}):\n{textwrap.indent(code, '    ')}")
-    for name, value in answers.items():
-        needs = sorted(loaded(direct[name]) & answers.keys()) if name in direct else ["work"]
-        result = ast.unparse(direct[name]) if name in direct else f'work["{name}"]'
-        pieces.append(
-            f'@answer\ndef {name}({", ".join(needs)}):\n    """The value of `{name}`."""\n'
-            f"    return {type(value).__name__}({result})"
-        )
-    if not answers:
-        pieces.append(
-            '@answer(manual=True)\ndef discussion():\n    """What you found."""\n'
-            '    return "Write a model answer here."'
-        )
-    return "\n\n\n".join(pieces) + "\n"
-
-
-def _recipe(exercise_id: str, name: str, table: Input) -> str:
-    if table.file:
-        names = f", names={table.names!r}" if table.names else ""
-        advice = "take `rng`, and pass own_data rng with rows= or noise="
-        result = f"own_data({f'{exercise_id}/{table.file.name}'!r}{names})"
-    else:
-        advice = "take `rng`, and add noise such as rng.normal(0, 0.1, n)"
-        lines = (f"        {title!r}: {each.tolist()},\n" for title, each in table.columns.items())
-        result = "{\n" + "".join(lines) + "    }"
-    comment = f"# To give each student their own data, {advice}."
-    return f"{comment}\n@data\ndef {name}():\n    return {result}"
-
-
-def _statement(
-    exercise_id: str, notebook: Notebook, tables: Mapping[str, Input], answers: Iterable[str]
-) -> str:
-    text = "\n\n".join(_prose(cell) for cell in notebook.cells if cell.kind == "markdown").strip()
-    if not re.match(r"# +\S", text):
-        text = f"# {exercise_id}\n\n{text}"
-    for name, table in tables.items():
-        if table.file:
-            text = text.replace(table.file.name, f"{name}.csv")
-        columns = ", ".join(f"`{title}`" for title in table.columns)
-        text += f"\n\n`{name}.csv` has the columns {columns}."
-    # A ```python block would become a code cell.
-    text = _JINJA.sub('{{ "{" }}', re.sub(r"^```python\b", "```py", text, flags=re.MULTILINE))
-    asked = ", ".join(f'"{name}"' for name in answers)
-    return f"{text}\n\n{{{{ ask({asked}) }}}}\n"
-
-
-def _prose(cell: Cell) -> str:
-    text = cell.source
-    for name, bundle in cell.attachments.items():
-        text = text.replace(f"attachment:{name}", data_uri(bundle) or "")
-    return text
-
-
-def _next_steps(answers: Collection[str], tables: Collection[str]) -> list[str]:
-    steps = ["The statement holds all of the notebook's text: take out what gives answers away."]
-    if answers:
-        steps.append(
-            f"Candidate answers: {', '.join(answers)}. Delete those that you do not want, in both "
-            "files, and say in each docstring what the rest mean."
+def _next_steps(trial: _Trial, written: Sequence[str], beside: Collection[str]) -> Iterator[str]:
+    yield "The statement holds all of the notebook's text: take out what gives answers away."
+    if beside:
+        yield f"Students get these as they are, so check what they hold: {', '.join(beside)}."
+    if trial.answers:
+        yield (
+            f"Candidate answers: {', '.join(trial.answers)}. Delete those that you do not want, in "
+            "both files, and say in each docstring what the rest mean."
         )
     else:
-        steps.append("No numeric result could be confirmed. Add an @answer for each that you want.")
-    if tables:
-        return [*steps, "Every student has the same data until a @data function takes `rng`."]
-    return [*steps, "No data were found. Move them from `work` into a @data function."]
+        yield "No numeric result could be confirmed. Add an @answer for each that you want."
+    if trial.simulated:
+        yield (
+            f"These change with the seed, and are judged by their scatter: "
+            f"{', '.join(trial.simulated)}. State the procedure, with its number of draws."
+        )
+    if written:
+        yield f"Marked by hand, each in need of a model answer: {len(written)}."
+    if trial.program.inputs.recipes or trial.program.inputs.attachments:
+        yield "Every student has the same data until a @data function takes `rng`."
+    else:
+        yield "No data were found. Draw them in a @data function, or ask for them with @measured."

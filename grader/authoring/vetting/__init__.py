@@ -3,6 +3,7 @@
 from grader.authoring.vetting.model import VettingFinding, VettingReport
 from grader.authoring.vetting.session import (
     VARIANTS,
+    Watcher,
     exercises_to_vet,
     languages_read,
     vet,
@@ -14,6 +15,7 @@ __all__ = [
     "VARIANTS",
     "VettingFinding",
     "VettingReport",
+    "Watcher",
     "exercises_to_vet",
     "languages_read",
     "vet",

@@ -10,7 +10,7 @@ from generator.evaluation import Evaluation, Task
 from generator.exercise import Exercise
 from generator.kinds import kind_of
 from generator.kinds.base import Kind
-from generator.nodes import Answer
+from generator.nodes import Answer, Check, Measured
 from generator.plain import Plain
 from grader.marking.earning import Findings
 from grader.marking.verdicts import Judgement, judge
@@ -33,8 +33,9 @@ class Case:
 
     @cached_property
     def kinds(self) -> Mapping[Answer, Kind]:
-        """The kind of each answer that is marked automatically."""
-        return {a: kind_of(a, self.truth) for a in self.exercise.answers if not a.manual}
+        """The kind of each answer that is marked against the solution's value."""
+        valued = (a for a in self.exercise.answers if not isinstance(a, Check | Measured))
+        return {a: kind_of(a, self.truth) for a in valued if not a.manual}
 
     @cached_property
     def right(self) -> Mapping[str, Plain]:
@@ -48,9 +49,10 @@ class Case:
         self, submitted: Mapping[str, Plain], findings: Findings | None = None
     ) -> Mapping[str, Judgement]:
         """The real marking's judgements on the answers submitted, by default as computed ones."""
-        manual = {a: kind_of(a, self.truth) for a in self.exercise.answers if a.manual}
+        rest = {a: kind_of(a, self.truth) for a in self.exercise.answers if a not in self.kinds}
+        given = {a.name: rest[a].plain(self.truth[a.name]) for a in self.exercise.measured}
         judgements = judge(
-            self.truth, {**self.kinds, **manual}, submitted, "en", True, findings or Findings()
+            self.truth, {**self.kinds, **rest}, {**given, **submitted}, "en", True, findings or Findings()
         )
         return {name: each for name, each in judgements.items() if name in submitted}
 
@@ -63,7 +65,7 @@ def draw_case(exercise: Exercise, seed: str) -> Case:
     objections: list[str] = []
     for variant, objection in screened_draws(exercise, Key(PUBLIC_SECRET, "practice", seed)):
         if objection is None:
-            return Case(seed, Task(exercise, variant), tuple(objections))
+            return Case(seed, Task(exercise, variant).frozen(), tuple(objections))
         objections.append(objection)
     return Case(seed, practice_task(exercise, seed))  # raises, with the commonest objection
 

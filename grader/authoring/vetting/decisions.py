@@ -19,15 +19,15 @@ def one_sided_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
     for answer in _decisions(cases[0]):
         if not answer.points or is_shared(exercise, answer):
             continue
-        value, count = Counter(case.right[answer.name] for case in cases).most_common(1)[0]
+        value, count = Counter(repr(case.right[answer.name]) for case in cases).most_common(1)[0]
         if not exercise.upstream[answer.name]:
-            text = f"{answer.name} rests on no data, so it is {value!r} for every student."
+            text = f"{answer.name} rests on no data, so it is {value} for every student."
             yield VettingFinding("one-sided", answer.place, text, is_fault=False)
         elif count > MOST_ONE_WAY * len(cases):
             yield VettingFinding(
                 "one-sided",
                 answer.place,
-                f"{answer.name} is {value!r} in {count / len(cases):.0%} of variants, so it can be "
+                f"{answer.name} is {value} in {count / len(cases):.0%} of variants, so it can be "
                 "guessed. Let the recipe draw both outcomes, as with `rng.choice([0, effect])`.",
             )
 
@@ -59,8 +59,8 @@ def _decisions(case: Case) -> list[Answer]:
 def _turns(case: Case, decision: Answer, name: str) -> bool:
     factors = (1 - decision.margin, 1 + decision.margin)
     moved = (each for factor in factors for each in _moved(case.truth[name], factor))
-    right = case.truth[decision.name]
-    return any(case.truth.supposing({name: each})[decision.name] != right for each in moved)
+    values = (case.truth.supposing({name: each})[decision.name] for each in moved)
+    return not all(case.passes(decision, each) for each in values)
 
 
 def _moved(value: Any, factor: float) -> Iterator[Any]:

@@ -1,6 +1,8 @@
 """The real handout, and the same with the solution's answers written into it."""
 
+import pickle
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,19 +12,18 @@ from generator.evaluation import Task
 from generator.handout import answer_marker, handout_cells
 from generator.kinds import kind_of
 from generator.kinds.base import Kind
+from generator.kinds.expression import Expression
+from generator.kinds.frame import Frame
+from generator.nodes import Check
 from generator.kinds.function import Function
-from generator.kinds.plot import Plot
+from generator.kinds.plot import Plot, Points
 from generator.stamp import Stamp
 from grader.formats.notebooks import Notebook, read_notebook
 
 # The sandbox cannot import a solution, so its function goes in as its results on the hidden inputs.
 _FUNCTION = """\
-def {name}(*arguments, _calls={calls!r}):
-    import numpy
-
-    for inputs, result in _calls:
-        if len(inputs) == len(arguments) and all(map(numpy.array_equal, inputs, arguments)):
-            return numpy.array(result)
+def {name}(*arguments, _results=__import__("itertools").cycle({results})):
+    return next(_results)
 """
 
 
@@ -41,7 +42,7 @@ def filled_in(notebook: Notebook, task: Task) -> Notebook:
             f"{task.exercise.statement('en').path}, or its translation: ask() makes no answer "
             "cell. Close the ```python block above it, and begin its line with `{{`."
         )
-    for answer in task.exercise.asked:
+    for answer in (each for each in task.exercise.asked if not isinstance(each, Check)):
         code = _answer_code(kind_of(answer, truth), truth[answer.name])
         blank = re.compile(rf"^{answer.name} = \.\.\.$", re.MULTILINE)
         # A plot has no blank of its own.
@@ -55,17 +56,20 @@ def _answer_code(kind: Kind, expected: Any) -> str:
         return _plot_code(expected)
     name, plain = kind.answer.name, kind.plain(expected)
     if isinstance(kind, Function):
-        inputs = kind.plain_arguments
-        return _FUNCTION.format(name=name, calls=list(zip(inputs, plain["returns"], strict=True)))
+        return _FUNCTION.format(name=name, results=_pickled(kind.results(expected)))
     if kind.name == "measurement":
-        plain = plain["value"], plain["error"]
-    elif kind.name == "table":
-        plain = plain["table"]
-    return f"{name} = {plain!r}"
+        return f"{name} = {(plain['value'], plain['error'])!r}"
+    if isinstance(kind, Frame | Expression):
+        return f"{name} = {_pickled(dict(expected) if isinstance(expected, Mapping) else expected)}"
+    return f"{name} = {plain['table'] if kind.name == 'table' else plain!r}"
+
+
+def _pickled(value: Any) -> str:
+    return f"__import__('pickle').loads({pickle.dumps(value)!r})"
 
 
 def _plot_code(plot: Plot) -> str:
-    drawn = plot.drawn()
+    drawn = (plot if plot.series else Plot(Points([0, 1], [0, 1]))).drawn()
     lines = ["import matplotlib.pyplot as _plt", "_, _ax = _plt.subplots(dpi=30)"]
     for series in drawn.series:
         style = "-" if series.style == "line" else "o"

@@ -57,6 +57,7 @@ def _work(
     """The values that are typed, of about a classmate's size, and those computed from them."""
     exercise = case.exercise
     data = {draw.name for draw in exercise.draws if draw.role == "data"}
+    data |= {each.name for each in exercise.measured}
     invented: dict[str, Plain] = {}
     derived: dict[str, Plain] = {}
     own: dict[str, Any] = {}
@@ -76,7 +77,7 @@ def _work(
 
 def _made_up(plain: Plain, rng: np.random.Generator) -> Plain:
     if isinstance(plain, dict):
-        return {name: _made_up(each, rng) for name, each in plain.items()}
+        return {n: each if n == "index" else _made_up(each, rng) for n, each in plain.items()}
     if isinstance(plain, list):
         return [_made_up(each, rng) for each in plain]
     if isinstance(plain, bool | str):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from generator.drawing import practice_task
+from generator.drawing import PUBLIC_SECRET, Key, fair_draw
 from grader.authoring.vetting.cases import Case
 from grader.authoring.vetting.model import VettingFinding
 
@@ -12,10 +12,9 @@ MOST_DRAWS = 10
 
 
 def repeatability_findings(case: Case) -> Iterator[VettingFinding]:
-    first = case.task.variant.as_plain()
-    again = practice_task(case.exercise, case.seed).variant.as_plain()
-    for draw in case.exercise.draws:
-        if repr(first[draw.role][draw.name]) != repr(again[draw.role][draw.name]):
+    again = fair_draw(case.exercise, Key(PUBLIC_SECRET, "practice", case.seed))
+    for draw in case.exercise.drawn:
+        if case.task.variant.digest([draw.name]) != again.digest([draw.name]):
             yield VettingFinding(
                 "recipe",
                 draw.place,

@@ -71,6 +71,14 @@ def _untouched(
     for place, text in _failures(case, language, paper, capture):
         advice = "Starter code must run before any answer is given."
         yield VettingFinding("handout", place, f"in the untouched handout, {text}. {advice}")
+    for repair in (each for repairs in capture.repairs.values() for each in repairs):
+        if repair.kind == "import":
+            yield VettingFinding(
+                "handout",
+                str(case.exercise.statement(language).path),
+                f"an import in the starter code fails ({repair.detail}). Put a helper in "
+                f"exercises/{case.exercise.id}/, or install a package beside fitgrade.",
+            )
     for mark in assess(paper, capture).marks:
         if mark.points or mark.verdict == "manual":
             yield VettingFinding(
@@ -89,10 +97,10 @@ def _solved(
         for place, text in islice(_failures(case, language, paper, capture), 1):
             problems[place, f"{text}. Mend the starter code"].append(case.seed)
         for mark in assess(paper, capture).marks:
-            if mark.verdict not in ("correct", "manual"):
+            if mark.verdict not in ("correct", "manual") and mark.kind != "check":
                 text = (
                     f"the solution's own {mark.name} is marked {mark.verdict} ({mark.diagnosis}). "
-                    "It must follow from its parameters alone, with no random numbers or state, "
+                    "It must follow from its parameters alone, with no other state, "
                     "and starter code must not change it"
                 )
                 problems[case.exercise.parts[mark.name].place, text].append(case.seed)

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from generator.bank import SHIPPED, Bank
 from generator.errors import AuthorError, UserError, blame
 from generator.exercise import Exercise
 from generator.language import LANGUAGES
-from grader.authoring.vetting import decisions, inventing, recipe, spread, students
+from grader.authoring.vetting import checks, decisions, inventing, pace, recipe, seeds, spread, students
 from grader.authoring.vetting.cases import Case, draw_case
 from grader.authoring.vetting.model import VettingFinding, VettingReport
 from grader.authoring.vetting.running import run_findings
@@ -24,6 +27,7 @@ ENOUGH = 200
 
 _BY_SHARE: tuple[Callable[[Sequence[Case]], Iterator[VettingFinding]], ...] = (
     recipe.redraw_findings,
+    seeds.fresh_seed_findings,
     students.method_findings,
     students.mistake_findings,
     spread.guess_findings,
@@ -31,6 +35,15 @@ _BY_SHARE: tuple[Callable[[Sequence[Case]], Iterator[VettingFinding]], ...] = (
     spread.classmate_findings,
     inventing.inventor_findings,
 )
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """Is told how vetting goes."""
+
+    bar: Callable[[str], AbstractContextManager[Progress]] = lambda _: nullcontext(lambda *_: None)
+    slow: Callable[[VettingFinding], None] = lambda _: None
 
 
 def vet(
@@ -61,6 +74,7 @@ def vet_exercises(
     *,
     variants: int = VARIANTS,
     using: EngineChoice = EngineChoice(),  # noqa: B008
+    watcher: Watcher = Watcher(),  # noqa: B008
 ) -> Iterator[VettingReport]:
     """Each exercise's report as it is ready, from one engine."""
     if variants < 1:
@@ -72,20 +86,31 @@ def vet_exercises(
     preload = ("numpy", "pandas", "matplotlib.pyplot", "scipy.stats")
     with using.open([root] if root else [], preload) as engine:
         for each in ids:
-            yield vet_one(bank, each, engine, variants, LANGUAGES if shipped[each] else read)
+            yield vet_one(bank, each, engine, variants, LANGUAGES if shipped[each] else read, watcher)
 
 
 def vet_one(
-    bank: Bank, exercise_id: str, engine: Engine, variants: int, languages: Collection[str] = ()
+    bank: Bank, exercise_id: str, engine: Engine, variants: int, languages: Collection[str] = (),
+    watcher: Watcher = Watcher(),  # noqa: B008
 ) -> VettingReport:
     """Put one exercise through every check. An error that stops them becomes a finding."""
     findings: list[VettingFinding] = []
     cases: list[Case] = []
     try:
         exercise = bank.load(exercise_id)
-        cases = [draw_case(exercise, str(seed)) for seed in range(1, variants + 1)]
-        for finding in _findings(exercise, cases, engine, languages):
-            findings.append(finding)  # one by one, so that an error keeps the earlier ones
+        for note in pace.pace_notes(exercise):
+            watcher.slow(note)
+        with watcher.bar(f"Vetting {exercise_id}") as show:
+            steps = count(1)
+
+            def advance() -> None:
+                show(next(steps), variants + len(_BY_SHARE) + 1)
+
+            for seed in range(1, variants + 1):
+                cases.append(draw_case(exercise, str(seed)))
+                advance()
+            for finding in _findings(exercise, cases, engine, languages, advance):
+                findings.append(finding)  # one by one, so that an error keeps the earlier ones
     except AuthorError as error:
         findings.append(VettingFinding("error", "", str(error)))
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
@@ -96,10 +121,14 @@ def vet_one(
 
 
 def _findings(
-    exercise: Exercise, cases: Sequence[Case], engine: Engine, languages: Collection[str]
+    exercise: Exercise, cases: Sequence[Case], engine: Engine, languages: Collection[str], advance: Callable[[], None]
 ) -> Iterator[VettingFinding]:
     yield from recipe.repeatability_findings(cases[0])
     yield from wording_findings(cases[0], languages)
+    if undeclared := list(seeds.undeclared_findings(cases[0])):
+        yield from undeclared
+        return  # no value holds still for the other checks
+    yield from checks.check_findings(cases)
     yield from spread.shared_notes(exercise)
     with ThreadPoolExecutor(engine.jobs, "fitgrade-vet") as pool:
         from_runs = run_findings(cases, engine, pool)
@@ -108,6 +137,7 @@ def _findings(
         more = list(cases)
         for check in _BY_SHARE:
             yield from _confirmed(check, more, len(cases))
+            advance()
         yield from from_runs
     for case in cases[::VARIANTS]:
         work_through(case.task, "en")  # raises if a figure of the worked solution fails
@@ -120,13 +150,13 @@ def _confirmed(
 
     A few variants can look unfair by chance. The new ones are added to ``cases``.
     """
+    enough = VARIANTS if cases[0].exercise.simulated else ENOUGH  # each takes seconds
     while True:
         findings = list(check(cases[:size]))
-        if size >= ENOUGH or not any(finding.is_fault for finding in findings):
+        if size >= enough or not any(finding.is_fault for finding in findings):
             return findings
-        size = min(2 * size, ENOUGH)
-        seeds = range(len(cases) + 1, size + 1)
-        cases += [draw_case(cases[0].exercise, str(seed)) for seed in seeds]
+        size = min(2 * size, enough)
+        cases += [draw_case(cases[0].exercise, str(n)) for n in range(len(cases) + 1, size + 1)]
 
 
 def languages_read(course: Course) -> set[str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from generator.exercise import Exercise
 from generator.kinds.numeric import Numeric
-from generator.nodes import Answer
+from generator.nodes import Answer, Check
 from grader.authoring.vetting.cases import Case
 from grader.authoring.vetting.model import VettingFinding
 from grader.marking.earning import Findings
@@ -25,18 +25,22 @@ GUESSES = 25
 
 def is_shared(exercise: Exercise, answer: Answer) -> bool:
     """Whether it rests on data that the author chose not to draw at random."""
-    draws = [draw for draw in exercise.draws if draw.name in exercise.upstream[answer.name]]
-    return bool(draws) and not any("rng" in draw.needs for draw in draws)
+    draws = [draw for draw in exercise.drawn if draw.name in exercise.upstream[answer.name]]
+    return bool(draws or exercise.attachments) and not any("rng" in draw.needs for draw in draws)
 
 
 def shared_notes(exercise: Exercise) -> Iterator[VettingFinding]:
     shared = [a for a in exercise.answers if is_shared(exercise, a) and not a.called_with]
-    if shared := [answer for answer in shared if not answer.manual]:
-        draw = next(d for d in exercise.draws if d.name in exercise.upstream[shared[0].name])
+    readings = {each.name for each in exercise.measured}
+    shared = [a for a in shared if readings.isdisjoint({a.name, *exercise.upstream[a.name]})]
+    if shared := [answer for answer in shared if not (answer.manual or isinstance(answer, Check))]:
+        inputs = exercise.upstream[shared[0].name]
+        draw = next((each for each in exercise.draws if each.name in inputs), None)
+        cause = f"{draw.name} takes no `rng`" if draw else "its files are handed out as they are"
         yield VettingFinding(
             "classmate",
-            draw.place,
-            f"{draw.name} takes no `rng`, so every student has the same "
+            (draw or shared[0]).place,
+            f"{cause}, so every student has the same "
             f"{', '.join(answer.name for answer in shared)}, and copying cannot be told from work. "
             "If that is not meant, draw with `rng`: `own_data` can subsample or perturb a file.",
             is_fault=False,
@@ -48,7 +52,7 @@ def guess_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
         if not answer.points or not isinstance(kind, Numeric):
             continue
         if kind.name == "function":
-            yield from _trivial_function(answer, cases)
+            yield from () if kind.needs_labels else _trivial_function(answer, cases)
         elif not is_shared(cases[0].exercise, answer):
             yield from _constant(answer, cases)
             yield from _raw_reading(answer, cases)
@@ -99,7 +103,8 @@ def _raw_reading(answer: Answer, cases: Sequence[Case]) -> Iterator[VettingFindi
 
 def _columns(case: Case) -> Iterator[tuple[str, Any]]:
     for table in case.task.variant.data:
-        for name, column in case.truth[table].items():
+        for name, each in case.truth[table].items():
+            column = np.asarray(each)
             if column.dtype.kind in "iuf" and column.size:
                 yield f"the column `{name}` of {table}.csv", column
 

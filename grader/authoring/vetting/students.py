@@ -16,6 +16,8 @@ from grader.marking.verdicts import Judgement
 
 MOST_MISNAMED = 0.05
 """Two mistakes may coincide by chance, and one is then diagnosed as the other."""
+MOST_LUCKY = 0.1
+"""A mistake in a simulation may fall within the scatter by chance."""
 
 Judgements = Mapping[str, Judgement]
 
@@ -39,15 +41,17 @@ def rounding_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
 
 
 def _rounded(kind: Kind, plain: Plain) -> Plain:
-    if not isinstance(kind, Numeric) or kind.name == "function":
+    if not isinstance(kind, Numeric) or kind.name == "function" or isinstance(plain, str | bool):
         return plain
     if kind.name == "measurement":
         return plain | {"error": float(f"{plain['error']:.2g}")}
     if isinstance(plain, dict):
-        return {name: _rounded(kind, item) for name, item in plain.items()}
+        return {n: each if n == "index" else _rounded(kind, each) for n, each in plain.items()}
     if isinstance(plain, list):
         return [_rounded(kind, item) for item in plain]
     tolerance = kind.tolerance
+    if not math.isfinite(plain):
+        return plain
     if figures := tolerance.rounded_to or tolerance.figures:
         return float(f"{plain:.{figures}g}")
     if tolerance.decimals is not None:
@@ -82,25 +86,36 @@ def mistake_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
             is_decision = isinstance(step, Answer) and isinstance(
                 cases[0].kinds.get(step), Decision
             )
-            if text := _mistake_problem(mistake, judged, is_decision, len(cases)):
+            luck = MOST_LUCKY if _reaches_simulation(cases[0], step) else 0
+            if text := _mistake_problem(mistake, judged, is_decision, len(cases), luck):
                 yield VettingFinding("mistake", mistake.place, text)
 
 
+def _reaches_simulation(case: Case, step: Step) -> bool:
+    return any(each.name in case.exercise.simulated for each in _affected(case, step))
+
+
 def _mistake_problem(
-    mistake: Mistake, judged: Mapping[str, Judgements], is_decision: bool, total: int
+    mistake: Mistake, judged: Mapping[str, Judgements], is_decision: bool, total: int, luck: float
 ) -> str | None:
     if not judged:
         return _never_applies(mistake.name, total)
     names = {seed: {each.mistake for each in found.values()} for seed, found in judged.items()}
     unnamed = [seed for seed in judged if mistake.name not in names[seed]]
-    if passing := [seed for seed in unnamed if not _lost(judged[seed])]:
+    passing = [seed for seed in unnamed if not _lost(judged[seed])]
+    if len(passing) > luck * total:
+        if luck:
+            return (
+                f"{mistake.name} earns full marks {seen_in(passing, total)}, where it lies within "
+                "the scatter of right runs. Ask for more draws, or remove it."
+            )
         return (
             f"{mistake.name} earns full marks {seen_in(passing, total)}, where it meets the right "
             "value or an accepted method. Add a @condition against such draws, return None in "
             "them, or tighten the tolerance."
         )
     # A decision has few values, so its mistakes often coincide.
-    if len(unnamed) == len(judged) or (len(unnamed) > MOST_MISNAMED * total and not is_decision):
+    if len(unnamed) == len(judged) or (len(unnamed) > (MOST_MISNAMED + 2 * luck) * total and not is_decision):
         other = min(filter(None, names[unnamed[0]]), default="an unknown mistake")
         return (
             f"{mistake.name} is diagnosed as {other} {seen_in(unnamed, total)}. Merge the two, "

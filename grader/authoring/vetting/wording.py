@@ -12,6 +12,7 @@ from generator.errors import suggest
 from generator.exercise import Exercise
 from generator.handout import statement_cells
 from generator.nodes import Part
+from generator.pictures import linked_pictures
 from grader.authoring.vetting.cases import Case
 from grader.authoring.vetting.model import VettingFinding
 from grader.formats.html import render_inline, render_markdown
@@ -45,11 +46,17 @@ def wording_findings(case: Case, languages: Collection[str]) -> Iterator[Vetting
     for language in exercise.statements:
         yield from _translations(exercise, parts, language)
         yield from _formulae(case, parts, language)
+        statement = exercise.statement(language)
+        for link in sorted({*linked_pictures(statement.body)} - {*statement.pictures}):
+            text = f"the picture {link} is not there. Put it in exercises/{exercise.id}/."
+            yield VettingFinding("wording", str(statement.path), text)
 
 
 def _worded_parts(exercise: Exercise) -> list[Part]:
     routes = [route for step in exercise.steps for route in (*step.mistakes, *step.methods)]
-    return [*exercise.steps, *routes, *exercise.figures]
+    readings = {each.name for each in exercise.measured}
+    told = [each for each in exercise.conditions if exercise.rests_on(each) & readings]
+    return [*exercise.steps, *routes, *exercise.figures, *told]
 
 
 def _garbled_docstrings(exercise: Exercise) -> Iterator[VettingFinding]:

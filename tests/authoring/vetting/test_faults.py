@@ -3,7 +3,8 @@
 import pytest
 
 from generator.bank import Bank
-from grader.authoring.vetting import vet_one
+from grader.authoring.vetting import pace, vet_one
+from tests.support import write_exercise
 
 SOLUTION = '''\
 import numpy as np
@@ -317,3 +318,29 @@ def test_a_backslash_that_python_eats_and_an_unknown_unit(vetted):
 def test_a_code_block_left_open(vetted):
     report = vetted(statement=STATEMENT.replace("math\n```", "math"))
     assert "Close the ```python block" in only(report, "error")
+
+
+def test_a_dead_picture_and_a_missing_helper(vetted):
+    report = vetted(statement=STATEMENT.replace("import math", "import helper") + "![](c.png)")
+    assert "c.png is not there" in fault(report, "wording")
+    assert "helper" in fault(report, "handout")
+
+
+@pytest.mark.parametrize(
+    ("body", "said"), [("assert mean < 0", "own values fail"), ("mean > 0", "cannot fail")]
+)
+def test_a_check_that_cannot_pass_or_cannot_fail(vetted, body, said):
+    report = vetted(add=f'@check\ndef sign(mean):\n    "Its sign."\n    {body}\n')
+    assert said in only(report, "check")
+
+
+def test_a_plot_for_a_person_needs_no_dummy(vetted):
+    add = '@answer(manual=True)\ndef shape(sample, ax):\n    "A histogram."\n    ax.hist(sample["x"])\n'
+    assert vetted(add=add, ask='"shape"').findings == ()
+
+
+def test_the_slow_step_is_named(tmp_path, monkeypatch):
+    slow = SOLUTION.replace('return sample["x"].mean()', '__import__("time").sleep(0.3); return 1.0')
+    monkeypatch.setattr(pace, "SLOW", 0.25)
+    notes = pace.pace_notes(write_exercise(tmp_path, "trial", slow, STATEMENT))
+    assert "mean" in [each.text.split()[0] for each in notes]

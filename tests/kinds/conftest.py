@@ -1,0 +1,1 @@
+from tests.term.conftest import engines_opened as engines_opened
