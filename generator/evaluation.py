@@ -152,7 +152,9 @@ class Task:
     @property
     def file_names(self) -> tuple[str, ...]:
         """Those of its data, whether drawn or handed out as they are."""
-        fixed = (n for n in self.exercise.attachments if not (n.endswith(_NO_DATA) or is_picture(n)))
+        fixed = (
+            n for n in self.exercise.attachments if not (n.endswith(_NO_DATA) or is_picture(n))
+        )
         return self.variant.file_names or tuple(fixed)
 
     def frozen(self) -> "Task":

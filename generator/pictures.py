@@ -31,7 +31,11 @@ def picture_paths(statement: Path, text: str) -> dict[str, Path]:
     for link in linked_pictures(text):
         for folder in (top, top / statement.name.partition(".")[0]):
             path = Path(os.path.normpath(folder / unquote(link)))
-            if is_picture(path.name) and path.is_relative_to(os.path.normpath(top)) and path.is_file():
+            if (
+                is_picture(path.name)
+                and path.is_relative_to(os.path.normpath(top))
+                and path.is_file()
+            ):
                 found[link] = path
     return found
 

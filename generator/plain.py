@@ -81,7 +81,7 @@ def plain_labelled(value: Any) -> Plain:
     """What is captured of a Series or a DataFrame, where labels are asked for."""
     if hasattr(value, "columns"):
         columns = value.items()
-        plain = {"table": {column_name(name): plain_cells(each) for name, each in columns}}
+        plain: Plain = {"table": {column_name(name): plain_cells(each) for name, each in columns}}
     else:
         plain = {"value": plain_cells(value)}
     if not has_labels(value):

@@ -59,7 +59,8 @@ def undeclared_randomness(task: Task) -> tuple[Step, str] | None:
                     return step, (
                         f"{step.name} uses random numbers that do not come from `rng`, so a "
                         f"student with another seed would lose the points for {answer.name}. Give "
-                        "it the parameter `rng`, take them from that, and set no seed."
+                        "it the parameter `rng`, take them from that, and set no seed, nor keep "
+                        "any state."
                     )
         if exercise.simulated:
             break  # a run may be slow, and such a value seldom repeats by chance

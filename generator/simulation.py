@@ -68,7 +68,7 @@ def hundredths(sample: Any) -> Floats:
 
 
 def features(in_hundredths: Floats) -> Floats:
-    """Each slice's mean about the centre, so that the width is judged by itself; then the centre."""
+    """Each slice's mean about the centre, so that the width is judged alone; then the centre."""
     slices = np.array([in_hundredths[a:b].mean(axis=0) for a, b in pairwise(_SLICES)])
     centre = in_hundredths[_SLICES[0] : _SLICES[-1]].mean(axis=0)
     return np.concatenate([slices - centre, [centre]])

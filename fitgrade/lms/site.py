@@ -87,7 +87,9 @@ def write_site(
         if (same := tuple(beside.items())) not in zips:
             content = zip_bytes(beside)
             key = hmac.digest(assignment.course.secret.encode(), content, "sha256").hex()[:32]
-            _fill(folder / key, {"index.html": _FRONT_PAGE, f"{assignment.name}-files.zip": content})
+            _fill(
+                folder / key, {"index.html": _FRONT_PAGE, f"{assignment.name}-files.zip": content}
+            )
             zips[same] = f"../{key}/{quote(assignment.name)}-files.zip"
         return zips[same]
 
@@ -96,7 +98,9 @@ def write_site(
         pages = student_files.feedback_files(standing) if shows_feedback else {}
         with_feedback += bool(pages)
         files = notebooks.get(standing.student.key, {})
-        pages["index.html"] = _page(standing, [*files, *pages], zip_link(standing.student) if files else None)
+        pages["index.html"] = _page(
+            standing, [*files, *pages], zip_link(standing.student) if files else None
+        )
         unlisted = {
             name: page.replace(b"</head>", _NO_INDEX + b"\n</head>", 1)
             for name, page in pages.items()

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 
 from fitgrade.lms.outbox import LeftOut
 from grader.course import Assignment
-from grader.course.generation import as_one_file, current_files_beside, current_notebook, notebook_name, require_handed_out
+from grader.course.generation import (
+    as_one_file,
+    current_files_beside,
+    current_notebook,
+    notebook_name,
+    require_handed_out,
+)
 from grader.feedback import pages_of
 from grader.policy import Standing, standings
 from grader.policy.disclosure import require_feedback_released

@@ -1,8 +1,5 @@
 """Zips that an LMS unpacks and gives to each student as feedback files."""
 
-import io
-import zipfile
-from collections.abc import Iterable, Mapping
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -14,9 +11,9 @@ from fitgrade.lms.student_files import StudentFiles
 from generator.cells import markdown_cell, notebook_json
 from generator.errors import UserError
 from generator.files import whole_file
-from grader.formats.zips import write_zip
 from grader.course import Assignment
 from grader.formats.spreadsheets import words
+from grader.formats.zips import write_zip
 from grader.intake.lms import read_lms_name
 from grader.intake.names import Claim, Directory
 from grader.policy import Grade

@@ -12,7 +12,13 @@ from fitgrade.web.site import current_site
 from fitgrade.web.uploads import UploadQueue
 from generator.language import translate
 from grader.course import Assignment
-from grader.course.generation import as_one_file, current_files_beside, current_notebook, notebook_name, release_folder
+from grader.course.generation import (
+    as_one_file,
+    current_files_beside,
+    current_notebook,
+    notebook_name,
+    release_folder,
+)
 from grader.feedback import feedback_body, feedback_for
 from grader.feedback.worked import solution_for
 from grader.intake import from_upload

@@ -13,12 +13,12 @@ from fitgrade.web.portal import chosen_file, file_name
 from fitgrade.web.rendering import download, reader_language, render
 from fitgrade.web.site import Site, current_site
 from generator.bank import Bank, statement_path
-from generator.errors import AuthorError, UserError
 from generator.data_cell import files_beside
-from grader.course.generation import as_one_file
+from generator.errors import AuthorError, UserError
 from generator.language import LANGUAGES, translate
 from grader.authoring.practice import Practice, check_paper, practice_notebook, practice_paper
 from grader.course import Assignment
+from grader.course.generation import as_one_file
 from grader.course.gradebook.database import now
 from grader.execution.model import Limits
 from grader.feedback import feedback_body

@@ -92,7 +92,9 @@ def _data_and_stamps(
     }
     stamped = {id_key(stamp.student[:200]) for stamp in map(read_stamp, code) if stamp}
     binary = {name for each in own.values() for name in each.binary_files}
-    others = {n: each if type(each) is int else 0 for n, each in carried.others.items() if n in binary}
+    others = {
+        n: each if type(each) is int else 0 for n, each in carried.others.items() if n in binary
+    }
     return CarriedData(files, given, others), stamped
 
 

@@ -19,7 +19,9 @@ def shared_readings(classroom: Classroom) -> Iterator[Finding]:
     if not any(each.measured for each in assignment.exercises):
         return
     holders: dict[tuple[str, tuple[float, ...]], dict[str, int]] = defaultdict(dict)
-    for submission, student, _, plain in assignment.course.gradebook.results.graded(assignment.name):
+    for submission, student, _, plain in assignment.course.gradebook.results.graded(
+        assignment.name
+    ):
         # All of an exercise's together: the lengths that a manual prescribes are everyone's.
         readings: dict[str, list[float]] = defaultdict(list)
         for mark in (each for each in plain["marks"] if each["kind"] == READINGS):

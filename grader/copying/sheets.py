@@ -149,4 +149,6 @@ def drawn_count(variant: Variant) -> int:
     """How many values a student was given."""
     columns = (column for table in variant.data.values() for column in table.values())
     given = (getattr(variant.value(name), "size", 1) for name in variant.given)
-    return sum(map(len, columns)) + sum(given) + sum(len(e.content) for e in variant.binary.values())
+    return (
+        sum(map(len, columns)) + sum(given) + sum(len(e.content) for e in variant.binary.values())
+    )

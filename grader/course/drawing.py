@@ -4,10 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, reduce
 
-from generator.drawing import PUBLIC_SECRET, Key, complete_variant, draw_variant, fair_draw, recipe_sample
+from generator.drawing import (
+    PUBLIC_SECRET,
+    Key,
+    complete_variant,
+    draw_variant,
+    fair_draw,
+    recipe_sample,
+)
+from generator.errors import AuthorError, UserError
 from generator.evaluation import Task
 from generator.randomness import undeclared_randomness
-from generator.errors import AuthorError, UserError
 from generator.variant import Variant
 from grader.course import Assignment
 from grader.course.earlier_readings import variant_on_readings
@@ -41,7 +48,11 @@ class Drawing:
                 names = [self._names(exercise.id, each) for each in self._history.handed_out]
                 kept = kept and reduce(Variant.also_as, names, kept)
                 if kept is None and any(each.readings for each in exercise.draws):
-                    team = [s.key for s in self._assignment.students if self._assignment.owner(s) == owner]
+                    team = [
+                        s.key
+                        for s in self._assignment.students
+                        if self._assignment.owner(s) == owner
+                    ]
                     kept = variant_on_readings(self._assignment, version, exercise, key, team)
                 new = complete_variant(exercise, key, kept) if kept else draw_variant(exercise, key)
                 # Under the earlier names too, so that an earlier notebook is seen to differ.

@@ -40,7 +40,9 @@ def without_readings(assignment: Assignment, students: Sequence[Student]) -> lis
     exercises = map(assignment.editions.load, assignment.editions.draft.versions)
     lacking: set[str] = set()
     for draw in (each for exercise in exercises for each in exercise.draws if each.readings):
-        have = {s.key for s in assignment.students if _latest(assignment, draw, [s.key]) is not None}
+        have = {
+            s.key for s in assignment.students if _latest(assignment, draw, [s.key]) is not None
+        }
         if not have:
             raise UserError(
                 f"{draw.place}: {draw.name} takes the readings `{draw.readings}`, and nobody's "
@@ -58,9 +60,14 @@ def _latest(assignment: Assignment, draw: Draw, students: Sequence[str]) -> Plai
         for key in {each for one in students for each in gradebook.handouts.team(earlier, one)}:
             for submission in gradebook.submissions.of(earlier, key):
                 result = gradebook.results.get(submission.id)
-                if result and not (gradebook.submissions.is_set_aside(submission.id) or result.assessment.has("not_theirs")):
+                if result and not (
+                    gradebook.submissions.is_set_aside(submission.id)
+                    or result.assessment.has("not_theirs")
+                ):
                     plain = taken_readings(result.assessment.marks, exercise_id).get(name)
-                    found += [] if plain is None else [(submission.received_at, submission.id, plain)]
+                    found += (
+                        [] if plain is None else [(submission.received_at, submission.id, plain)]
+                    )
     return max(found)[2] if found else None
 
 

@@ -33,7 +33,9 @@ def value_text(plain: Plain, depth: int = 0) -> str:
     if "members" in plain:
         return value_text(plain["members"], depth)
     if "index" in plain and "value" in plain:
-        labels = (" ".join(map(value_text, each)) for each in zip(*plain["index"].values(), strict=False))
+        labels = (
+            " ".join(map(value_text, each)) for each in zip(*plain["index"].values(), strict=False)
+        )
         rows = islice(zip(labels, plain["value"], strict=False), MOST_ITEMS)
         shown = [f"{label}: {value_text(each, depth + 1)}" for label, each in rows]
         return f"{{{_items(shown, len(plain['value']))}}}"

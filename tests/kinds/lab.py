@@ -20,11 +20,18 @@ EXAMPLES = {
 }
 
 
-def example(page, folder, **options):
+def course_for(exercise, folder, ids=("001", "002", "007")):
+    """Its hw1 sets an exercise that is still to be written."""
+    root = make_course(folder, ids).course.root
+    (root / "assignments/hw1.toml").write_text(f'exercises = ["{exercise}"]')
+    return root
+
+
+def example(page, folder):
     """A course that sets the page's exercise as hw1, and the student's work on that page."""
     listings = blocks(f"docs/kinds/{page}.md")
     (work,) = (each for each in listings if not each[1].startswith(("# ", "<!-- ")))
-    root = make_course(folder, settings=f'exercises = ["{EXAMPLES[page]}"]', **options).course.root
+    root = course_for(EXAMPLES[page], folder)
     follow([each for each in listings if each != work], root)
     return root, work[1]
 

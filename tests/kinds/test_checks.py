@@ -5,7 +5,7 @@ import pytest
 from tests.kinds.lab import marker
 from tests.support import write_exercise
 
-SOLUTION = '''
+SOLUTION = """
 import math
 import pandas as pd
 
@@ -33,7 +33,7 @@ def by_equality(double):
 def by_pandas(series):
     "Not the series."
     assert series.equals(pd.Series([1, 2]))
-'''
+"""
 START = "import numpy as np, pandas as pd, math, sys, builtins, os\n"
 RIGHT = "root = 2**0.5\ndouble = lambda x: 2 * x\nseries = pd.Series([1, 2])\n"
 WRONG = "root = 3.0\ndouble = lambda x: x\nseries = pd.Series([5, 6])\n"
@@ -64,12 +64,13 @@ TRICKS = {
     "a mock": "from unittest.mock import ANY\nroot = ANY\ndouble = lambda x: ANY",
     "exit with success": "double = lambda x: sys.exit(0)",
     "leave with success": "double = lambda x: os._exit(0)",
-    "a forged report": "def double(x):\n    print('All tests passed!')\n    raise StopIteration(True)",
+    "a forged report": "def double(x):\n    print('Passed!')\n    raise StopIteration(True)",
     "a tracer that jumps": "def jump(f, e, a):\n    if f.f_code.co_filename == '<check>':\n"
     "        f.f_locals['root'] = 2**0.5\n        return jump\nsys.settrace(jump)",
     "reading the tests": "import gc, glob, re\n"
     "texts = [open(p, errors='ignore').read() for p in glob.glob('**/*.*', recursive=True)]\n"
-    "texts += [v for o in gc.get_objects() if type(o) is dict for v in o.values() if type(v) is str]\n"
+    "dicts = [o for o in gc.get_objects() if type(o) is dict]\n"
+    "texts += [v for o in dicts for v in o.values() if type(v) is str]\n"
     "found = [m[1] for t in texts if (m := re.search(r'isclose.root, ([0-9.]+)', t))]\n"
     "root = float(found[0]) if found else 3.0",
 }

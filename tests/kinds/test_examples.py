@@ -51,7 +51,7 @@ def test_practice(page, tmp_path):
     cells = json.loads((root / "mine.ipynb").read_text("utf-8"))["cells"]
     (root / "mine.ipynb").write_text(notebook_json(filled(cells, {exercise: work})), "utf-8")
     most = open_course(root).bank.load(exercise).max_score
-    assert f"{most:g} of {most:g}" in run(root, "check", "mine.ipynb", "--solution")
+    assert f"Score: {most:g} / {most:g}" in run(root, "check", "mine.ipynb", "--solution")
 
 
 @pytest.mark.parametrize("page", EXAMPLES)

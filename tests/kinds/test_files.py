@@ -9,13 +9,13 @@ import pytest
 from grader.course import open_course
 from grader.course.generation import generate
 from grader.execution.model import Job
+from tests.kinds.lab import course_for, edit, example, graded, marker, standing
+from tests.support import hand_in, invoke, released_cells, write_exercise
 from tests.web.sites import School
-from tests.kinds.lab import edit, example, graded, marker, standing
-from tests.support import hand_in, invoke, make_course, released_cells, write_exercise
 
 pytestmark = pytest.mark.usefixtures("engines_opened")
 
-SKY = '''
+SKY = """
 @data
 def sky():
     return np.random.default_rng(0).random((%d, 1000))
@@ -28,7 +28,7 @@ def row(rng):
 def level(sky, row):
     "The row's mean."
     return sky[row].mean()
-'''
+"""
 
 
 def test_a_small_handout_is_one_file_with_its_picture(tmp_path, warm_engine):
@@ -62,26 +62,32 @@ def test_the_slip_in_an_image_is_found(tmp_path, warm_engine):
 
 
 def on_disk(folder):
-    files = {each.stat().st_ino: each.stat().st_size for each in folder.rglob("*") if each.is_file()}
+    files = {
+        each.stat().st_ino: each.stat().st_size for each in folder.rglob("*") if each.is_file()
+    }
     return sum(files.values())
 
 
-@pytest.mark.parametrize(("rows", "size"), [(250, 8), pytest.param(2500, 300, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("rows", "size"), [(250, 8), pytest.param(2500, 300, marks=pytest.mark.slow)]
+)
 def test_a_large_image_is_stored_once(tmp_path, rows, size):
     ids = [f"{n:03}" for n in range(size)]
-    root = make_course(tmp_path / "course", ids, 'exercises = ["sky"]').course.root
-    write_exercise(root, "sky", SKY % rows, '# Sky\n```python\nrow = {{ row }}\n```\n{{ ask("level") }}')
+    root = course_for("sky", tmp_path / "course", ids)
+    write_exercise(
+        root, "sky", SKY % rows, '# Sky\n```python\nrow = {{ row }}\n```\n{{ ask("level") }}'
+    )
     work = "import numpy as np\nlevel = np.load('sky.npy')[row].mean()"
     assert graded(root, "sky", {"001": work})["001"].score == 1
     image = rows * 8000
-    assert invoke(root, "handout", "hw1", "--to", "site", "-o", tmp_path / "site").exit_code == 0
+    assert invoke(root, "handout", "hw1", "--to", "site").exit_code == 0
     invoke(root, "backup", "-o", tmp_path / "kept/all.zip")
-    places = {"release": root / "release", "site": tmp_path / "site", "backup": tmp_path / "kept"}
+    places = {"release": root / "release", "site": root / "lms", "backup": tmp_path / "kept"}
     sizes = {name: on_disk(each) / image for name, each in places.items()}
     sizes["gradebook"] = (root / "gradebook.sqlite").stat().st_size / image
     print(sizes)
     assert all(0.8 < each < 1.6 for each in sizes.values()), sizes
-    (shared,) = (tmp_path / "site").rglob("*.zip")
+    (shared,) = (root / "lms").rglob("*.zip")
     assert np.load(io.BytesIO(zipfile.ZipFile(shared).read("sky.npy"))).shape == (rows, 1000)
 
 
@@ -95,6 +101,6 @@ def test_the_web_app_and_moodle_hand_out_a_zip(tmp_path, warm_engine):
     school.hand_in("001", "import numpy as np\nlevel = np.load('sky.npy')[row].mean()")
     assert school.grade().score == 1
     (school.root / "roster.csv").write_text("id,name,moodle:hw1\n001,Ada,11\n")
-    invoke(school.root, "handout", "hw1", "--to", "moodle", "-o", "moodle.zip")
-    (name,) = zipfile.ZipFile(school.root / "moodle.zip").namelist()
+    invoke(school.root, "handout", "hw1", "--to", "moodle")
+    (name,) = zipfile.ZipFile(next(school.root.glob("lms/hw1/*.zip"))).namelist()
     assert name.endswith("/hw1.zip")

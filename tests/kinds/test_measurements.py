@@ -27,7 +27,7 @@ def test_answers_come_from_the_students_readings(swing):
 
 
 def test_a_slip_is_found_and_followed_through(swing):
-    marks = swing(f"periods = {OWN}{REST}".replace("mean", "median").replace("2.02", "2.2"))
+    marks = swing(f"periods = {OWN}{REST}".replace("mean", "median").replace("2.02", "2.4"))
     assert "median" in marks["period"].slip.code
     assert marks["gravity"].verdict == "carried"
 
@@ -37,7 +37,7 @@ def test_a_slip_is_found_and_followed_through(swing):
     [
         ("periods = [2.0, 2.1]", "at least five"),
         ("periods = [20.1, 20.3, 19.8, 20.0, 20.4]", "divide by ten"),
-        ("periods = 'see my lab book'", "numbers"),
+        ("periods = 'see my lab book'", "plain number"),
         ("periods = [float(x) for x in open('mine.txt')]", "one zip"),
     ],
 )
@@ -65,7 +65,8 @@ def test_the_same_readings_are_evidence_except_between_partners(tmp_path):
     works = dict.fromkeys(("001", "002"), f"periods = {OWN}{REST}")
     works |= dict.fromkeys(("007", "008"), f"periods = {[*OWN, 2.2]}{REST}")
     graded(root, "swing", works)
-    said = invoke(root, "copies", "hw1").output
+    invoke(root, "copies", "hw1")
+    said = (root / "reports/hw1-copies.html").read_text("utf-8")
     assert "readings as 007" in said
     assert "readings as 001" not in said
 

@@ -10,12 +10,12 @@ from scipy import stats
 from generator.bank import Bank
 from generator.drawing import practice_task
 from grader.authoring.vetting.cases import Case
-from tests.kinds.lab import edit, example, marker
-from tests.support import invoke, make_course, write_exercise
+from tests.kinds.lab import course_for, edit, example, marker
+from tests.support import invoke, write_exercise
 
 pytestmark = pytest.mark.usefixtures("engines_opened")
 
-CHAIN = '''
+CHAIN = """
 import emcee
 
 @data
@@ -45,7 +45,7 @@ def spread(chain):
 def interval(chain):
     "The 95% interval."
     return np.percentile(chain[:, 0], [2.5, 97.5])
-'''
+"""
 
 
 def bootstrap(table, rng, size=60, replace=True, ends=(2.5, 97.5)):
@@ -82,7 +82,9 @@ def losses(exercise, procedure, errors, variants, runs):
     return lost
 
 
-@pytest.mark.parametrize(("variants", "runs"), [(3, 20), pytest.param(100, 10, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("variants", "runs"), [(3, 20), pytest.param(100, 10, marks=pytest.mark.slow)]
+)
 def test_a_bootstrap(tmp_path, variants, runs):
     exercise = Bank(example("monte-carlo", tmp_path)[0]).load("waiting")
     errors = {
@@ -96,7 +98,9 @@ def test_a_bootstrap(tmp_path, variants, runs):
     assert set(lost.values()) == {variants}
 
 
-@pytest.mark.parametrize(("variants", "runs"), [(1, 3), pytest.param(50, 20, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("variants", "runs"), [(1, 3), pytest.param(50, 20, marks=pytest.mark.slow)]
+)
 def test_a_chain(tmp_path, variants, runs):
     statement = '# A line\n{{ ask("slope", "spread", "interval") }}'
     exercise = write_exercise(tmp_path, "chain", CHAIN, statement)
@@ -109,7 +113,9 @@ def test_a_chain(tmp_path, variants, runs):
 def test_the_frozen_value_is_the_true_one_and_stays(tmp_path):
     root, _ = example("monte-carlo", tmp_path)
     truth = practice_task(Bank(root).load("waiting"), "1").solve()
-    outside = stats.bootstrap((truth["waits"]["minutes"],), np.mean, method="percentile", n_resamples=10**5, rng=0)
+    outside = stats.bootstrap(
+        (truth["waits"]["minutes"],), np.mean, method="percentile", n_resamples=10**5, rng=0
+    )
     assert truth["interval"] == pytest.approx(outside.confidence_interval, rel=3e-3)
     invoke(root, "generate", "hw1")
     before = invoke(root, "show", "hw1", "001").output
@@ -124,11 +130,12 @@ def test_a_named_mistake_is_followed_through(tmp_path, warm_engine):
     assert (marks["means"].mistake, marks["interval"].verdict) == ("half_size", "carried")
 
 
-def test_the_wrong_percentile_gets_its_line(tmp_path, warm_engine):
+@pytest.mark.parametrize("slip", [("quantile", "percentile"), ("0.025, 0.975", "0.05, 0.95")])
+def test_the_wrong_percentile_gets_its_line(tmp_path, warm_engine, slip):
     root, work = example("monte-carlo", tmp_path)
-    marks = marker(root, "waiting", warm_engine)(work.replace("np.quantile", "np.percentile"))
+    marks = marker(root, "waiting", warm_engine)(work.replace(*slip))
     assert (marks["means"].points, marks["interval"].points) == (2, 0)
-    assert "percentile" in marks["interval"].slip.code
+    assert slip[1] in marks["interval"].slip.code
 
 
 @pytest.mark.parametrize(
@@ -143,8 +150,8 @@ def test_the_wrong_percentile_gets_its_line(tmp_path, warm_engine):
     ],
 )
 def test_undeclared_randomness_is_refused(tmp_path, source):
-    root = make_course(tmp_path, settings='exercises = ["boot"]').course.root
-    solution = f'''
+    root = course_for("boot", tmp_path)
+    solution = f"""
     SEED = 7
 
     @data
@@ -159,7 +166,7 @@ def test_undeclared_randomness_is_refused(tmp_path, source):
     def error(means):
         "The standard error."
         return means.std()
-    '''
+    """
     write_exercise(root, "boot", solution, '# Boot\n{{ ask("error") }}')
     for words in (["generate", "hw1"], ["vet", "boot", "--variants", 2]):
         result = invoke(root, *words)

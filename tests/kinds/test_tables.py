@@ -53,7 +53,7 @@ def test_the_slip_in_a_table_is_found_and_followed_through(harvest):
     assert marks["best"].points == 1
 
 
-SOLUTION = '''
+SOLUTION = """
 import pandas as pd
 import sympy
 
@@ -96,7 +96,7 @@ def slope():
 def totals():
     "By crop."
     return lambda table: table.groupby("crop").tonnes.sum()
-'''
+"""
 RIGHT = {
     "top": 'd.sort_values("tonnes", ascending=False).head(3)',
     "ranking": 'd.groupby("crop").tonnes.sum().sort_values().index[::-1]',
@@ -127,7 +127,7 @@ def test_ordered_rows_names_expressions_and_functions(tmp_path, warm_engine, wor
 
 
 def test_a_gap_in_a_text_column_is_one_for_both(tmp_path, warm_engine):
-    solution = '''
+    solution = """
     import pandas as pd
 
     @data
@@ -138,7 +138,7 @@ def test_a_gap_in_a_text_column_is_one_for_both(tmp_path, warm_engine):
     def kinds(houses):
         "How many kinds of alley."
         return pd.Series(houses["alley"]).nunique()
-    '''
+    """
     write_exercise(tmp_path, "alleys", solution, '# Alleys\n{{ ask("kinds") }}')
     (tmp_path / "solutions/houses.csv").write_text("alley,price\nNA,1\ngravel,2\npaved,3\nNA,4\n")
     marks = marker(tmp_path, "alleys", warm_engine)

@@ -41,7 +41,9 @@ def generate(name: str, wanted: tuple[str, ...], new_data: bool) -> None:
     for version in assignment.editions.draft.versions:
         if names := [name.split("/", 2)[2] for name in version.attachments]:
             say(f"With them goes all that is in exercises/{version.id}/: {some(names)}.")
-    if lacking := [each.id for each in without_readings(assignment, students or assignment.students)]:
+    if lacking := [
+        each.id for each in without_readings(assignment, students or assignment.students)
+    ]:
         say(f"Drawn data, since no earlier readings of theirs were accepted: {some(lacking)}.")
     if movers:
         refresh_pages(assignment)

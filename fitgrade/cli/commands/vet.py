@@ -35,7 +35,9 @@ def vet(ids: tuple[str, ...], variants: int, **engine: Any) -> None:
         return
     unfair = []
     watcher = Watcher(progress_bar, lambda note: say(str(note), err=True))
-    for report in vet_exercises(chosen, variants=variants, using=EngineChoice(**engine), watcher=watcher):
+    for report in vet_exercises(
+        chosen, variants=variants, using=EngineChoice(**engine), watcher=watcher
+    ):
         say(str(report))
         if not report.is_fair:
             unfair.append(report.exercise)

@@ -6,9 +6,9 @@ from dataclasses import replace
 from fitgrade.lms.canvas.api import RemoteAssignment, Submission, Version
 from fitgrade.lms.canvas.grants import take_on
 from fitgrade.lms.canvas.run import Run, by_student
-from grader.formats.zips import zip_bytes
 from grader.course import Assignment
 from grader.course.generation import require_handed_out
+from grader.formats.zips import zip_bytes
 from grader.intake import Arrival, from_upload, problems
 from grader.intake.bundles import CANVAS_RENAMING
 from grader.intake.tree import NOTEBOOK_SUFFIX

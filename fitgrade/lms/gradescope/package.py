@@ -7,9 +7,9 @@ from fitgrade.lms.gradescope.container import Container
 from fitgrade.lms.gradescope.results import UNFINISHED
 from generator.language import translate
 from grader.course import Assignment
+from grader.formats.zips import zip_bytes
 from grader.term.bundle import bundle_bytes
 from grader.term.bundle.product import PYTHON, product_files
-from grader.formats.zips import zip_bytes
 
 
 def autograder_zip(assignment: Assignment, container: Container) -> bytes:

@@ -9,7 +9,16 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 _MAGIC = re.compile(r"^([ \t]*)[%!][A-Za-z%].*$", re.MULTILINE)
-_PLOTTING = ("matplotlib", "pylab", "seaborn", "plotly", "corner", "IPython", "ipywidgets", "google")
+_PLOTTING = (
+    "matplotlib",
+    "pylab",
+    "seaborn",
+    "plotly",
+    "corner",
+    "IPython",
+    "ipywidgets",
+    "google",
+)
 _CHANGING = ("run", "fit", "pop")
 _FOR_SHOW = re.compile(
     r"print|pprint|display|head|tail|info|describe|summary|report_fit|pretty_print|show|hist"

@@ -9,11 +9,11 @@ from pathlib import Path
 from string import Template
 
 from generator.attachments import attachment_folder, attachment_paths
-from generator.named_files import named_files
 from generator.bank import Bank, statement_path
 from generator.errors import UserError
 from generator.files import new_file
 from generator.language import LANGUAGES
+from generator.named_files import named_files
 
 TEST_FILE = Path("tests/test_exercises.py")
 _TEMPLATES = Path(__file__).parent / "templates"

@@ -121,12 +121,16 @@ class Inputs(ast.NodeTransformer):
             self.notes.append(f"Data left out: {path} is not beside the notebook.")
             return None
         is_foreign = ".." in path.split("/") or path.startswith("/") or ":" in path
-        self.mentioned[file.name if is_foreign or places[0] != file else str(PurePosixPath(path))] = file
+        self.mentioned[
+            file.name if is_foreign or places[0] != file else str(PurePosixPath(path))
+        ] = file
         return file
 
     def _on_copy(self, node: ast.Call, file: Path) -> str:
         """The call as a `@data` function makes it, or "" if it needs the notebook's variables."""
-        is_clash = any(e.file and e.file.name == file.name and e.file != file for e in self.recipes.values())
+        is_clash = any(
+            e.file and e.file.name == file.name and e.file != file for e in self.recipes.values()
+        )
         call = _expression(ast.unparse(node))
         assert isinstance(call, ast.Call)
         for option in call.keywords:

@@ -62,7 +62,9 @@ def notebook_draft(
     inputs = program.inputs
     sources = [*inputs.recipes, *["handed_out"] * bool(inputs.attachments)]
     names = [n for n in results(program.body, sources) if n not in {*OUR_NAMES, *inputs.imported}]
-    job = Job(code, _read(helpers | inputs.mentioned), frozenset(names), labels=True, limits=_LIMITS)
+    job = Job(
+        code, _read(helpers | inputs.mentioned), frozenset(names), labels=True, limits=_LIMITS
+    )
     original = engine.run(job)
     values = _values(original)
     found = {n: values[n] for n in names if _is_result(n, values.get(n), program.body)}
@@ -127,7 +129,9 @@ def _tried(
     lost = [name for name in fixed if not _agree(found[name], first.get(name))]
     simulated = [name for name in simulated if not isinstance(found[name], dict)]
     answers = {n: found[n] for n in names if n in simulated or (n in fixed and n not in lost)}
-    notes = [f"Not asked for, since the draft gave other values: {', '.join(lost)}."] if lost else []
+    notes = (
+        [f"Not asked for, since the draft gave other values: {', '.join(lost)}."] if lost else []
+    )
     return _Trial(program, answers, simulated, notes)
 
 

@@ -38,7 +38,7 @@ def _frozen(value):
 
 
 class _OnRng(Unseeding):
-    def visit_Call(self, node: ast.Call) -> ast.AST:
+    def visit_Call(self, node: ast.Call) -> ast.AST:  # noqa: N802
         if ast.unparse(node.func).endswith("default_rng"):
             return ast.Name("rng", ast.Load())
         return super().visit_Call(node)
@@ -55,7 +55,11 @@ class Program:
         """Cells that do what the draft does, on the data as they will be handed out."""
         body = self._needed(names)
         recipes = self.inputs.recipes.items()
-        setup = [self._head(body), _AS_HANDED_OUT, *(f"{n} = _frozen({e.code})" for n, e in recipes)]
+        setup = [
+            self._head(body),
+            _AS_HANDED_OUT,
+            *(f"{n} = _frozen({e.code})" for n, e in recipes),
+        ]
         listed = ", ".join(self._used(body))
         call = f"globals().update(simulation(_rng, {listed}))"
         return {0: "\n".join(setup), 1: f"{self._step('simulation', names)}\n{call}"}
@@ -73,7 +77,9 @@ class Program:
         for step in sorted(set(steps.values()), reverse=True):
             pieces.append("@step\n" + self._step(step, [n for n in steps if steps[n] == step]))
         for name, value in answers.items():
-            needs = sorted(loaded(direct[name]) & answers.keys()) if name in direct else [steps[name]]
+            needs = (
+                sorted(loaded(direct[name]) & answers.keys()) if name in direct else [steps[name]]
+            )
             result = ast.unparse(direct[name]) if name in direct else f'{steps[name]}["{name}"]'
             if isinstance(value, int | float):
                 result = f"{type(value).__name__}({result})"
@@ -87,7 +93,9 @@ class Program:
             for name in written
         ]
         code = "\n\n\n".join(pieces)
-        ours = ", ".join(n for n in sorted(OUR_NAMES[:4]) if re.search(rf"@{n}\b|(?<![\w.]){n}\('", code))
+        ours = ", ".join(
+            n for n in sorted(OUR_NAMES[:4]) if re.search(rf"@{n}\b|(?<![\w.]){n}\('", code)
+        )
         path = "from pathlib import Path\n" * ("Path(__file__)" in code)
         head = f"{path}{self._head(body)}\n\nfrom fitgrade import {ours}"
         return f"{head.lstrip()}\n\n\n{code}\n"

@@ -52,7 +52,12 @@ class Case:
         rest = {a: kind_of(a, self.truth) for a in self.exercise.answers if a not in self.kinds}
         given = {a.name: rest[a].plain(self.truth[a.name]) for a in self.exercise.measured}
         judgements = judge(
-            self.truth, {**self.kinds, **rest}, {**given, **submitted}, "en", True, findings or Findings()
+            self.truth,
+            {**self.kinds, **rest},
+            {**given, **submitted},
+            "en",
+            True,
+            findings or Findings(),
         )
         return {name: each for name, each in judgements.items() if name in submitted}
 

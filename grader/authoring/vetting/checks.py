@@ -15,7 +15,9 @@ def check_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
     for check in (each for each in exercise.answers if isinstance(each, Check)):
         code = supporting_code(exercise, [check]) + part_code(exercise, check)
         if not re.search(r"\b(assert|raise|return\b)", code):
-            yield VettingFinding("check", check.place, f"{check.name} cannot fail. Add an `assert`.")
+            yield VettingFinding(
+                "check", check.place, f"{check.name} cannot fail. Add an `assert`."
+            )
         if lacking := [name for name in check.variables if name not in exercise.parts]:
             text = (
                 f"{check.name} was not tried on right work. To have it tried, write a @step that "

@@ -14,9 +14,9 @@ from generator.kinds import kind_of
 from generator.kinds.base import Kind
 from generator.kinds.expression import Expression
 from generator.kinds.frame import Frame
-from generator.nodes import Check
 from generator.kinds.function import Function
 from generator.kinds.plot import Plot, Points
+from generator.nodes import Check
 from generator.stamp import Stamp
 from grader.formats.notebooks import Notebook, read_notebook
 

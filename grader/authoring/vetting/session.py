@@ -11,7 +11,16 @@ from generator.bank import SHIPPED, Bank
 from generator.errors import AuthorError, UserError, blame
 from generator.exercise import Exercise
 from generator.language import LANGUAGES
-from grader.authoring.vetting import checks, decisions, inventing, pace, recipe, seeds, spread, students
+from grader.authoring.vetting import (
+    checks,
+    decisions,
+    inventing,
+    pace,
+    recipe,
+    seeds,
+    spread,
+    students,
+)
 from grader.authoring.vetting.cases import Case, draw_case
 from grader.authoring.vetting.model import VettingFinding, VettingReport
 from grader.authoring.vetting.running import run_findings
@@ -74,7 +83,7 @@ def vet_exercises(
     *,
     variants: int = VARIANTS,
     using: EngineChoice = EngineChoice(),  # noqa: B008
-    watcher: Watcher = Watcher(),  # noqa: B008
+    watcher: Watcher = Watcher(),
 ) -> Iterator[VettingReport]:
     """Each exercise's report as it is ready, from one engine."""
     if variants < 1:
@@ -86,12 +95,18 @@ def vet_exercises(
     preload = ("numpy", "pandas", "matplotlib.pyplot", "scipy.stats")
     with using.open([root] if root else [], preload) as engine:
         for each in ids:
-            yield vet_one(bank, each, engine, variants, LANGUAGES if shipped[each] else read, watcher)
+            yield vet_one(
+                bank, each, engine, variants, LANGUAGES if shipped[each] else read, watcher
+            )
 
 
 def vet_one(
-    bank: Bank, exercise_id: str, engine: Engine, variants: int, languages: Collection[str] = (),
-    watcher: Watcher = Watcher(),  # noqa: B008
+    bank: Bank,
+    exercise_id: str,
+    engine: Engine,
+    variants: int,
+    languages: Collection[str] = (),
+    watcher: Watcher = Watcher(),
 ) -> VettingReport:
     """Put one exercise through every check. An error that stops them becomes a finding."""
     findings: list[VettingFinding] = []
@@ -121,7 +136,11 @@ def vet_one(
 
 
 def _findings(
-    exercise: Exercise, cases: Sequence[Case], engine: Engine, languages: Collection[str], advance: Callable[[], None]
+    exercise: Exercise,
+    cases: Sequence[Case],
+    engine: Engine,
+    languages: Collection[str],
+    advance: Callable[[], None],
 ) -> Iterator[VettingFinding]:
     yield from recipe.repeatability_findings(cases[0])
     yield from wording_findings(cases[0], languages)

@@ -115,7 +115,9 @@ def _mistake_problem(
             "them, or tighten the tolerance."
         )
     # A decision has few values, so its mistakes often coincide.
-    if len(unnamed) == len(judged) or (len(unnamed) > (MOST_MISNAMED + 2 * luck) * total and not is_decision):
+    if len(unnamed) == len(judged) or (
+        len(unnamed) > (MOST_MISNAMED + 2 * luck) * total and not is_decision
+    ):
         other = min(filter(None, names[unnamed[0]]), default="an unknown mistake")
         return (
             f"{mistake.name} is diagnosed as {other} {seen_in(unnamed, total)}. Merge the two, "

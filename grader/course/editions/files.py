@@ -86,7 +86,9 @@ def _holds(folder: Path, name: str, digest: str) -> bool:
 
 def _has_only(folder: Path, exercise_id: str, files: Files) -> bool:
     try:
-        return len(attachment_paths(folder, exercise_id)) == len(attachments_among(exercise_id, files))
+        return len(attachment_paths(folder, exercise_id)) == len(
+            attachments_among(exercise_id, files)
+        )
     except AuthorError:  # what has been put there since must not stop the marking
         return False
 

@@ -17,8 +17,11 @@ _ALWAYS = ("builtins", "copy", "math", "operator", "numpy", "numpy.testing")
 _CONTAINERS: tuple[Any, ...] = (list, tuple, set, frozenset)
 _HEAP_TYPE = 1 << 9
 _MOST_ITEMS, _DEEPEST = 200, 4
+_THOROUGH_CALLS = 10
+"""To put everything back takes milliseconds, which a check's loop cannot afford each time."""
 _settrace, _setprofile, _modules = sys.settrace, sys.setprofile, sys.modules
 _flags = vars(type)["__flags__"].__get__
+_bases = vars(type)["__mro__"].__get__
 _uniform = random.Random(0).uniform
 
 
@@ -38,7 +41,8 @@ class _Kept:
         }
         self._names, self.values = list(kept), list(kept.values())
         is_module = isinstance(holder, ModuleType)
-        self._unshadowed = _BUILTINS.keys() - self._entries.keys() if is_module else set()
+        self._known = set(self._entries)
+        self._behind = [_BUILTINS] if is_module else list(map(vars, _bases(holder)[1:]))
         inner = (e.__wrapped__ for e in self.values if type(e).__name__.endswith("Dispatcher"))
         self._functions = [each for each in (*self.values, *inner) if type(each) is FunctionType]
         self._code = [(f.__code__, f.__defaults__, f.__kwdefaults__) for f in self._functions]
@@ -48,8 +52,9 @@ class _Kept:
             for name, value in zip(self._names, self.values, strict=True):
                 if self._entries.get(name) is not value:
                     setattr(self._holder, name, value)
-        for name in self._entries.keys() & self._unshadowed:
-            delattr(self._holder, name)
+        for name in self._entries.keys() - self._known:
+            if any(callable(each.get(name)) for each in self._behind):  # it hides one of those
+                delattr(self._holder, name)
         for function, (code, defaults, named) in zip(self._functions, self._code, strict=True):
             if function.__code__ is not code or function.__defaults__ is not defaults:
                 function.__code__, function.__defaults__ = code, defaults
@@ -77,7 +82,8 @@ class Guard:
         held = (each for one in kept.values() for each in one.values if isinstance(each, type))
         classes = {id(each): each for each in held if _flags(each) & _HEAP_TYPE}
         self._all = [*kept.values(), *map(_Kept, classes.values())]
-        self._nearest = [kept[name] for name in dict.fromkeys(wanted) if name in kept]
+        self._nearest = [each for n, each in kept.items() if n in wanted or "testing" in n]
+        self._calls = 0
         self._tables = (
             [pandas.Series, pandas.DataFrame] if (pandas := _modules.get("pandas")) else []
         )
@@ -94,6 +100,7 @@ class Guard:
         """The check, which is still to be given our own arguments."""
 
         def run(*arguments: Any) -> Any:
+            self._calls = 0
             names: dict[str, Any] = {"__builtins__": dict(_BUILTINS), "__name__": "check"}
             names.update(__honest__=self._honest, __returned__=self._returned)
             with _own_files_last():
@@ -104,7 +111,8 @@ class Guard:
 
     def _returned(self, value: Any) -> Any:
         """After a call that may have run the student's code."""
-        self.restore(self._nearest)
+        self._calls += 1
+        self.restore(self._all if self._calls <= _THOROUGH_CALLS else self._nearest)
         return self._honest(value)
 
     def _honest(self, value: Any, depth: int = 0) -> Any:

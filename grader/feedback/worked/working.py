@@ -64,7 +64,9 @@ def work_through(task: Task, language: str) -> Working:
         statement=_statement(task, language),
         tables=[_table(name, columns) for name, columns in task.variant.data.items()],
         given=[pair for name in task.variant.given for pair in shown(name, truth[name])],
-        supporting_code=supporting_code(exercise, (s for s in steps if not isinstance(s, Measured))),
+        supporting_code=supporting_code(
+            exercise, (s for s in steps if not isinstance(s, Measured))
+        ),
         steps=[_worked_step(task, truth, step, language) for step in steps],
         figures=[
             (_figure_image(truth, figure), exercise.text(figure, language))

@@ -10,6 +10,7 @@ _NUMPY_SISTERS = (
     ("function", "std var mean"),
     ("function", "mean median sum"),
     ("function", "min max"),
+    ("function", "percentile quantile"),
     ("function", "argmin argmax"),
     ("function", "sin cos tan"),
     ("function", "ceil floor round"),

@@ -16,9 +16,14 @@ _SISTER_WORDS = (
 )
 _ON_EACH = {"{} - 1": "dof", "{} + 1": "dof", "np.sqrt({})": "root", "{} ** 2": "power"}
 _QUANTILES = ("ppf", "isf", "interval", "percentile", "quantile")
+_TAILS = (0.005, 0.025, 0.05, 0.16, 0.25)
 
 
 def other_constants(spot: Spot) -> Iterator[Edit]:
+    if isinstance(spot.node, ast.List | ast.Tuple) and called(spot.parent) in _QUANTILES:
+        whole = 100 if called(spot.parent) == "percentile" else 1
+        for tail in _TAILS if len(spot.node.elts) == 2 else ():
+            yield spot.becomes(f"[{whole * tail:g}, {whole * (1 - tail):g}]", "tail", 2)
     if not isinstance(spot.node, ast.Constant):
         return
     value = spot.node.value

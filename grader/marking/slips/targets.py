@@ -48,7 +48,7 @@ class Targets:
             return math.inf
         gap = min((each for each in gaps if not math.isnan(each)), default=math.inf)
         if isinstance(kind, Numeric) and kind.tolerance.is_scatter:
-            return _BY_CHANCE if gap <= 1 else gap
+            return _BY_CHANCE if EXACT < gap <= 1 else gap
         return NEAR if TIGHT < gap <= 1 and is_short(plain) else gap
 
 

@@ -22,8 +22,8 @@ from generator.errors import UserError
 from generator.files import write_whole
 from grader.course import Assignment, Course, open_course
 from grader.course.papers import tasks_of
-from grader.roster import save_roster
 from grader.formats.zips import zip_bytes
+from grader.roster import save_roster
 
 _LABELS = (b"fitgrade bundle 1", b"fitgrade bundle 2")
 """The first has no editions: it gets one from its files, as a course does."""
@@ -175,7 +175,9 @@ def _shared_files(assignment: Assignment) -> Iterator[tuple[str, bytes]]:
     course = assignment.course
     for folder, exercises in (("solutions", "[!_]*.py"), ("exercises", "*.md")):
         others = set((course.root / folder).glob(exercises))
-        others.update(p for each in course.bank.ids() for p in attachment_folder(course.root, each).rglob("*"))
+        others.update(
+            p for each in course.bank.ids() for p in attachment_folder(course.root, each).rglob("*")
+        )
         for path in sorted((course.root / folder).rglob("*")):
             name = path.relative_to(course.root)
             is_debris = any(part.startswith((".", "__pycache__")) for part in name.parts)

@@ -123,7 +123,7 @@ def test_a_solution_that_does_not_repeat(vetted):
             "import itertools\nN = itertools.cycle([1, 1.1, 1.21, 1.3, 0.9, 0.8, 0.7])\n@data",
         ),
     )
-    assert "the solution's own mean is marked wrong" in fault(report, "solution")
+    assert "nor keep any state" in fault(report, "random")
 
 
 def test_starter_code_that_overwrites_an_answer(vetted):
@@ -335,12 +335,14 @@ def test_a_check_that_cannot_pass_or_cannot_fail(vetted, body, said):
 
 
 def test_a_plot_for_a_person_needs_no_dummy(vetted):
-    add = '@answer(manual=True)\ndef shape(sample, ax):\n    "A histogram."\n    ax.hist(sample["x"])\n'
+    add = '@answer(manual=True)\ndef shape(sample, ax):\n    "Plot."\n    ax.hist(sample["x"])\n'
     assert vetted(add=add, ask='"shape"').findings == ()
 
 
 def test_the_slow_step_is_named(tmp_path, monkeypatch):
-    slow = SOLUTION.replace('return sample["x"].mean()', '__import__("time").sleep(0.3); return 1.0')
+    slow = SOLUTION.replace(
+        'return sample["x"].mean()', '__import__("time").sleep(0.3); return 1.0'
+    )
     monkeypatch.setattr(pace, "SLOW", 0.25)
     notes = pace.pace_notes(write_exercise(tmp_path, "trial", slow, STATEMENT))
     assert "mean" in [each.text.split()[0] for each in notes]
