@@ -62,10 +62,6 @@ class Job:
     calls: tuple[Call, ...] = ()
     plots: bool = False
     """Whether to capture what the figures show."""
-    labels: bool = False
-    """Whether to capture the index of a Series or a DataFrame."""
-    guarded: tuple[str, ...] = ()
-    """The modules that checks use. What the notebook changes in them is put back for a check."""
     limits: Limits = Limits()
     environment: Environment | None = None
     """Where it runs, if not in the grader's own."""
@@ -74,6 +70,10 @@ class Job:
     called_off: Event | None = None
     """Once it is set, the job ends with an `EngineError`. A cluster ignores it."""
     seed: int | None = None
+    labels: bool = False
+    """Whether to capture the index of a Series or a DataFrame."""
+    guarded: tuple[str, ...] = ()
+    """The modules that checks use. What the notebook changes in them is put back for a check."""
 
     @property
     def random_seed(self) -> int:

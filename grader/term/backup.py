@@ -39,6 +39,7 @@ _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     EOFError,
+    KeyError,
     RuntimeError,
     ValueError,
     FileExistsError,
@@ -69,13 +70,14 @@ def back_up(course: Course, path: Path | None = None) -> Path:
         zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
     ):
         archive.comment = _LABEL
+        linked: dict[tuple[int, int], str] = {}
         for file in _course_files(course.root):
             name = os.fsencode(file.relative_to(course.root).as_posix()).decode(errors="replace")
             if name == GRADEBOOK_FILE:
                 _add_snapshot(archive, file, path.parent)
             else:
                 with suppress(FileNotFoundError):  # a page that is being replaced
-                    archive.write(file, name)
+                    _add_once(archive, file, name, linked)
     return path
 
 
@@ -132,6 +134,20 @@ def _is_backup(path: Path) -> bool:
         return file.read() == _LABEL
 
 
+def _add_once(
+    archive: zipfile.ZipFile, file: Path, name: str, linked: dict[tuple[int, int], str]
+) -> None:
+    """A student's link to a file that all share is an empty entry, whose comment names the first."""
+    status = file.stat()
+    is_shared = status.st_nlink > 1 and name.startswith("release/")
+    if is_shared and (first := linked.setdefault((status.st_dev, status.st_ino), name)) != name:
+        entry = zipfile.ZipInfo(name)
+        entry.comment = first.encode()
+        archive.writestr(entry, b"")
+    else:
+        archive.write(file, name)
+
+
 def _add_snapshot(archive: zipfile.ZipFile, gradebook: Path, beside: Path) -> None:
     """SQLite's own copy is of one moment, which a copy of the file is not."""
     with draft_folder(beside) as scratch:
@@ -171,9 +187,15 @@ def _unpack(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, root: Path) -> Non
     """Always as a plain private file, whatever the entry says. Only its owner's run bit is kept."""
     file = root / entry.filename
     file.parent.mkdir(parents=True, exist_ok=True)
+    if entry.comment:
+        first = archive.getinfo(entry.comment.decode())  # so it lies within the root
+        with suppress(OSError):  # this file system has no links
+            return file.hardlink_to(root / first.filename)
+        entry = first
     file.touch(mode=0o600 | (entry.external_attr >> 16 & stat.S_IXUSR), exist_ok=False)
     with archive.open(entry) as packed, file.open("wb") as unpacked:
         shutil.copyfileobj(packed, unpacked)
+    return None
 
 
 def _check_gradebook(path: Path, gradebook: Path) -> None:

@@ -148,6 +148,17 @@ def test_helpers_pictures_and_prompts_are_brought(course, warm_engine):
     assert vet_one(Bank(course), "mine", warm_engine, 2).is_fair
 
 
+def test_simulated_data_become_each_students_own(drafted, course):
+    task, _ = drafted(
+        "import numpy as np\nnp.random.seed(42)\nn = 40\nx = np.random.normal(5, 2, n)",
+        "mean_x = x.mean()\nboot = [np.random.choice(x, n).mean() for _ in range(200)]",
+    )
+    own = task.variant.data["x_data"]["x"]
+    assert task.solve()["mean_x"] == pytest.approx(sum(own) / 40)
+    assert practice_task(task.exercise, "2").variant.data["x_data"]["x"] != own
+    assert task.exercise.simulated == {"simulation", "boot"}
+
+
 def test_a_notebook_with_no_result_still_loads_and_says_so(drafted):
     task, notes = drafted("import pandas as pd\nn = len(pd.read_csv('gone.csv'))")
     assert [answer.manual for answer in task.exercise.answers] == [True]

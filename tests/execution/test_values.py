@@ -110,7 +110,13 @@ def test_plain_forms(make, plain):
 def test_sympy_numbers():
     sympy = pytest.importorskip("sympy")
     values = [sympy.Rational(1, 4), sympy.sqrt(4), sympy.pi, sympy.Symbol("x"), sympy.true]
-    assert to_plain(values) == [0.25, 2, math.pi, {"other": "Symbol"}, True]
+    assert to_plain(values) == [
+        0.25,
+        2,
+        math.pi,
+        {"other": "Symbol", "tree": ["Symbol", "x"]},
+        True,
+    ]
 
 
 LEAVES = (

@@ -86,7 +86,11 @@ def test_a_large_image_is_stored_once(tmp_path, rows, size):
     sizes = {name: on_disk(each) / image for name, each in places.items()}
     sizes["gradebook"] = (root / "gradebook.sqlite").stat().st_size / image
     print(sizes)
+    # A backup holds the gradebook, the release and the site.
+    assert 2.5 < sizes.pop("backup") < 4
     assert all(0.8 < each < 1.6 for each in sizes.values()), sizes
+    invoke(tmp_path, "restore", "kept/all.zip", "again")
+    assert np.load(tmp_path / "again/release/hw1/007/sky.npy").shape == (rows, 1000)
     (shared,) = (root / "lms").rglob("*.zip")
     assert np.load(io.BytesIO(zipfile.ZipFile(shared).read("sky.npy"))).shape == (rows, 1000)
 

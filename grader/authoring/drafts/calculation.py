@@ -130,6 +130,10 @@ def results(body: Sequence[CodeStatement], tables: Collection[str]) -> list[str]
                 names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
                 targets = set().union(*(stored(ast.Expr(target)) for target in node.targets))
                 found |= {name.id: None for name in names if name.id in targets}
+            elif isinstance(node, ast.For):  # then it holds only the last of many values
+                plain = (each for each in ast.walk(node) if isinstance(each, ast.Assign))
+                for name in set().union(*(stored(each) - loaded(each) for each in plain)):
+                    found.pop(name, None)
     return [name for name in found if not name.startswith("_")]
 
 
@@ -192,6 +196,7 @@ def formulae(
     for each in body:
         match each.node:
             case ast.Assign([ast.Name(name)], value) if name in settled:
-                if loaded(value) & settled and loaded(value) <= settled | outside:
+                is_steady = not re.search(r"random|\.(sample|rvs)\(", ast.unparse(value))
+                if is_steady and loaded(value) & settled and loaded(value) <= settled | outside:
                     found[name] = value
     return found

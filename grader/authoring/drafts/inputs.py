@@ -25,6 +25,8 @@ class Recipe:
     """The notebook's own, on a copy of ``file``."""
     file: Path | None = None
     typed: Mapping[str, list[float]] = field(default_factory=dict)
+    drawing: str = ""
+    """The function's source, if it draws its one column afresh."""
 
     @property
     def code(self) -> str:
@@ -63,7 +65,7 @@ class Inputs(ast.NodeTransformer):
         if (is_array or reader in _FRAME_READERS) and (call := self._on_copy(node, file)):
             recipe = Recipe(".npy" if is_array else ".csv", call, file)
             known = (name for name, each in self.recipes.items() if each == recipe)
-            name = next(known, None) or self._free(file.stem)
+            name = next(known, None) or self.free(file.stem)
             self.recipes[name] = recipe
             return _expression(f"{name}.copy()")
         name = file.name
@@ -96,7 +98,7 @@ class Inputs(ast.NodeTransformer):
             and column not in recipe.typed
             and len(next(iter(recipe.typed.values()))) == len(values)
         )
-        name = next(fitting, None) or self._free(f"{self.exercise_id}_data")
+        name = next(fitting, None) or self.free(f"{self.exercise_id}_data")
         earlier = self.recipes[name].typed if name in self.recipes else {}
         self.recipes[name] = Recipe(".csv", typed={**earlier, column: list(values)})
         return _expression(f"{name}[{column!r}].tolist()")
@@ -140,7 +142,7 @@ class Inputs(ast.NodeTransformer):
         call.args[0] = _expression(f"Path(__file__).parent / {f'{self.exercise_id}/{file.name}'!r}")
         return "" if needs or is_clash or self.is_verbatim else ast.unparse(call)
 
-    def _free(self, text: str) -> str:
+    def free(self, text: str) -> str:
         stem = identifier(text)
         names = chain([stem, f"{stem}_data"], (f"{stem}_{number}" for number in count(2)))
         return next(name for name in names if name not in self.taken and name not in self.recipes)

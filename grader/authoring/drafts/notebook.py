@@ -67,9 +67,11 @@ def notebook_draft(
     )
     original = engine.run(job)
     values = _values(original)
-    found = {n: values[n] for n in names if _is_result(n, values.get(n), program.body)}
+    program = _without_failures(program, original).with_drawn_data(values)
+    names = [n for n in results(program.body, sources or inputs.recipes) if n in values]
+    found = {n: values[n] for n in names if _is_result(n, values[n], program.body)}
 
-    trial = _tried(_without_failures(program, original), found, helpers, engine)
+    trial = _tried(program, found, helpers, engine)
     if trial.notes and any(each.file for each in inputs.recipes.values()):
         # Dates, an index or a type may not survive being written out again.
         program = _program(exercise_id, path.parent, code, is_verbatim=True)
@@ -237,7 +239,9 @@ def _next_steps(trial: _Trial, written: Sequence[str], beside: Collection[str]) 
         )
     if written:
         yield f"Marked by hand, each in need of a model answer: {len(written)}."
-    if trial.program.inputs.recipes or trial.program.inputs.attachments:
+    if any(each.drawing for each in trial.program.inputs.recipes.values()):
+        yield "What the notebook drew at random is now each student's own data."
+    elif trial.program.inputs.recipes or trial.program.inputs.attachments:
         yield "Every student has the same data until a @data function takes `rng`."
     else:
         yield "No data were found. Draw them in a @data function, or ask for them with @measured."

@@ -20,6 +20,7 @@ from grader.authoring.drafts.calculation import (
 from grader.authoring.drafts.inputs import Inputs, Recipe
 
 OUR_NAMES = ("answer", "data", "step", "handed_out", "work", "simulation", "rng", "ax", "ask")
+_DRAW = re.compile(r"\b(random|rng)\.\w+\(|\.rvs\(")
 _AS_HANDED_OUT = """\
 import io as _io, numpy as _numpy
 from pathlib import Path
@@ -50,6 +51,23 @@ class Program:
     body: Sequence[CodeStatement]
     """As `inputs` has rewritten it."""
     inputs: Inputs
+
+    def with_drawn_data(self, values: Mapping[str, Plain]) -> "Program":
+        """In a notebook that reads no data, each array that is drawn at random becomes a table."""
+        if self.inputs.recipes or self.inputs.attachments:
+            return self
+        body = self._unseeded
+        for at, each in enumerate(body):
+            match each.node:
+                case ast.Assign([ast.Name(column)], value) if _is_drawn(value, values.get(column)):
+                    needed = needed_for([column], body[: at + 1], self._imported)
+                    name = self.inputs.free(column)
+                    source = self._function(name, ["rng"], needed, [column])
+                    self.inputs.recipes[name] = Recipe(
+                        ".csv", "", None, {column: values[column]}, source
+                    )
+                    each.node.value = ast.parse(f"{name}[{column!r}].copy()", mode="eval").body
+        return self
 
     def trial(self, names: Collection[str]) -> dict[int, str]:
         """Cells that do what the draft does, on the data as they will be handed out."""
@@ -117,15 +135,19 @@ class Program:
         return [n for n in self.inputs.recipes if any(n in loaded(each.node) for each in body)]
 
     def _step(self, step: str, names: Collection[str]) -> str:
-        body = self._needed(names)
-        parameters = ", ".join(["rng"] * (step == "simulation") + self._used(body))
+        return self._function(step, ["rng"] * (step == "simulation"), self._needed(names), names)
+
+    def _function(
+        self, title: str, first: list[str], body: Sequence[CodeStatement], names: Collection[str]
+    ) -> str:
+        parameters = ", ".join(first + self._used(body))
         returned = ", ".join(f'"{name}": {name}' for name in names)
         code = "\n".join([*(each.code for each in body), f"return {{{returned}}}"])
-        return f"def {step}({parameters}):\n{textwrap.indent(code, '    ')}"
+        return f"def {title}({parameters}):\n{textwrap.indent(code, '    ')}"
 
     def _head(self, body: Sequence[CodeStatement]) -> str:
         """The imports that are used. One of everything is kept only where a name may need it."""
-        calls = (ast.parse(each.code) for each in self.inputs.recipes.values())
+        calls = (ast.parse(each.drawing or each.code) for each in self.inputs.recipes.values())
         trees = [*(each.node for each in body), *calls]
         used = set().union(*map(loaded, trees))
         nodes = [node for tree in trees for node in ast.walk(tree)]
@@ -137,6 +159,14 @@ class Program:
         return "\n".join(dict.fromkeys(ast.unparse(each.node) for each in wanted))
 
 
+def _is_drawn(expression: ast.expr, value: Plain) -> bool:
+    code = ast.unparse(expression)
+    is_flat = isinstance(value, list) and all(type(each) in (int, float) for each in value)
+    return is_flat and len(value) > 4 and " for " not in code and bool(_DRAW.search(code))
+
+
 def _recipe(name: str, recipe: Recipe) -> str:
+    if recipe.drawing:
+        return f"@data\n{recipe.drawing}"
     comment = "# To give each student their own data, take `rng`, and add noise or pick rows."
     return f"{comment}\n@data\ndef {name}():\n    return {recipe.code}"
