@@ -137,7 +137,7 @@ def _is_backup(path: Path) -> bool:
 def _add_once(
     archive: zipfile.ZipFile, file: Path, name: str, linked: dict[tuple[int, int], str]
 ) -> None:
-    """A student's link to a file that all share is an empty entry, whose comment names the first."""
+    """A link to a file that all share is an empty entry, whose comment names the first."""
     status = file.stat()
     is_shared = status.st_nlink > 1 and name.startswith("release/")
     if is_shared and (first := linked.setdefault((status.st_dev, status.st_ino), name)) != name:

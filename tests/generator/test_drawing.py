@@ -117,7 +117,7 @@ def test_an_exercise_with_no_fair_draw_says_why(tmp_path, extra, reason):
         ("def total(sample)", "def total(total)", "need each other"),
         ('{"x": rng', '{"y": [1, 2], "x": rng', r"line 4: .*of one length"),
         ("    return float(", '    sample["x"][0] = 0\n    return float(', "line 10: .*read-only"),
-        ('float(sample["x"].sum())', '"many"', "returns a str"),
+        ('float(sample["x"].sum())', "object()", "returns an? object"),
     ],
 )
 def test_an_authors_slip_points_to_their_line(tmp_path, right, slip, message):
