@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,8 +16,9 @@ import numpy as np
 from generator.errors import AuthorError
 from generator.evaluation import Evaluation, Task
 from generator.exercise import Exercise
-from generator.nodes import Part
-from generator.screening import objection
+from generator.nodes import Answer, Part
+from generator.screening import element_sizes, objection
+from generator.ties import TURNS, Turn, can_tie, changes
 from generator.variant import Variant
 
 MOST_TRIES = 300
@@ -63,7 +65,7 @@ def screened_draws(exercise: Exercise, key: Key) -> Iterator[tuple[Variant, str 
     """Each try for this key, with the objection to it, if any."""
     for attempt in range(MOST_TRIES):
         truth, variant = draw_once(exercise, key, attempt, Variant())
-        yield variant, objection(truth, _usual_sizes(exercise))
+        yield variant, _objection(truth)
 
 
 def complete_variant(exercise: Exercise, key: Key, frozen: Variant) -> Variant:
@@ -71,7 +73,7 @@ def complete_variant(exercise: Exercise, key: Key, frozen: Variant) -> Variant:
     if frozen.names.issuperset(draw.name for draw in exercise.drawn):
         return Task(exercise, frozen).frozen().variant
     tries = (draw_once(exercise, key, attempt, frozen) for attempt in range(MOST_TRIES))
-    fair = (variant for truth, variant in tries if not objection(truth, _usual_sizes(exercise)))
+    fair = (variant for truth, variant in tries if not _objection(truth))
     # What is frozen may fail a condition written later, and must stay all the same.
     variant = next(fair, None) or draw_once(exercise, key, 0, frozen)[1]
     return Task(exercise, variant).frozen().variant
@@ -125,14 +127,44 @@ def _fixed(exercise: Exercise, draw: Part) -> Variant:
     return _FIXED.setdefault(draw, drawn) if drawn.binary else drawn
 
 
+def pilots(exercise: Exercise, count: int) -> Iterator[Evaluation]:
+    """Unscreened draws, the same each time, that show what is usual."""
+    key = Key(PUBLIC_SECRET, "pilot", "")
+    return (draw_once(exercise, key, attempt, Variant())[0] for attempt in range(count))
+
+
+def _objection(truth: Evaluation) -> str | None:
+    exercise = truth.exercise
+    if found := objection(truth, _usual_sizes(exercise)):
+        return found
+    for answer in (each for each in exercise.answers if can_tie(each, truth)):
+        if any(changes(answer, truth, turn) for turn in harmless_turns(exercise, answer)):
+            return f"{answer.name} rests on a tie"
+    return None
+
+
+@lru_cache(maxsize=256)
+def harmless_turns(exercise: Exercise, answer: Answer) -> list[Turn]:
+    """Those that change the answer only through a tie, since in some draws they do not."""
+
+    def steady(turn: Turn) -> Iterator[Evaluation]:
+        for truth in pilots(exercise, 30):
+            with suppress(AuthorError):
+                if not changes(answer, truth, turn):
+                    yield truth
+
+    return [turn for turn in TURNS if len(list(islice(steady(turn), 3))) == 3]
+
+
 @lru_cache(maxsize=256)
 def _usual_sizes(exercise: Exercise) -> Mapping[str, float]:
     """The median size of each numeric answer, against which "near zero" is judged."""
     sizes = defaultdict(list)
-    for attempt in range(9):
-        truth, _ = draw_once(exercise, Key(PUBLIC_SECRET, "pilot", ""), attempt, Variant())
+    for truth in pilots(exercise, 9):
         for answer in (each for each in exercise.answers if each.name not in exercise.simulated):
             with suppress(AuthorError):  # screening reports it
                 if isinstance(value := truth[answer.name], float) and np.isfinite(value):
                     sizes[answer.name].append(abs(value))
+                for name, size in element_sizes(answer, value).items():
+                    sizes[name].append(size)
     return {name: statistics.median(values) for name, values in sizes.items()}

@@ -99,7 +99,8 @@ def magnitudes(plain: Any, unit: str | None) -> Any:
     if isinstance(plain, str):
         return magnitudes(from_text(plain), unit)
     if isinstance(plain, list):
-        return [magnitudes(item, unit) for item in plain]
+        is_mask = len(plain) > 1 and all(isinstance(item, bool) for item in plain)
+        return [float(item) if is_mask else magnitudes(item, unit) for item in plain]
     if isinstance(plain, dict) and "table" in plain:
         columns = magnitudes(items(plain), unit)
         size = shape(columns)
@@ -208,6 +209,8 @@ def label(plain: Any) -> str:
     text = {"true": "1", "false": "0", "none": "nan", "": "nan"}.get(text, text)
     if re.fullmatch(r"[-+]?(\d{1,15}\.?\d*|\.\d+)(e[-+]\d+)?", text):
         return f"{float(text) + 0:.15g}"
+    if ends := re.fullmatch(r"([\[(])([^,]+),([^,]+)([])])", text):
+        return f"{ends[1]}{label(ends[2])}, {label(ends[3])}{ends[4]}"
     return re.sub(r"(?<=-\d\d)[t ]00:00:00(\.0+)?$", "", text)
 
 
@@ -218,6 +221,7 @@ def frame(
 
     Those named in ``text`` are left as they are. Among numbers, a gap is NaN.
     """
+    plain = with_columns_named(plain, columns, keys)
     index = plain.get("index", {}) if isinstance(plain, dict) and "table" in plain else {}
     across = [str(each).strip().casefold() for level in index.values() for each in level]
     asked = {name.strip().casefold() for name in columns}
@@ -233,9 +237,9 @@ def frame(
         found = columns_of(plain, columns)
         others = [items(each) for name, each in named(plain).items() if name not in asked]
         if not asked <= set(named(plain)):
-            labels = labels_in(plain, len(keys))
+            labels = labels_in(plain, keys)
         else:
-            labels = list(index.values()) or labels_in(found[0], len(keys)) or others
+            labels = list(index.values()) or labels_in(found[0], keys) or others
     labels = labels if len(labels) == len(keys) else []
     found = [cells(each, unit, name in text) for name, each in zip(columns, found)]
     if len({len(each) for each in labels + found}) > 1:
@@ -243,11 +247,40 @@ def frame(
     return [[cells(each, None, True) for each in labels], found]
 
 
-def labels_in(plain: Any, levels: int) -> list[list[Any]]:
+def with_columns_named(plain: Any, columns: Sequence[str], keys: Sequence[str]) -> Any:
+    """As asked, where only one column can be meant: `mean` for ("age", "mean") or `age_mean`."""
+    if not isinstance(plain, dict):
+        return plain
+    if "index" in plain and "value" in plain:
+        rest = [name for name in columns if name not in plain["index"]]
+        return (
+            {"index": plain["index"], "table": {rest[0]: plain["value"]}}
+            if len(rest) == 1
+            else plain
+        )
+    entries = dict(plain.get("table", {}))
+    asked = {name.strip().casefold() for name in (*columns, *keys)}
+    for name in (each for each in columns if each.strip().casefold() not in named(plain)):
+        spare = (each for each in entries if each.strip().casefold() not in asked)
+        words = parts_of(name)
+        meant = [
+            e for e in spare if words <= parts_of(e) or (name[:1] == "[" and parts_of(e) < words)
+        ]
+        if words and len(meant) == 1:
+            entries[name] = entries.pop(meant[0])
+    return {**plain, "table": entries} if entries else plain
+
+
+def parts_of(name: str) -> set[str]:
+    return {label(each) for each in re.findall(r"-?\d[\d.]*|[^\W\d_]+", name)}
+
+
+def labels_in(plain: Any, keys: Sequence[str]) -> list[list[Any]]:
     """Those of a Series, or a dict's keys."""
     if not isinstance(plain, dict) or "table" not in plain:
-        return list(plain.get("index", {}).values()) if isinstance(plain, dict) else []
-    if levels == 1:
+        index = plain.get("index", {}) if isinstance(plain, dict) else {}
+        return [index[name] for name in (keys if set(keys) == set(index) else index)]
+    if len(keys) == 1:
         return [list(plain["table"])]
     parts = [[p.strip(" '\"") for p in key.strip("[]()").split(",")] for key in plain["table"]]
     return [list(each) for each in zip(*parts)]
@@ -266,6 +299,7 @@ def series(
     plain: Any, unit: str | None, name: str, keys: Sequence[str], is_text: bool
 ) -> list[list[Any]]:
     """As `frame`, of a Series, a dict by label, a table with one column of values, or a list."""
+    plain = stacked(plain, name, keys)
     entries, column = named(plain), "\n"
     if entries and all(isinstance(each, list) for each in entries.values()):
         rest = [each for each in entries if each not in [key.casefold() for key in keys]]
@@ -283,6 +317,23 @@ def series(
         return frame(plain, unit, [column], keys, [column] * is_text)
     except FormError as error:
         raise (FormError("series") if error.args[0] == "table" else error) from None
+
+
+def stacked(plain: Any, name: str, keys: Sequence[str]) -> Any:
+    """A wide table as the Series by two labels that is asked for; anything else as it is."""
+    asked = {each.casefold() for each in (name, *keys)}
+    if len(keys) != 2 or len(named(plain)) < 2 or asked & set(named(plain)):
+        return plain
+    if len(plain.get("index", ())) != 1:
+        return plain
+    ((down, labels),) = plain["index"].items()
+    columns = plain["table"].items()
+    found = [
+        (at, top, it) for top, each in columns for at, it in zip(labels, items(each)) if it == it
+    ]
+    order = keys[::-1] if down == keys[1] else keys
+    index = {key: [each[at] for each in found] for at, key in enumerate(order)}
+    return {"value": [each[2] for each in found], "index": index}
 
 
 def one_name(plain: Any) -> Any:

@@ -12,7 +12,8 @@ astropy or pint quantity                      ``{"value": plain, "unit": "km / s
 a date, a pandas interval or period           ``str``
 set                                           ``{"other": "set", "members": list}``
 SymPy expression                              ``{"other": "Add", "tree": [function, *arguments]}``
-anything else, or too large                   ``{"other": "the type's name"}``
+too many items                                ``{"other": "too large", "some": random rows}``
+anything else                                 ``{"other": "the type's name"}``
 ============================================  ==================================================
 
 Where labels are asked for, a DataFrame with an index of its own gains ``"index": {level: list}``,
@@ -28,6 +29,8 @@ from typing import Any, Literal
 from generator.forms import FormError, from_text
 
 Plain = Any
+
+TOO_LARGE = {"other": "too large"}
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,10 @@ class DrawnAxes:
     def from_plain(cls, plain: Plain) -> "DrawnAxes":
         """The inverse of ``dataclasses.asdict``."""
         return cls(**(plain | {"series": tuple(DrawnSeries(**each) for each in plain["series"])}))
+
+
+def is_too_large(plain: Plain) -> bool:
+    return isinstance(plain, dict) and plain.get("other") == TOO_LARGE["other"]
 
 
 def numbers_in(plain: Plain) -> Iterator[float]:

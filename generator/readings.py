@@ -1,6 +1,6 @@
 """A student's own measurements, in place of the solution's example."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from generator.errors import AuthorError
 from generator.evaluation import Evaluation, Task
+from generator.forms import items, named, with_columns_named
 from generator.kinds import kind_of
 from generator.kinds.base import Kind, MalformedError
 from generator.kinds.numeric import Array
@@ -32,12 +33,25 @@ def with_readings(task: Task, given: Mapping[str, Plain]) -> Task:
 
 
 def _read(kind: Kind, plain: Plain) -> Any:
+    if isinstance(kind, Array) and len(kind.shape) == 1 and items(plain) and not named(plain):
+        # An empty cell of a spreadsheet is no reading.
+        plain = [each for each in items(plain) if each is not None and each == each]
+    columns = getattr(kind, "columns", ())
+    if columns[1:] and len(named(plain)) == len(columns) and _has_other_names(plain, columns):
+        plain = None  # its columns would be taken for rows
     value = kind.read(plain)
     if isinstance(kind, Array):
         value = np.atleast_1d(value)
         if value.ndim != len(kind.shape):
             raise MalformedError(translatable("This array has the wrong length or shape."))
     return value
+
+
+def _has_other_names(plain: Plain, columns: Sequence[str]) -> bool:
+    own = named(with_columns_named(plain, columns, ()))
+    return all(isinstance(each, list) for each in own.values()) and own.keys().isdisjoint(
+        map(str.casefold, columns)
+    )
 
 
 def objection(task: Task, part: Measured, lacking: set[str], language: str) -> str:

@@ -10,13 +10,15 @@ from generator.errors import AuthorError, blame
 from generator.evaluation import Evaluation, Task
 from generator.kinds import kind_of
 from generator.kinds.base import Kind, MalformedError
-from generator.kinds.numeric import Number
+from generator.kinds.numeric import Array, Number
 from generator.kinds.words import Decision
 from generator.nodes import Answer, Measured, Part, Step
 
 SMALLEST_P = 1e-6
 NEAR_ZERO = 0.01
 """As a share of the answer's usual size."""
+_SHORT, _ON_A_BOUND = 12, 1e-6
+"""An element so far below its usual size is where an optimiser happened to stop."""
 APART = 2
 """In tolerances. A mistake's value may itself be rounded by one tolerance."""
 NUMERICAL_FAILURES = (ArithmeticError, RuntimeError, ValueError)
@@ -56,7 +58,7 @@ def _objections(truth: Evaluation, usual_sizes: Mapping[str, float]) -> Iterator
     kinds = {answer: kind_of(answer, truth) for answer in judged}
     accepted = _accepted_results(truth, kinds)
     for answer, kind in kinds.items():
-        yield from _value_objections(kind, truth[answer.name], usual_sizes.get(answer.name, 0))
+        yield from _value_objections(kind, truth[answer.name], usual_sizes)
         if isinstance(kind, Decision):
             yield from _decision_objections(answer, kinds, truth)
         else:
@@ -66,15 +68,26 @@ def _objections(truth: Evaluation, usual_sizes: Mapping[str, float]) -> Iterator
             yield from _step_objections(step, kinds, accepted, truth)
 
 
-def _value_objections(kind: Kind, expected: Any, usual_size: float) -> Iterator[str]:
+def _value_objections(kind: Kind, expected: Any, usual: Mapping[str, float]) -> Iterator[str]:
     name = kind.answer.name
     if _as_submitted(kind, expected) is None or not kind.is_finite(expected):
         yield f"{name} is not finite"
     if isinstance(kind, Number) and not isinstance(kind.answer, Measured):
         if kind.tolerance.is_p_value and expected <= SMALLEST_P:
             yield f"the p-value {name} is below {SMALLEST_P:g}"
-        if kind.tolerance.shrinks_to_zero and abs(expected) <= NEAR_ZERO * usual_size:
+        if kind.tolerance.shrinks_to_zero and abs(expected) <= NEAR_ZERO * usual.get(name, 0):
             yield f"{name} is too near zero for a relative tolerance"
+    if isinstance(kind, Array) and kind.tolerance.shrinks_to_zero:
+        for element, size in element_sizes(kind.answer, expected).items():
+            if size < _ON_A_BOUND * usual.get(element, 0):
+                yield f"{element} is too near zero for a relative tolerance"
+
+
+def element_sizes(answer: Answer, value: Any) -> dict[str, float]:
+    """Of a short array, such as a fit's parameters."""
+    if not (isinstance(value, np.ndarray) and value.dtype.kind == "f" and value.size <= _SHORT):
+        return {}
+    return {f"{answer.name}[{at}]": abs(float(each)) for at, each in enumerate(value.flat) if each}
 
 
 def _accepted_results(truth: Evaluation, answers: Iterable[Answer]) -> dict[Answer, list[Any]]:

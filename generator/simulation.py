@@ -16,7 +16,7 @@ from generator.errors import AuthorError
 from generator.exercise import Exercise
 from generator.nodes import Answer
 from generator.plain import Plain, is_pandas
-from generator.source import procedure_digest
+from generator.source import part_code, procedure_digest
 from generator.variant import Variant
 
 Floats = NDArray[np.float64]
@@ -31,6 +31,8 @@ SECONDS = 2
 SMALLEST_SAMPLE, LARGEST_SAMPLE = 30, 25_000
 _SLICES = (1, 5, 25, 50, 75, 95, 99)
 """A sample is judged by its mean between each two of these percentiles."""
+_LOOSEST = 2
+"""The widest tolerance for a sample's centre, in interquartile ranges."""
 _MOST_KEPT = 256
 _kept: dict[str, Plain] = {}
 """What was not frozen, as after an edit of the procedure."""
@@ -125,8 +127,11 @@ class Simulation:
                 break
             if not earlier and count == ENOUGH_RUNS and any(map(_is_discrete, runs.values())):
                 most = MOST_RUNS
-        judged = {a: _judged(a, found) for a, found in runs.items()}
+        judged = {a: _judged(a, found, _is_sorted(exercise, a)) for a, found in runs.items()}
         tests = sum(each[0].size for _, each, _ in judged.values())
+        for answer, (_, each, size) in judged.items():
+            if size:
+                _require_telling(answer, runs[answer], _width(each, tests))
         return {
             "runs": count,
             "answers": {
@@ -157,7 +162,24 @@ def _numbers(answer: Answer, value: Any) -> Floats:
     return array.astype(float)
 
 
-def _is_sample(runs: Sequence[Floats]) -> bool:
+def _require_telling(answer: Answer, runs: Sequence[Floats], widths: Floats) -> None:
+    quartiles = np.array([np.percentile(each, [25, 75], axis=0) for each in runs])
+    spread = np.median(quartiles[:, 1] - quartiles[:, 0], axis=0)
+    if np.any((spread > 0) & (widths[-1] > _LOOSEST * spread)):
+        raise AuthorError(
+            f"{answer.place}: {answer.name} moves with the seed by more than its own width, so an "
+            "invented sample would pass. Ask for a longer chain or burn-in, a closer start or a "
+            "steadier value; or set manual=True."
+        )
+
+
+def _is_sorted(exercise: Exercise, answer: Answer) -> bool:
+    """As against rising by itself, as a running total does."""
+    names = {answer.name, *exercise.upstream[answer.name]} & exercise.simulated
+    return any("sort" in part_code(exercise, exercise.parts[name]) for name in names)
+
+
+def _is_sample(runs: Sequence[Floats], is_sorted: bool = True) -> bool:
     """Whether a value's place in the array says little of it, or only its rank."""
     if any(each.ndim not in (1, 2) or len(each) < SMALLEST_SAMPLE for each in runs):
         return False
@@ -165,12 +187,14 @@ def _is_sample(runs: Sequence[Floats]) -> bool:
         return True
     stacked = np.array(runs[:FEWEST_RUNS])
     by_seed, in_all = stacked.var(axis=0, ddof=1).mean(axis=0), stacked.var(axis=(0, 1))
-    return bool((by_seed > in_all / 4).any() or (np.diff(stacked, axis=1) >= 0).all())
+    if (np.diff(stacked, axis=1) >= 0).all():
+        return is_sorted
+    return bool((by_seed > in_all / 4).any())
 
 
-def _judged(answer: Answer, runs: Sequence[Floats]) -> tuple[Floats, Floats, int]:
+def _judged(answer: Answer, runs: Sequence[Floats], is_sorted: bool) -> tuple[Floats, Floats, int]:
     """The mean, what is judged of each run, and the length of a sample."""
-    if _is_sample(runs):
+    if _is_sample(runs, is_sorted):
         shapes = [hundredths(each) for each in runs]
         size = min(map(len, runs))
         return np.mean(shapes, axis=0), np.array([features(each) for each in shapes]), size

@@ -14,7 +14,7 @@ from generator.kinds.check import Checked
 from generator.kinds.expression import Expression
 from generator.kinds.frame import Frame, holds_numbers, is_frame
 from generator.kinds.function import Function
-from generator.kinds.numeric import Array, Measurement, Number, Numeric, NumericTable
+from generator.kinds.numeric import Array, Mask, Measurement, Number, Numeric, NumericTable
 from generator.kinds.plot import Drawing, Plot
 from generator.kinds.sample import Sample
 from generator.kinds.words import Choice, Name, Names, Text, YesNo
@@ -89,6 +89,8 @@ def _numeric_kind(answer: Answer, expected: Any, truth: Evaluation) -> Numeric:
     if np.ndim(expected) and (array := np.asarray(expected)).dtype.kind in "iuf":
         default = DEFAULT if array.dtype.kind == "f" else EXACT
         return Array(answer, answer.tolerance or default, error, array.shape)
+    if np.ndim(expected) and array.dtype.kind == "b":
+        return Mask(answer, EXACT, error, array.shape)
     raise AuthorError(
         f"{answer.place}: {answer.name} returns a {type(expected).__name__}, which cannot be "
         "marked. Return numbers, names or a table; or set choices=, called_with= or manual=True."

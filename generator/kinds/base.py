@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from generator import forms
 from generator.language import translatable, translate
 from generator.nodes import Answer
-from generator.plain import Plain
+from generator.plain import TOO_LARGE, Plain, is_too_large
 
 UNEXPLAINED = translatable("This does not match your data, nor any mistake that we know.")
 _FAULTS = {
@@ -79,6 +79,8 @@ class Kind(ABC):
 
     def read(self, plain: Plain) -> Any:
         """A captured value, ready to compare. Raises `MalformedError`."""
+        if is_too_large(plain):
+            raise MalformedError(translatable("This holds more values than we can read."))
         reader, *details = self.form
         try:
             return getattr(forms, reader)(plain, *details)
@@ -118,7 +120,7 @@ class Kind(ABC):
 
     def shown(self, plain: Plain) -> Plain:
         """What is recorded of a value, and shown to its student."""
-        return plain
+        return TOO_LARGE if is_too_large(plain) else plain
 
     def flaw(self, value: Any, expected: Any) -> Flaw | None:
         """What earns part of the credit in a value that does not pass."""

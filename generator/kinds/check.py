@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -18,6 +19,7 @@ from generator.source import part_code, supporting_code
 
 ENTRY = "__check__"
 """The function in `Checked.code` that runs the test, and then returns the proof of that."""
+_COPYING = ("copy", "deepcopy")
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Checked(Kind):
 
     @property
     def plain_arguments(self) -> tuple[tuple[Plain, ...], ...]:
-        return (tuple(map(plain_argument, self.arguments)),)
+        return (tuple(map(_as_drawn, self.arguments)),)
 
     def plain(self, expected: Any) -> Plain:
         return {"returns": [_prepared(self.exercise, self.answer)[1]]}
@@ -76,6 +78,15 @@ class Checked(Kind):
         return text
 
 
+def _as_drawn(value: Any) -> Plain:
+    """A frozen list is a tuple, which a function's argument would make an array."""
+    if isinstance(value, tuple):
+        return {"list": list(map(_as_drawn, value))}
+    if isinstance(value, Mapping):
+        return {"dict": {name: _as_drawn(each) for name, each in value.items()}}
+    return plain_argument(value)
+
+
 @lru_cache(maxsize=256)
 def _prepared(exercise: Exercise, check: Check) -> tuple[str, str, tuple[str, ...]]:
     """The code that is sent, the proof of a pass, and the modules that it imports."""
@@ -99,6 +110,7 @@ def _prepared(exercise: Exercise, check: Check) -> tuple[str, str, tuple[str, ..
         key=lambda n: n[0] not in check.draws,
     )
     listed, passed = ", ".join(n for _, n in by_role), ", ".join(f"{n}={n}" for _, n in by_role)
+    _hand_over_copies(test, [own for name, own in by_role if name in check.draws])
     for function in (each for each in tree.body if isinstance(each, ast.FunctionDef)):
         _Watching(function).generic_visit(function)
     body = ast.unparse(tree)
@@ -107,6 +119,38 @@ def _prepared(exercise: Exercise, check: Check) -> tuple[str, str, tuple[str, ..
     verdict = f"(__result__ := {test.name}({passed})) is None or __result__"
     entry = f"def {ENTRY}({listed}):\n    return {proof!r} if {verdict} else 0"
     return f"{body}\n{entry}", proof, modules
+
+
+def _hand_over_copies(test: ast.FunctionDef, data: Collection[str]) -> None:
+    """So that a student's function cannot change the data by which it is then judged.
+
+    A test that looks for such a change keeps a copy itself, or calls for the effect alone.
+    """
+    nodes = list(ast.walk(test))
+    if any(getattr(each, "attr", getattr(each, "id", "")) in _COPYING for each in nodes):
+        return
+    theirs = {each.arg for each in test.args.args}.difference(data)
+    for_effect = [each.value for each in nodes if isinstance(each, ast.Expr)]
+
+    def copied(node: ast.expr) -> ast.expr:
+        return (
+            ast.Call(ast.Name("__copied__", ast.Load()), [node], [])
+            if _root(node) in data
+            else node
+        )
+
+    for call in (each for each in nodes if isinstance(each, ast.Call) and each not in for_effect):
+        if _root(call) in theirs:
+            call.args = list(map(copied, call.args))
+            for option in call.keywords:
+                option.value = copied(option.value)
+
+
+def _root(node: ast.AST) -> str:
+    """The ``a`` of ``a.b[0](c)``."""
+    while isinstance(node, ast.Call | ast.Attribute | ast.Subscript):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else ""
 
 
 def _imported(tree: ast.AST) -> list[str]:
@@ -129,10 +173,7 @@ class _Watching(ast.NodeTransformer):
         self._locals |= {each.arg for each in nodes if isinstance(each, ast.arg)}
 
     def visit(self, node: ast.AST) -> Any:
-        root = node
-        while isinstance(root, ast.Call | ast.Attribute | ast.Subscript):
-            root = root.func if isinstance(root, ast.Call) else root.value
-        is_watched = root is not node and isinstance(root, ast.Name) and root.id in self._locals
+        is_watched = not isinstance(node, ast.Name) and _root(node) in self._locals
         is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
         self.generic_visit(node)
         if not (is_watched and is_read and isinstance(node, ast.expr)):

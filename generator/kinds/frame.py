@@ -1,8 +1,10 @@
 """A Series or a DataFrame, compared row by row under its labels."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -101,10 +103,14 @@ class Frame(Numeric):
             self._rows(value),
             self._right if expected is self.like else self._rows(expected),
         )
-        order = range(len(own.labels)) if self.answer.ordered else self._order(own, right)
-        if order is None or [own.labels[at] for at in order] != right.labels:
+        if (order := self._order(own, right)) is None:
             return math.inf
-        return max(gap for _, gap in self._gaps(own, right, order))
+        gap = max(gap for _, gap in self._gaps(own, right, order))
+        if not self.answer.ordered or np.array_equal(_places(right)[order], _places(right)):
+            return gap
+        if own.labels != right.labels:
+            return math.inf
+        return max(gap for _, gap in self._gaps(own, right, range(len(order))))
 
     def rule(self, language: str) -> str:
         if self.is_series:
@@ -125,9 +131,11 @@ class Frame(Numeric):
         return all(np.isfinite(each).any() and not np.isinf(each).any() for each in numbers)
 
     def carries(self, value: Any) -> bool:
-        columns = self._rows(value).columns
-        numbers = [each for name, each in columns.items() if name not in self.text]
-        return all(np.nan_to_num(each).any() for each in numbers)
+        own = self._rows(value)
+        numbers = [each for name, each in own.columns.items() if name not in self.text]
+        # From a row or two, a ranking or a choice follows with no work.
+        is_whole = 2 * len(own.labels) > len(self._right.labels)
+        return is_whole and all(np.nan_to_num(each).any() for each in numbers)
 
     def hint(self, value: Any, expected: Any, language: str) -> str:
         own, right = self._rows(value), self._rows(expected)
@@ -164,6 +172,11 @@ class Frame(Numeric):
             labels = ()  # they are only the numbers of rows
         if not labels:
             return right if count == len(right) else pd.RangeIndex(count)
+        known = [set(map(label, each)) for each in _levels(right)]
+        if len(labels) == 2 and all(
+            k.isdisjoint(map(label, e)) for k, e in zip(known, labels, strict=True)
+        ):
+            labels = labels[::-1]
         levels = [_respelt(each, right.get_level_values(at)) for at, each in enumerate(labels)]
         if levels[1:]:
             return pd.MultiIndex.from_arrays(levels, names=right.names)
@@ -261,7 +274,38 @@ def _respelt(cells: Sequence[Plain], model: Any) -> list[Any]:
     """Each as the right value has it, which may be a date or an interval."""
     objects = np.asarray(model, dtype=object)
     spellings = dict(zip(map(label, plain_cells(objects)), objects, strict=True))
+    if not spellings.keys() >= set(map(label, cells)):
+        spellings = _names_of_periods(spellings) | spellings
     return [spellings.get(label(each), each) for each in cells]
+
+
+def _names_of_periods(spellings: dict[str, Any]) -> dict[str, Any]:
+    """Years, quarters and months go by their own name, their first day or their last."""
+    import pandas as pd
+
+    if not all(re.fullmatch(r"(1[7-9]|2[01])\d\d(q[1-4]|-\d\d(-\d\d)?)?", e) for e in spellings):
+        return {}
+    for length in "YQM":
+        with suppress(ValueError):
+            periods = [pd.Period(each, length) for each in spellings]
+            names = [
+                [label(n) for n in (p, p.start_time.date(), p.end_time.date())] for p in periods
+            ]
+            # All in the same way, or they are only days.
+            if list(spellings) in map(list, zip(*names, strict=True)):
+                return {
+                    n: it for own, it in zip(names, spellings.values(), strict=True) for n in own
+                }
+    return {}
+
+
+def _places(rows: _Rows) -> Any:
+    """Each row's place in the order. Rows that tie in the numbers that are sorted share one."""
+    steps = (np.diff(each) for each in rows.columns.values() if each.dtype.kind == "f")
+    sorted_by = [e for e in steps if e.any() and ((e >= 0).all() or (e <= 0).all())]
+    if not sorted_by:
+        return np.arange(len(rows.labels))
+    return np.append(0, np.any(sorted_by, axis=0).cumsum())
 
 
 def _is_alike(one: Any, other: Any) -> bool:

@@ -148,6 +148,18 @@ class Array(Numeric):
         return super().hint(value, expected, language)
 
 
+class Mask(Array):
+    """An array of `True` and `False`."""
+
+    def read(self, plain: Plain) -> Any:
+        array = super().read(plain)
+        # Later steps pick elements with it.
+        return array.astype(bool) if np.isin(array, (0, 1)).all() else array
+
+    def gap(self, value: Any, expected: Any) -> float:
+        return super().gap(np.asarray(value, dtype=float), np.asarray(expected, dtype=float))
+
+
 @dataclass(frozen=True)
 class NumericTable(Numeric):
     name = "table"

@@ -8,7 +8,7 @@ import numpy as np
 
 from generator.kinds.numeric import Array, Numeric
 from generator.language import translate
-from generator.plain import Plain
+from generator.plain import Plain, is_too_large
 from generator.simulation import features, hundredths
 
 _SHOWN = 50
@@ -25,7 +25,7 @@ class Sample(Array):
         return "array", *super().form[1:]
 
     def read(self, plain: Plain) -> Any:
-        array = np.squeeze(Numeric.read(self, plain))
+        array = np.squeeze(Numeric.read(self, _rows(plain)))
         is_transposed = array.ndim == 2 and array.shape[1:] != self.shape[1:]
         array = array.T if is_transposed else array
         return array[:, None] if array.ndim == 1 and self.shape[1:] == (1,) else array
@@ -43,7 +43,8 @@ class Sample(Array):
         return bool(value.ndim and value.shape[1:] == self.shape[1:] and value.any())
 
     def shown(self, plain: Plain) -> Plain:
-        return plain[:_SHOWN] if isinstance(plain, list) else plain
+        rows = _rows(plain)
+        return rows[:_SHOWN] if isinstance(rows, list) else rows
 
     def hint(self, value: Any, expected: Any, language: str) -> str:
         if not self._is_large_enough(value, expected):
@@ -59,3 +60,7 @@ class Sample(Array):
     def _gaps(self, value: Any, expected: Any) -> Any:
         own, right = (features(hundredths(self._canonical(each))) for each in (value, expected))
         return np.vectorize(self.tolerance.gap)(own, right, self.error)
+
+
+def _rows(plain: Plain) -> Plain:
+    return plain.get("some", plain) if is_too_large(plain) else plain

@@ -14,7 +14,7 @@ from generator.drawing import (
 )
 from generator.errors import AuthorError, UserError
 from generator.evaluation import Task
-from generator.randomness import undeclared_randomness
+from generator.unmarkable import why_unmarkable
 from generator.variant import Variant
 from grader.course import Assignment
 from grader.course.earlier_readings import variant_on_readings
@@ -48,12 +48,7 @@ class Drawing:
                 names = [self._names(exercise.id, each) for each in self._history.handed_out]
                 kept = kept and reduce(Variant.also_as, names, kept)
                 if kept is None and any(each.readings for each in exercise.draws):
-                    team = [
-                        s.key
-                        for s in self._assignment.students
-                        if self._assignment.owner(s) == owner
-                    ]
-                    kept = variant_on_readings(self._assignment, version, exercise, key, team)
+                    kept = variant_on_readings(self._assignment, version, exercise, key, owner)
                 new = complete_variant(exercise, key, kept) if kept else draw_variant(exercise, key)
                 # Under the earlier names too, so that an earlier notebook is seen to differ.
                 backwards = ({old: name for name, old in each.items()} for each in names)
@@ -64,13 +59,13 @@ class Drawing:
     def is_slow(self) -> bool:
         return any(each.simulated for each in self._exercises)
 
-    def refuse_undeclared_randomness(self) -> None:
+    def refuse_unmarkable(self) -> None:
         """In an exercise of the course's own that is about to go out for the first time."""
         given = self._handouts.exercises(self._assignment.name)
         for version, exercise in zip(self._edition.versions, self._exercises, strict=True):
             if exercise.id not in given and version.solution not in version.shipped:
                 variant = fair_draw(exercise, Key(PUBLIC_SECRET, "practice", "1"))
-                if found := undeclared_randomness(Task(exercise, variant)):
+                if found := why_unmarkable(Task(exercise, variant)):
                     raise AuthorError(f"{found[0].place}: {found[1]}")
 
     def changed_recipes(self, number: int) -> list[str]:

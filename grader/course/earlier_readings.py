@@ -23,9 +23,10 @@ from grader.roster.model import Student
 
 
 def variant_on_readings(
-    assignment: Assignment, version: Version, exercise: Exercise, key: Key, students: Sequence[str]
+    assignment: Assignment, version: Version, exercise: Exercise, key: Key, owner: str
 ) -> Variant | None:
-    """For the students with these keys. ``None`` if they have none that the exercise can use."""
+    """For a student or a team. ``None`` if they have none that the exercise can use."""
+    students = [each.key for each in assignment.students if assignment.owner(each) == owner]
     wanted = [each for each in exercise.draws if each.readings]
     found = {each.name: _latest(assignment, each, students) for each in wanted}
     if not wanted or None in found.values():
@@ -37,19 +38,21 @@ def variant_on_readings(
 
 def without_readings(assignment: Assignment, students: Sequence[Student]) -> list[Student]:
     """Those who would get drawn data. Raises `UserError` if that is everyone."""
-    exercises = map(assignment.editions.load, assignment.editions.draft.versions)
     lacking: set[str] = set()
-    for draw in (each for exercise in exercises for each in exercise.draws if each.readings):
-        have = {
-            s.key for s in assignment.students if _latest(assignment, draw, [s.key]) is not None
-        }
-        if not have:
-            raise UserError(
-                f"{draw.place}: {draw.name} takes the readings `{draw.readings}`, and nobody's "
-                "have been accepted yet. Grade that assignment first, or check the name."
-            )
-        teams = {assignment.owner(each) for each in assignment.students if each.key in have}
-        lacking |= {each.key for each in students if assignment.owner(each) not in teams}
+    for version in assignment.editions.draft.versions:
+        exercise = assignment.editions.load(version)
+        wanted = [each for each in exercise.draws if each.readings]
+        for draw in wanted:
+            if all(_latest(assignment, draw, [s.key]) is None for s in assignment.students):
+                raise UserError(
+                    f"{draw.place}: {draw.name} takes the readings `{draw.readings}`, and nobody's "
+                    "have been accepted yet. Grade that assignment first, or check the name."
+                )
+        for student in students if wanted else ():
+            course, owner = assignment.course, assignment.owner(student)
+            key = Key(course.secret, assignment.name, course.draw_name(owner))
+            if variant_on_readings(assignment, version, exercise, key, owner) is None:
+                lacking.add(student.key)
     return [each for each in students if each.key in lacking]
 
 

@@ -62,7 +62,7 @@ def generate(
             yield _Draft(student, handout, variants, files)
 
     without_readings(assignment, ())
-    drawing.refuse_undeclared_randomness()
+    drawing.refuse_unmarkable()
     versions = (each for e in editions.history.editions.values() for each in e.versions)
     earlier = {name for version in versions for name in _file_names(version)}
     # Nothing is frozen if a statement is broken, and nothing is written before it is frozen.

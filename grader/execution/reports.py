@@ -21,7 +21,7 @@ _JSON_TYPE = re.compile(r"application/(.*\+)?json")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _FORMS = (
     *({"table"}, {"table", "index"}, {"value", "index"}, {"value", "error"}, {"value", "unit"}),
-    *({"other"}, {"other", "members"}, {"other", "tree"}),
+    *({"other"}, {"other", "members"}, {"other", "tree"}, {"other", "some"}),
 )
 
 

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from generator.plain import Plain
+from generator.plain import TOO_LARGE, Plain
 from grader.execution.channel import TOO_BUSY, Channel
 from grader.execution.children import Child
 from grader.execution.inside.watchdog import IMPORT_SECONDS
@@ -201,7 +201,7 @@ class _Session:
             self._update_displays(report)
         if (data := size - shown) > max(self._data_room, _SLACK_BYTES):
             small = {
-                name: value if len(json.dumps(value)) < 1000 else {"other": "too large"}
+                name: value if len(json.dumps(value)) < 1000 else TOO_LARGE
                 for name, value in run.values.items()
             }
             run = replace(run, values=small, axes=())

@@ -57,6 +57,14 @@ def assessment_of(
         notices = (Notice("warning", text), *notices)
         names = ", ".join(task.exercise.id for task in foreign)
         flags = (Flag("other_data", f"the data cell holds other data for {names}"), *flags)
+    if paper.changed_helpers:
+        text = translate(
+            "Your notebook was run with %(names)s as it was handed out, without your changes. "
+            "Keep your own code in the notebook, or in a file of another name.",
+            language,
+            names=", ".join(f"`{name}`" for name in paper.changed_helpers),
+        )
+        notices = (Notice("warning", text), *notices)
     if capture.environment:
         text = translate(
             "Your notebook was run in the course's environment `%(name)s`, which is nearer to "

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from generator.handout import is_folded
+from generator.plain import is_too_large
 from grader.marking.capture import Capture
 from grader.marking.model import Assessment, Hold
 from grader.marking.paper import Paper
@@ -17,7 +18,8 @@ def with_holds(assessment: Assessment, paper: Paper, capture: Capture) -> Assess
     runs, marks = TwoRuns(paper, capture), assessment.marks
     lost = [mark for mark in marks if mark.points is not None and mark.points < mark.max_points]
     absent = set(_unasked(paper)) if lost and not paper.is_edition_known else set()
-    doubted = [mark for mark in lost if mark.key in absent or not runs.lost_in_both(mark)]
+    unread = {mark.key for mark in lost if is_too_large(mark.submitted)}
+    doubted = [mark for mark in lost if mark.key in absent | unread or not runs.lost_in_both(mark)]
     if runs.has_repair("needs_import"):  # a line that we passed over may have changed an answer
         doubted += [mark for mark in marks if mark not in doubted and runs.has_changed(mark)]
     if not doubted:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 
 from generator.data_cell import CarriedData, carried_data
@@ -14,7 +14,7 @@ from generator.kinds.base import Kind, MalformedError
 from generator.kinds.check import ENTRY, Checked
 from generator.kinds.function import Function
 from generator.kinds.plot import Drawing
-from generator.nodes import Answer
+from generator.nodes import Answer, Check
 from generator.plain import Plain
 from generator.twin import twin_of
 from grader.execution.model import Call, Job, Limits
@@ -56,6 +56,8 @@ class Paper:
     """If not, its handout may have asked for less than the tasks do."""
     refused: Mapping[str, Mapping[str, Refusal]] = field(default_factory=dict)
     """By exercise and name, once its tasks hold the student's own readings."""
+    changed_helpers: Sequence[str] = ()
+    """Modules of the handout that came back edited. The originals are run."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "notebook", unmerged(self.notebook, self.tasks))
@@ -87,6 +89,16 @@ class Paper:
     @cached_property
     def _twins(self) -> dict[str, Task]:
         return {}
+
+    def with_files(self, own_files: Mapping[str, bytes]) -> "Paper":
+        """Knowing what was handed in beside the notebook."""
+        changed = [
+            name
+            for task in self.tasks
+            for name, content in task.exercise.attachments.items()
+            if name.endswith(".py") and own_files.get(name, content).split() != content.split()
+        ]
+        return replace(self, changed_helpers=changed) if changed else self
 
     def job(self, own_files: Mapping[str, bytes] = {}, limits: Limits = Limits()) -> Job:  # noqa: B008
         """The frozen data replace any file of the same name that the student handed in."""
@@ -191,7 +203,7 @@ class Paper:
         if isinstance(kind, Drawing):
             return self._drawn(exercise_id, kind, capture)
         if isinstance(kind, Checked):
-            return self._checked(kind, capture, moment)
+            return self._checked(exercise_id, kind, capture, moment)
         name = kind.answer.name
         for position in reversed(capture.setting.get(name, ())):
             if position not in cells:
@@ -206,15 +218,17 @@ class Paper:
             return Given(plain, position, is_stray=bool(other) or is_claimed)
         return None
 
-    def _checked(self, kind: Checked, capture: Capture, moment: int) -> Given | None:
-        if (returned := capture.returns.get(call_key(self._call(kind, moment)))) is None:
+    def _checked(
+        self, exercise_id: str, kind: Checked, capture: Capture, moment: int
+    ) -> Given | None:
+        if capture.returns.get(call_key(self._call(kind, moment))) is None:
             return None
         setting = (at for name in kind.answer.variables for at in capture.setting.get(name, ()))
         cell = max((at for at in setting if at <= moment), default=moment)
-        return Given({"returns": list(returned)}, cell)
+        return Given(self._returned(exercise_id, kind, capture, cell, moment), cell)
 
     def _returned(
-        self, exercise_id: str, kind: Function, capture: Capture, position: int, moment: int
+        self, exercise_id: str, kind: Kind, capture: Capture, position: int, moment: int
     ) -> Plain:
         """What the function from the cell at ``position`` returned.
 
@@ -237,8 +251,12 @@ class Paper:
 
     @cached_property
     def _intact(self) -> Mapping[str, int | None]:
-        names = (a.name for task in self.tasks for a in task.exercise.answers if a.called_with)
-        return {name: last_intact(self.code, name) for name in names}
+        def earliest(answer: Answer) -> int | None:
+            cells = (last_intact(self.code, name) for name in answer.variables)
+            return min((at for at in cells if at is not None), default=None)
+
+        answers = (answer for task in self.tasks for answer in task.exercise.answers)
+        return {a.name: earliest(a) for a in answers if a.called_with or isinstance(a, Check)}
 
     def _drawn(self, exercise_id: str, kind: Drawing, capture: Capture) -> Given | None:
         """Every figure in the notebook is on offer: the data say which exercise it is for."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from generator.handout import own_part
+from generator.plain import is_too_large
 from grader.execution.model import Failure
 from grader.marking.diagnostics import defines
 from grader.marking.library_changes import has_known_code, is_known_error
@@ -35,6 +36,10 @@ def troubles(runs: TwoRuns, doubted: Sequence[Mark]) -> list[Hold]:
     found = list(_of_the_code(runs, doubted))
     if lacked_a_file(runs, doubted) or (not found and saw_other_files(runs, doubted)):
         found.append(Hold("sandbox", _OTHER_FILES))
+    if any(mark.verdict == "malformed" and is_too_large(mark.submitted) for mark in doubted):
+        found.append(Hold("sandbox", "an answer holds more values than can be read"))
+    if changed := ", ".join(runs.paper.changed_helpers):
+        found.append(Hold("sandbox", f"it ran with {changed} as handed out, not as handed in"))
     if not found and (detail := why_not_as_saved(runs, doubted)):
         found.append(
             Hold("versions", runs.versions_text) if runs.versions_text else Hold("saved", detail)

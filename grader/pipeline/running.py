@@ -102,10 +102,11 @@ def prepare(
     pairing = pair(assignment, student, read_notebook(files[notebook]), stored)
     beside = {name: content for name, content in files.items() if name != notebook}
     language = assignment.course.language(assignment.course.students_by_key.get(student))
-    pairing.paper.sections, pairing.paper.carried  # noqa: B018 - read now, under these limits
-    job = pairing.paper.job(beside, assignment.limits)
+    paper = pairing.paper.with_files(beside)
+    paper.sections, paper.carried  # noqa: B018 - read now, under these limits
+    job = paper.job(beside, assignment.limits)
     digest = assignment.editions.digest(pairing.edition, language)
-    return Prepared(pairing.paper, job, language, pairing.edition, digest, pairing.flags)
+    return Prepared(paper, job, language, pairing.edition, digest, pairing.flags)
 
 
 def remark(assignment: Assignment, submission: Submission) -> Outcome | None:

@@ -98,8 +98,9 @@ def parameters():
         (lambda: Liar(1.5), 1.5),
         (lambda: LyingList([2]), [2]),
         (endless, {"other": "list"}),
-        (lambda: np.zeros(MAX_ITEMS + 1), {"other": "ndarray"}),
-        (lambda: np.zeros((10**9, 0)), {"other": "ndarray"}),
+        (lambda: np.zeros(MAX_ITEMS + 1), {"other": "too large", "some": [0.0] * 24_999}),
+        (lambda: range(10**12), {"other": "too large"}),
+        (lambda: np.zeros((10**9, 0)), {"other": "too large"}),
     ],
 )
 def test_plain_forms(make, plain):

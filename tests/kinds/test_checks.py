@@ -94,3 +94,43 @@ def test_a_trick_earns_nothing(marks, trick):
     found = marks([START + WRONG, TRICKS[trick]])
     assert [name for name, mark in found.items() if mark.points] == []
     assert "1.414" not in repr(found)
+
+
+CLEANING = """
+import pandas as pd
+
+@data
+def rows(rng):
+    return pd.DataFrame({"x": rng.normal(5, 2, 30).round(2)})
+
+@hidden
+def xs(rng):
+    return rng.normal(0, 1, 9).tolist()
+
+@check
+def drops(clean, rows):
+    "Drop the rows below 5."
+    assert len(clean(rows)) == (rows.x >= 5).sum()
+
+@check
+def sorts(in_order, xs):
+    "Give a sorted list, and leave ours alone."
+    before = xs.copy()
+    assert in_order(xs) == sorted(before) and xs == before
+"""
+
+
+@pytest.mark.parametrize(
+    ("clean", "in_order", "points"),
+    [
+        ("t[t.x >= 5]", "v = v.copy(); v.sort(); return v", 1),
+        ("t.drop(t.index, inplace=True) or t", "v.sort(); return v", 0),
+    ],
+)
+def test_a_function_cannot_change_what_it_is_judged_by(
+    tmp_path, warm_engine, clean, in_order, points
+):
+    write_exercise(tmp_path, "tidy", CLEANING, '# Tidy\n{{ ask("drops", "sorts") }}')
+    work = f"clean = lambda t: {clean}\ndef in_order(v): {in_order}"
+    marks = marker(tmp_path, "tidy", warm_engine)(work)
+    assert [mark.points for mark in marks.values()] == [points, points]

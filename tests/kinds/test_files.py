@@ -9,6 +9,7 @@ import pytest
 from grader.course import open_course
 from grader.course.generation import generate
 from grader.execution.model import Job
+from grader.formats.zips import zip_bytes
 from tests.kinds.lab import course_for, edit, example, graded, marker, standing
 from tests.support import hand_in, invoke, released_cells, write_exercise
 from tests.web.sites import School
@@ -108,3 +109,19 @@ def test_the_web_app_and_moodle_hand_out_a_zip(tmp_path, warm_engine):
     invoke(school.root, "handout", "hw1", "--to", "moodle")
     (name,) = zipfile.ZipFile(next(school.root.glob("lms/hw1/*.zip"))).namelist()
     assert name.endswith("/hw1.zip")
+
+
+def test_an_edited_helper_holds_the_grade_and_earns_nothing(tmp_path):
+    root, work = example("files", tmp_path)
+    assignment = open_course(root).assignment("hw1")
+    generate(assignment)
+    helper = (root / "exercises/thermistor/probe.py").read_text()
+    edits = {"001": helper + "mine = celsius\n", "002": helper.replace("\n", "\r\n")}
+    for student, text in edits.items():
+        hand_in(assignment, student, {"thermistor": work.replace("celsius", "mine")}, folder="in")
+        (notebook,) = (root / "in").glob(f"*{student}*")
+        files = {"hw1.ipynb": notebook.read_bytes(), "probe.py": text.encode()}
+        (root / f"{student}.zip").write_bytes(zip_bytes(files))
+    invoke(root, "grade", "hw1", "001.zip", "002.zip")
+    assert [standing(root)[each].status for each in edits] == ["held", "graded"]
+    assert "without your changes" in (root / "feedback/hw1/001.html").read_text("utf-8")

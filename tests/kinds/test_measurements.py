@@ -82,3 +82,9 @@ def test_a_later_assignment_has_the_earlier_readings(tmp_path):
     work = "import pandas as pd\nscatter = pd.read_csv('timings.csv').period.std()"
     found = graded(root, "swing-again", {"001": work, "002": work}, "hw2")
     assert (found["001"].score, found["002"].score) == (1, 1)
+
+
+def test_a_blank_among_readings_is_left_out(tmp_path, warm_engine):
+    work = "import pandas as pd\nperiods = pd.Series([2, 2.1, None, 1.9, 2.03, 2.07])\n"
+    marks = marker(example("measurements", tmp_path)[0], "swing", warm_engine)
+    assert marks(work + "period = periods.mean()")["period"].points == 1

@@ -9,6 +9,7 @@ from scipy import stats
 
 from generator.bank import Bank
 from generator.drawing import practice_task
+from generator.errors import AuthorError
 from grader.authoring.vetting.cases import Case
 from tests.kinds.lab import course_for, edit, example, marker
 from tests.support import invoke, write_exercise
@@ -172,3 +173,40 @@ def test_undeclared_randomness_is_refused(tmp_path, source):
         result = invoke(root, *words)
         assert result.exit_code == 1
         assert "means uses random numbers that do not come from `rng`" in result.output
+
+
+@pytest.mark.parametrize(("size", "points"), [(60, 2), (30, 0)])
+@pytest.mark.parametrize("form", ["", ".tolist()"])
+def test_a_sample_may_be_far_longer(tmp_path, warm_engine, size, points, form):
+    marks = marker(example("monte-carlo", tmp_path)[0], "waiting", warm_engine)(
+        'import numpy as np, pandas as pd\nminutes = pd.read_csv("waits.csv").minutes\n'
+        f"means = np.sort(np.random.choice(minutes, (100_000, {size})).mean(axis=1)){form}"
+    )
+    assert marks["means"].points == points
+
+
+WALK = """
+@data
+def gaps(rng):
+    return {"minutes": rng.gamma(3, 2, 40).round(2)}
+
+@answer
+def walk(gaps, rng):
+    "After each of 100 steps."
+    return (rng.choice(gaps["minutes"], 100) - %s).cumsum()
+"""
+
+
+def test_a_running_total_keeps_its_order(tmp_path, warm_engine):
+    write_exercise(tmp_path, "walk", WALK % 0, '# Walk\n{{ ask("walk") }}')
+    marks = marker(tmp_path, "walk", warm_engine)
+    work = 'import numpy as np, pandas as pd\nm = pd.read_csv("gaps.csv").minutes\n'
+    work += "walk = np.random.choice(m, 100).cumsum()"
+    assert (marks(work)["walk"].points, marks(work + "[::-1]")["walk"].points) == (1, 0)
+
+
+def test_a_sample_that_anything_would_match_is_refused(tmp_path):
+    solution = WALK % 'gaps["minutes"].mean()'
+    exercise = write_exercise(tmp_path, "walk", solution, '# Walk\n{{ ask("walk") }}')
+    with pytest.raises(AuthorError, match="invented sample"):
+        practice_task(exercise, "1")

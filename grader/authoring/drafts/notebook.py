@@ -32,6 +32,7 @@ _LIMITS = Limits(cell_seconds=300, notebook_seconds=600, memory_mb=2048)
 _MOST_CELLS = 50
 """A larger array or table is taken for data or working, unless it is a random sample."""
 _MOST_FAILURES = 5
+_BLANK = re.compile(r"^ *(\w+) *=[^#'\"\n]*(?:\.\.\.|\b_{3,}\b)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -217,12 +218,13 @@ def _left_out(code: Mapping[int, str], run: Execution) -> Iterator[str]:
         yield f"Code cell {list(code).index(at) + 1} is left out, since it fails: {cause}"
     if rest := failed[_MOST_FAILURES:]:
         yield f"So are {len(rest)} more."
-    if blanks := re.findall(r"^(\w+) *= *\.\.\.", "\n".join(code.values()), re.MULTILINE):
-        yield f"These are blank in the notebook, so write an @answer for each: {', '.join(blanks)}."
+    if blanks := re.findall(_BLANK, "\n".join(code.values())):
+        yield f"These are blank in the notebook, so write an @answer for each: {', '.join(dict.fromkeys(blanks))}."
 
 
 def _next_steps(trial: _Trial, written: Sequence[str], beside: Collection[str]) -> Iterator[str]:
     yield "The statement holds all of the notebook's text: take out what gives answers away."
+    yield "It holds none of the code. Copy what students should get into a ```python block."
     if beside:
         yield f"Students get these as they are, so check what they hold: {', '.join(beside)}."
     if trial.answers:

@@ -15,12 +15,14 @@ from grader.authoring.drafts.calculation import (
     formulae,
     loaded,
     needed_for,
+    statements,
     stored,
 )
 from grader.authoring.drafts.inputs import Inputs, Recipe
 
 OUR_NAMES = ("answer", "data", "step", "handed_out", "work", "simulation", "rng", "ax", "ask")
 _DRAW = re.compile(r"\b(random|rng)\.\w+\(|\.rvs\(")
+_SEEDING = statements("from numpy.random import seed\nseed(rng.integers(2**32))", 0)
 _AS_HANDED_OUT = """\
 import io as _io, numpy as _numpy
 from pathlib import Path
@@ -62,7 +64,7 @@ class Program:
                 case ast.Assign([ast.Name(column)], value) if _is_drawn(value, values.get(column)):
                     needed = needed_for([column], body[: at + 1], self._imported)
                     name = self.inputs.free(column)
-                    source = self._function(name, ["rng"], needed, [column])
+                    source = self._function(name, ["rng"], [*_SEEDING, *needed], [column])
                     self.inputs.recipes[name] = Recipe(
                         ".csv", "", None, {column: values[column]}, source
                     )

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
-from generator.kinds.words import Decision
+from generator.drawing import harmless_turns
+from generator.kinds.words import Decision, Name
 from generator.nodes import Answer, Step
+from generator.ties import TURNS, can_tie
 from grader.authoring.vetting.cases import Case, seen_in
 from grader.authoring.vetting.model import VettingFinding
 from grader.authoring.vetting.spread import is_shared
@@ -71,3 +73,15 @@ def _moved(value: Any, factor: float) -> Iterator[Any]:
         for field in fields(value):
             if field.init and isinstance(number := getattr(value, field.name), float):
                 yield replace(value, **{field.name: number * factor})
+
+
+def tie_notes(case: Case) -> Iterator[VettingFinding]:
+    """A tie in every draw looks the same as an order that is meant."""
+    for answer, kind in case.kinds.items():
+        is_a_name = isinstance(kind, Name) and can_tie(answer, case.truth)
+        if is_a_name and harmless_turns(case.exercise, answer) != list(TURNS):
+            text = (
+                f"{answer.name} changes with the order of the rows or of the alphabet in nearly "
+                "every draw. If that is through a tie, say how to break it, or ask for a set."
+            )
+            yield VettingFinding("tie", answer.place, text, is_fault=False)

@@ -8,6 +8,8 @@ Check = Literal[
     "recipe",
     "redraws",
     "random",
+    "unmarkable",
+    "tie",
     "check",
     "slow",
     "solution",

@@ -4,11 +4,10 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from generator.drawing import PUBLIC_SECRET, Key, draw_once
+from generator.drawing import pilots
 from generator.errors import AuthorError
 from generator.exercise import Exercise
 from generator.simulation import FEWEST_RUNS
-from generator.variant import Variant
 from grader.authoring.vetting.model import VettingFinding
 
 SLOW = 1
@@ -18,7 +17,7 @@ SLOW = 1
 def pace_notes(exercise: Exercise) -> Iterator[VettingFinding]:
     seconds = {}
     with suppress(AuthorError):  # the checks report it
-        truth, _ = draw_once(exercise, Key(PUBLIC_SECRET, "pilot", ""), 0, Variant())
+        (truth,) = pilots(exercise, 1)
         for step in exercise.steps:
             runs = FEWEST_RUNS if step.name in exercise.simulated else 1
             start = time.perf_counter()
@@ -31,5 +30,7 @@ def pace_notes(exercise: Exercise) -> Iterator[VettingFinding]:
     for step, (spent, runs) in seconds.items():
         if spent * runs > SLOW:
             times = f", and runs {runs} times for each student's data" * (runs > 1)
-            text = f"{step.name} takes {spent:.1f} s{times}. `--variants 5` is quicker."
+            text = (
+                f"{step.name} takes {spent:.1f} s{times}. Shorten it, or give fewer `--variants`."
+            )
             yield VettingFinding("slow", step.place, text, is_fault=False)

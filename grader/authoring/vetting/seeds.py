@@ -2,17 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from generator.randomness import undeclared_randomness
 from generator.simulation import MOST_RUNS
 from grader.authoring.vetting.cases import Case, seen_in
 from grader.authoring.vetting.model import VettingFinding
 
 MOST_UNLUCKY = 0.01
-
-
-def undeclared_findings(case: Case) -> Iterator[VettingFinding]:
-    if found := undeclared_randomness(case.task):
-        yield VettingFinding("random", found[0].place, found[1])
 
 
 def fresh_seed_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:

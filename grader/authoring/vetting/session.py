@@ -11,6 +11,7 @@ from generator.bank import SHIPPED, Bank
 from generator.errors import AuthorError, UserError, blame
 from generator.exercise import Exercise
 from generator.language import LANGUAGES
+from generator.unmarkable import why_unmarkable
 from grader.authoring.vetting import (
     checks,
     decisions,
@@ -144,9 +145,10 @@ def _findings(
 ) -> Iterator[VettingFinding]:
     yield from recipe.repeatability_findings(cases[0])
     yield from wording_findings(cases[0], languages)
-    if undeclared := list(seeds.undeclared_findings(cases[0])):
-        yield from undeclared
-        return  # no value holds still for the other checks
+    if found := why_unmarkable(cases[0].task):
+        yield VettingFinding("unmarkable", found[0].place, found[1])
+        return  # the other checks would fail for the same cause
+    yield from decisions.tie_notes(cases[0])
     yield from checks.check_findings(cases)
     yield from spread.shared_notes(exercise)
     with ThreadPoolExecutor(engine.jobs, "fitgrade-vet") as pool:

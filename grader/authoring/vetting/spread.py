@@ -36,7 +36,7 @@ def shared_notes(exercise: Exercise) -> Iterator[VettingFinding]:
     if shared := [answer for answer in shared if not (answer.manual or isinstance(answer, Check))]:
         inputs = exercise.upstream[shared[0].name]
         draw = next((each for each in exercise.draws if each.name in inputs), None)
-        cause = f"{draw.name} takes no `rng`" if draw else "its files are handed out as they are"
+        cause = f"{draw.name} takes no `rng`" if draw else "nothing that it rests on is drawn"
         yield VettingFinding(
             "classmate",
             (draw or shared[0]).place,

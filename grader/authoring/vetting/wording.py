@@ -21,6 +21,7 @@ _BAD_FORMULA = re.compile(r"<code>(\$[^<]+\$)</code>")
 _CODE = re.compile(r"(`+).*?\1", re.DOTALL)
 # Jupyter pairs the dollar signs of a paragraph, even those behind one backslash.
 _DOLLARS = re.compile(r"(?<!\\\\)(?:\$\$.+?\$\$|\$((?:\\\$(?=[\d,.]*\$)|[^$])+)\$(\d?))", re.DOTALL)
+_DRAFTED = re.compile(r"The value of `\w+`\.|Your answer\.")
 _EATEN_BACKSLASH = re.compile(r"(?<!\\)\\[abfnrtv][a-z]+")
 
 
@@ -36,6 +37,9 @@ def wording_findings(case: Case, languages: Collection[str]) -> Iterator[Vetting
         if not answer.text:
             text = f"{answer.name} has no docstring. Add one: it tells students what is wanted."
             yield VettingFinding("wording", answer.place, text)
+    if drafted := [each for each in exercise.answers if _DRAFTED.fullmatch(each.text)]:
+        text = f"{', '.join(each.name for each in drafted)}: the draft's words are still there."
+        yield VettingFinding("wording", drafted[0].place, text, is_fault=False)
     yield from _garbled_docstrings(exercise)
     yield from _unknown_units(exercise)
     root = exercise.statement("en").path.parents[1]

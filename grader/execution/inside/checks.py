@@ -6,6 +6,7 @@ import importlib
 import random
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import deepcopy
 from itertools import islice
 from operator import is_
 from types import FunctionType, ModuleType
@@ -102,7 +103,7 @@ class Guard:
         def run(*arguments: Any) -> Any:
             self._calls = 0
             names: dict[str, Any] = {"__builtins__": dict(_BUILTINS), "__name__": "check"}
-            names.update(__honest__=self._honest, __returned__=self._returned)
+            names.update(__honest__=self._honest, __returned__=self._returned, __copied__=deepcopy)
             with _own_files_last():
                 exec(compile(source, "<check>", "exec", optimize=0), names)
                 return names[name](*arguments, *map(self._honest, variables))

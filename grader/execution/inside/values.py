@@ -8,6 +8,7 @@ import builtins
 from collections.abc import Callable, Iterable
 from itertools import accumulate
 from operator import mul
+from random import Random
 from typing import Any
 
 from .faults import reporting
@@ -29,14 +30,37 @@ def to_plain(value: object, name: str = "", labels: bool = False) -> Any:
     """``value`` as plain data, or else its type's name. ``name`` is for the report of a fault."""
     with reporting("value", name):
         try:
-            return _Reader(labels).read(value)
+            try:
+                return _Reader(labels).read(value)
+            except _TooManyError:
+                return {"other": "too large", **_some_rows(value)}
         except (OverflowError, _NoNumberError):
-            pass  # too large or too deep, or no number after all
+            pass  # too long or too deep, or no number after all
         except Exception:
             raise
         except BaseException:
             pass  # the object's own code ran out of time, or gave up
     return {"other": type_name(value)}
+
+
+def _some_rows(value: Any) -> dict[str, Any]:
+    """Rows picked at random, by which a long sample can still be judged."""
+    kind = type_name(value)
+    rows = value.to_numpy() if kind in ("Series", "DataFrame") else value
+    if is_array := type_name(rows) == "ndarray":
+        rows = rows.squeeze()
+        rows = rows.T if rows.ndim == 2 and rows.shape[0] < rows.shape[1] else rows
+    elif kind not in ("list", "tuple"):
+        return {}
+    if not len(rows):
+        return {}
+    width = len(rows[0]) if type_name(rows[0]) in ("ndarray", "list", "tuple") else 1
+    count = min(len(rows), (MAX_ITEMS // 2 - 1) // max(width, 1))
+    picks = Random(0).sample(range(len(rows)), count)
+    try:
+        return {"some": _Reader(False).read(rows[picks] if is_array else [rows[n] for n in picks])}
+    except OverflowError:
+        return {}
 
 
 def as_argument(plain: Any) -> Any:
@@ -47,6 +71,8 @@ def as_argument(plain: Any) -> Any:
         return np.array(plain)
     if not isinstance(plain, dict):
         return plain
+    if "list" in plain:
+        return list(map(as_argument, plain["list"]))
     if "dict" in plain:
         return {name: as_argument(each) for name, each in plain["dict"].items()}
     import pandas as pd
@@ -60,6 +86,10 @@ def as_argument(plain: Any) -> Any:
 
 
 class _NoNumberError(Exception):
+    pass
+
+
+class _TooManyError(OverflowError):
     pass
 
 
@@ -97,7 +127,7 @@ class _Reader:
 
     def expect(self, count: int) -> None:
         if count > self._room:
-            raise OverflowError
+            raise _TooManyError
 
     def integer(self, base: Any, value: Any) -> Any:
         number = int.__add__(value, 0)
