@@ -131,11 +131,9 @@ class Frame(Numeric):
         return all(np.isfinite(each).any() and not np.isinf(each).any() for each in numbers)
 
     def carries(self, value: Any) -> bool:
-        own = self._rows(value)
-        numbers = [each for name, each in own.columns.items() if name not in self.text]
-        # From a row or two, a ranking or a choice follows with no work.
-        is_whole = 2 * len(own.labels) > len(self._right.labels)
-        return is_whole and all(np.nan_to_num(each).any() for each in numbers)
+        columns = self._rows(value).columns
+        numbers = [each for name, each in columns.items() if name not in self.text]
+        return all(np.nan_to_num(each).any() for each in numbers)
 
     def hint(self, value: Any, expected: Any, language: str) -> str:
         own, right = self._rows(value), self._rows(expected)

@@ -100,7 +100,7 @@ def parameters():
         (endless, {"other": "list"}),
         (lambda: np.zeros(MAX_ITEMS + 1), {"other": "too large", "some": [0.0] * 24_999}),
         (lambda: range(10**12), {"other": "too large"}),
-        (lambda: np.zeros((10**9, 0)), {"other": "too large"}),
+        (lambda: np.zeros((10**9, 0)), {"other": "too large", "some": [[]] * 24_999}),
     ],
 )
 def test_plain_forms(make, plain):

@@ -119,7 +119,7 @@ def test_an_edited_helper_holds_the_grade_and_earns_nothing(tmp_path):
     edits = {"001": helper + "mine = celsius\n", "002": helper.replace("\n", "\r\n")}
     for student, text in edits.items():
         hand_in(assignment, student, {"thermistor": work.replace("celsius", "mine")}, folder="in")
-        (notebook,) = (root / "in").glob(f"*{student}*")
+        (notebook,) = (root / "in").glob(f"{student}/*")
         files = {"hw1.ipynb": notebook.read_bytes(), "probe.py": text.encode()}
         (root / f"{student}.zip").write_bytes(zip_bytes(files))
     invoke(root, "grade", "hw1", "001.zip", "002.zip")

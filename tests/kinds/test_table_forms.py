@@ -31,8 +31,6 @@ ANSWERS = {
     "counts": "sales.city.value_counts()",
     "mask": "(sales.amount > 45).to_numpy()",
     "total": "sales.amount[mask].sum()",
-    "means": 'sales.groupby("city").amount.mean()',
-    "ranking": "list(means.sort_values().index)",
 }
 READ = (
     'import pandas as pd\nd = pd.read_csv("sales.csv", parse_dates=["day"], dtype={"zip": str})\n'
@@ -42,7 +40,7 @@ READ = (
 def exercise_of(root, answers):
     parts = [
         f"@answer(ordered={True if name in ('top', 'counts') else None})\n"
-        f"def {name}({', '.join(n for n in ('sales', 'mask', 'means') if n in code)}):\n"
+        f"def {name}({', '.join(n for n in ('sales', 'mask') if n in code)}):\n"
         f'    "What is asked."\n    return {code}\n'
         for name, code in answers.items()
     ]
@@ -80,7 +78,6 @@ def shop(tmp_path_factory, warm_engine):
         ("mask", "(d.amount > 45) * 1", 1),
         ("mask", "d.amount < 45", 0),
         ("total", "d.amount[(mask := d.amount > 30)].sum()", 1),
-        ("ranking", 'list((means := d.groupby("city").amount.mean()[:1]).index)', 0),
     ],
 )
 def test_a_form(shop, name, code, points):

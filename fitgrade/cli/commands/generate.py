@@ -44,9 +44,7 @@ def generate(name: str, wanted: tuple[str, ...], new_data: bool) -> None:
     if lacking := [
         each.id for each in without_readings(assignment, students or assignment.students)
     ]:
-        say(
-            f"Drawn data, since no earlier readings of theirs were accepted and fit: {some(lacking)}."
-        )
+        say(f"Drawn data, for want of accepted readings that fit: {some(lacking)}.")
     if movers:
         refresh_pages(assignment)
     for grade in grades_before:

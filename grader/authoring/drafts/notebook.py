@@ -218,8 +218,8 @@ def _left_out(code: Mapping[int, str], run: Execution) -> Iterator[str]:
         yield f"Code cell {list(code).index(at) + 1} is left out, since it fails: {cause}"
     if rest := failed[_MOST_FAILURES:]:
         yield f"So are {len(rest)} more."
-    if blanks := re.findall(_BLANK, "\n".join(code.values())):
-        yield f"These are blank in the notebook, so write an @answer for each: {', '.join(dict.fromkeys(blanks))}."
+    if blanks := dict.fromkeys(_BLANK.findall("\n".join(code.values()))):
+        yield f"These are blank in the notebook, so write an @answer for each: {', '.join(blanks)}."
 
 
 def _next_steps(trial: _Trial, written: Sequence[str], beside: Collection[str]) -> Iterator[str]:

@@ -123,7 +123,7 @@ def test_a_solution_that_does_not_repeat(vetted):
             "import itertools\nN = itertools.cycle([1, 1.1, 1.21, 1.3, 0.9, 0.8, 0.7])\n@data",
         ),
     )
-    assert "nor keep any state" in fault(report, "random")
+    assert "nor keep any state" in fault(report, "unmarkable")
 
 
 def test_starter_code_that_overwrites_an_answer(vetted):
