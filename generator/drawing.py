@@ -6,7 +6,7 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 from weakref import WeakKeyDictionary
@@ -18,6 +18,7 @@ from generator.evaluation import Evaluation, Task
 from generator.exercise import Exercise
 from generator.nodes import Answer, Part
 from generator.screening import element_sizes, objection
+from generator.simulation import LooseSampleError
 from generator.ties import TURNS, Turn, can_tie, changes
 from generator.variant import Variant
 
@@ -45,7 +46,12 @@ class Key:
 
 def draw_variant(exercise: Exercise, key: Key) -> Variant:
     """The first fair draw for this key, with what is simulated from it."""
-    return Task(exercise, fair_draw(exercise, key)).frozen().variant
+    try:
+        return Task(exercise, fair_draw(exercise, key)).frozen().variant
+    except LooseSampleError:
+        # One stray run in a class is chance. Two for one student are the procedure's fault.
+        other = replace(key, owner=f"{key.owner}\n")
+        return Task(exercise, fair_draw(exercise, other)).frozen().variant
 
 
 def fair_draw(exercise: Exercise, key: Key) -> Variant:

@@ -38,6 +38,10 @@ _kept: dict[str, Plain] = {}
 """What was not frozen, as after an edit of the procedure."""
 
 
+class LooseSampleError(AuthorError):
+    pass
+
+
 @dataclass(frozen=True)
 class Scatter:
     mean: Floats
@@ -166,7 +170,7 @@ def _require_telling(answer: Answer, runs: Sequence[Floats], widths: Floats) -> 
     quartiles = np.array([np.percentile(each, [25, 75], axis=0) for each in runs])
     spread = np.median(quartiles[:, 1] - quartiles[:, 0], axis=0)
     if np.any((spread > 0) & (widths[-1] > _LOOSEST * spread)):
-        raise AuthorError(
+        raise LooseSampleError(
             f"{answer.place}: {answer.name} moves with the seed by more than its own width, so an "
             "invented sample would pass. Ask for a longer chain or burn-in, a closer start or a "
             "steadier value; or set manual=True."

@@ -7,12 +7,13 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 from generator.data_files import Columns
 from generator.errors import AuthorError
 from generator.evaluation import Evaluation
 from generator.kinds import kind_of
-from generator.kinds.base import MalformedError
+from generator.kinds.base import Kind, MalformedError
 from generator.kinds.frame import Frame
 from generator.kinds.words import Name
 from generator.nodes import Answer
@@ -47,6 +48,19 @@ def can_tie(answer: Answer, truth: Evaluation) -> bool:
 
 def changes(answer: Answer, truth: Evaluation, turn: Turn) -> bool:
     """Whether the answer is another, or cannot be had, after this turn."""
+    kind, expected = kind_of(answer, truth), truth[answer.name]
+    return any(e is None or kind.gap(e, expected) > 1 for e in _turned(answer, truth, turn))
+
+
+def may_tie(kind: Kind, value: Any, truth: Evaluation) -> bool:
+    """Whether the solution itself gives this other name after a turn."""
+    if not (isinstance(kind, Name) and can_tie(kind.answer, truth)):
+        return False
+    others = (each for turn in TURNS for each in _turned(kind.answer, truth, turn))
+    return any(each is not None and kind.gap(value, each) <= 1 for each in others)
+
+
+def _turned(answer: Answer, truth: Evaluation, turn: Turn) -> Iterator[Any]:
     kind, expected, variant = kind_of(answer, truth), truth[answer.name], truth.variant
     said = json.dumps(kind.plain(expected))
     naming = [
@@ -63,7 +77,5 @@ def changes(answer: Answer, truth: Evaluation, turn: Turn) -> bool:
                 plain = kind.plain(Evaluation(truth.exercise, turned, run=0)[answer.name])
                 value = kind.read(json.loads(_RANK.sub("", json.dumps(plain))))
             except (AuthorError, MalformedError):
-                return True
-            if kind.gap(value, expected) > 1:
-                return True
-    return False
+                value = None
+            yield value

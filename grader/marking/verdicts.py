@@ -15,6 +15,7 @@ from generator.kinds.words import Decision
 from generator.language import translatable, translate
 from generator.nodes import Answer, Measured, Method, Mistake, Part
 from generator.plain import Plain
+from generator.ties import may_tie
 from generator.tolerance import relative
 from grader.limits import optional
 from grader.marking.earning import Findings, Footing, footing_after, nearest_inputs
@@ -31,6 +32,7 @@ _NOT_WORKED_OUT = translatable(
     "This follows from your %(names)s, which is wrong. It would earn its points if your notebook "
     "worked it out from your data."
 )
+_MAY_TIE = translatable("Your data may allow more than one answer, so a person will mark this.")
 _NOT_FOLLOWED = translatable(
     "We could not work this out from your earlier values, so a person will mark it."
 )
@@ -158,6 +160,8 @@ class _Examiner:
             judgement = self._conclusion(kind, value)
         else:
             judgement = self._accepted(kind, value) or self._faulted(kind, value)
+        if judgement.verdict == "wrong" and may_tie(kind, value, self.truth):
+            return Judgement("manual", None, translate(_MAY_TIE, self.language))
         judgement = self._earned(kind, value, judgement)
         if isinstance(kind, Decision) and (judgement.credit or not self._is_excused(kind, value)):
             judgement = replace(judgement, is_choice=True)

@@ -93,6 +93,13 @@ def test_a_name_never_rests_on_a_tie(tmp_path, counted):
         assert counts.iloc[0] > counts.iloc[1]
 
 
+def test_a_tie_in_every_draw_is_left_to_a_person(tmp_path, warm_engine):
+    exercise_of(tmp_path, {"commonest": 'sales.groupby("city").size().idxmax()'})
+    marks = marker(tmp_path, "sales", warm_engine)
+    found = [marks(f'commonest = "{e}"')["commonest"].points for e in ("Lima", "Oslo", "Rome")]
+    assert found == [1, None, 0]
+
+
 def test_a_name_may_rest_on_the_order_of_rows(tmp_path):
     truth = practice_task(exercise_of(tmp_path, {"first": "sales.kind[0]"}), "1").solve()
     assert truth["first"] in "abcd"
