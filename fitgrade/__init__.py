@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from generator.authoring import Rng as Rng
     from generator.authoring import Table as Table
     from generator.authoring import answer as answer
+    from generator.authoring import before_each_cell as before_each_cell
     from generator.authoring import check as check
     from generator.authoring import condition as condition
     from generator.authoring import data as data
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from generator.authoring import hidden as hidden
     from generator.authoring import measured as measured
     from generator.authoring import step as step
+    from generator.authoring import worked as worked
     from generator.errors import AuthorError as AuthorError
     from generator.errors import UserError as UserError
     from generator.kinds.plot import Curve as Curve
@@ -47,8 +49,8 @@ if TYPE_CHECKING:
     from grader.term.exports.formats import export as export
 
 _NAMES = {
-    "generator.authoring": "Array Rng Table answer check condition data figure formerly given "
-    "handed_out hidden measured step",
+    "generator.authoring": "Array Rng Table answer before_each_cell check condition data figure "
+    "formerly given handed_out hidden measured step worked",
     "generator.errors": "AuthorError UserError",
     "generator.kinds.plot": "Curve Plot Points",
     "generator.tolerance": (

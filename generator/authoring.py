@@ -10,7 +10,19 @@ from numpy.typing import NDArray
 
 from generator.attachments import attachment_folder
 from generator.errors import UserError
-from generator.nodes import Answer, Check, Condition, Draw, Figure, Function, Measured, Part, Step
+from generator.nodes import (
+    Answer,
+    BeforeEachCell,
+    Check,
+    Condition,
+    Draw,
+    Figure,
+    Function,
+    Measured,
+    Part,
+    Step,
+    Worked,
+)
 from generator.tolerance import Tolerance
 
 Rng = np.random.Generator
@@ -79,6 +91,16 @@ def figure(function: Function) -> Figure:
     return Figure(function)
 
 
+def worked(*, at: str) -> Callable[[Function], Worked]:
+    """The function returns your own text for the statement's cell ``at``, which `vet` runs."""
+    return lambda function: Worked(function, at)
+
+
+def before_each_cell(function: Function) -> BeforeEachCell:
+    """Code, such as a seed, to run before each cell of the run in which checks have their place."""
+    return BeforeEachCell(function)
+
+
 def formerly(*names: str) -> Callable[[T], T]:
     """Say what an answer or a draw was called in notebooks that have been handed out."""
     if not names or not all(isinstance(name, str) and name.isidentifier() for name in names):
@@ -106,6 +128,7 @@ def answer(
     manual: bool = False,
     margin: float = 0.05,
     ordered: bool | None = None,
+    at: str = "",
 ) -> Callable[[Function], Answer]: ...
 def answer(
     function: Function | None = None,
@@ -120,6 +143,7 @@ def answer(
     manual: bool = False,
     margin: float = 0.05,
     ordered: bool | None = None,
+    at: str = "",
 ) -> Answer | Callable[[Function], Answer]:
     """Ask for a variable of the function's name. The docstring tells students what it means.
 
@@ -138,7 +162,10 @@ def answer(
         manual: A person marks it. The function returns a model answer, or draws on ``ax``.
         margin: For a decision, the share by which each statistic can move without changing it.
         ordered: Whether the order of rows or names counts. By default only a list's does.
+        at: For a manual answer, the statement's named cell in which it is written.
     """
+    if at and not manual:
+        raise TypeError("only a manual answer, or a check, is `at` a cell")
     if equivalent is not None and not callable(equivalent):
         raise TypeError("equivalent takes a function, such as abs")
     if not isinstance(tolerance, Tolerance | None):
@@ -155,6 +182,7 @@ def answer(
         manual=manual,
         margin=margin,
         ordered=ordered,
+        at=at,
     )
 
 
@@ -179,16 +207,26 @@ def measured(
 @overload
 def check(function: Function, /) -> Check: ...
 @overload
-def check(*, points: float = 1) -> Callable[[Function], Check]: ...
 def check(
-    function: Function | None = None, /, *, points: float = 1
+    *, points: float = 1, at: str = "", as_cell: bool = False
+) -> Callable[[Function], Check]: ...
+def check(
+    function: Function | None = None, /, *, points: float = 1, at: str = "", as_cell: bool = False
 ) -> Check | Callable[[Function], Check]:
     """A test as in pytest, run in the sandbox after the last cell. Its docstring is the feedback.
 
     A parameter that names data, a given or something hidden gets ours. Any other gets the
     student's variable of that name.
+
+    Args:
+        points: What it is worth.
+        at: A named code cell of the statement. The body is then run in that cell's place, on a
+            copy of all the notebook's variables. A last ``return`` may give the points earned.
+        as_cell: Run it on the variables themselves, so that later cells see what it did.
     """
-    return _asking(Check, function, points)
+    if as_cell and not at:
+        raise TypeError('say which cell, as in @check(at="test", as_cell=True)')
+    return _asking(Check, function, points, at=at, as_cell=as_cell)
 
 
 def _asking(

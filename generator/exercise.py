@@ -8,7 +8,18 @@ from pathlib import Path
 from typing import TypeVar
 
 from generator.errors import AuthorError, suggest
-from generator.nodes import Answer, Check, Condition, Draw, Figure, Measured, Part, Step
+from generator.nodes import (
+    Answer,
+    BeforeEachCell,
+    Check,
+    Condition,
+    Draw,
+    Figure,
+    Measured,
+    Part,
+    Step,
+    Worked,
+)
 from generator.statement import Statement
 
 P = TypeVar("P", bound=Part)
@@ -102,6 +113,19 @@ class Exercise:
         return self._of_type(Figure, self.parts.values())
 
     @cached_property
+    def placed(self) -> tuple[Answer, ...]:
+        """The answers that belong to a named cell of the statement."""
+        return tuple(answer for answer in self.answers if answer.at)
+
+    @cached_property
+    def worked(self) -> tuple[Worked, ...]:
+        return self._of_type(Worked, self.parts.values())
+
+    @cached_property
+    def before_each_cell(self) -> tuple[BeforeEachCell, ...]:
+        return self._of_type(BeforeEachCell, self.parts.values())
+
+    @cached_property
     def upstream(self) -> Mapping[str, frozenset[str]]:
         """For each name, everything that it or one of its methods is computed from."""
         found: dict[str, frozenset[str]] = {}
@@ -133,6 +157,8 @@ class Exercise:
         for part in self.parts.values():
             if isinstance(part, Check):
                 _check_check(part)
+            elif isinstance(part, BeforeEachCell):
+                _check_needs(part, [])
             elif isinstance(part, Draw | Measured):
                 _check_needs(part, ["rng", *drawn])
             elif isinstance(part, Figure) or (isinstance(part, Answer) and part.manual):
@@ -180,7 +206,7 @@ class Exercise:
 
 
 def _check_check(check: Check) -> None:
-    if not check.variables:
+    if not (check.variables or check.at):
         raise AuthorError(
             f"{check.place}: {check.name} takes none of the student's variables. Name one as a "
             "parameter."

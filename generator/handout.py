@@ -14,7 +14,8 @@ from generator.exercise import Exercise
 from generator.kinds import kind_of
 from generator.kinds.base import Kind
 from generator.kinds.words import Decision
-from generator.language import LANGUAGES, translatable, translate
+from generator.language import LANGUAGES, points_text, translatable, translate
+from generator.named_cells import fill_in, head_tests, require_named_cells
 from generator.nodes import Check
 from generator.pictures import with_pictures
 from generator.self_check import OPENING, check_code
@@ -76,6 +77,10 @@ def handout_cells(
         "this notebook.",
         language,
     )
+    if not any(t.variant.names or any(not a.at for a in t.exercise.asked) for t in tasks):
+        introduction = translate(
+            "Run the cell above first. Add as many cells as you like.", language
+        )
     # Here too, for those who delete the data cell.
     note = stamp.edition_note and f"\n\n<!-- {stamp.edition_note} -->"
     cells = [
@@ -87,12 +92,13 @@ def handout_cells(
         questions = _Questions(task, language)
         cells += questions.cells()
         forms += questions.forms
-    return cells + _closing_cells(forms, language)
+    has_placed = any(task.exercise.placed for task in tasks)
+    return cells + _closing_cells(forms, language, has_placed)
 
 
-def statement_cells(task: Task, language: str) -> list[NotebookCell]:
-    """One exercise's section."""
-    return _Questions(task, language).cells()
+def statement_cells(task: Task, language: str, worked: bool = False) -> list[NotebookCell]:
+    """One exercise's section; if ``worked``, with the author's own text in its named cells."""
+    return _Questions(task, language).cells(worked)
 
 
 def literal(text: str) -> str:
@@ -107,11 +113,11 @@ class _Questions:
     def __init__(self, task: Task, language: str) -> None:
         self.task, self.language = task, language
         self.forms: list[_Asked] = []
-        self._asked: set[str] = set()
+        self._asked = {answer.name for answer in task.exercise.placed}
         self._tested: set[str] = set()
         self._truth: Evaluation = task.solve()
 
-    def cells(self) -> list[NotebookCell]:
+    def cells(self, worked: bool = False) -> list[NotebookCell]:
         exercise, variant = self.task.exercise, self.task.variant
         statement = exercise.statement(self.language)
         names = (*variant.data, *variant.binary, *variant.given)
@@ -125,6 +131,10 @@ class _Questions:
                 f'Add {{{{ ask("{forgotten[0]}") }}}} where it belongs.'
             )
         cells = markdown_to_cells(f"{section_marker(exercise.id)}\n\n{text.lstrip()}")
+        require_named_cells(exercise, cells, self.language)
+        if worked:
+            fill_in(self._truth, cells)
+        head_tests(exercise, cells, self.language)
         for cell in (each for each in cells if each["cell_type"] == "markdown"):
             cell["source"] = with_pictures(cell["source"], statement.pictures)
         return cells
@@ -135,6 +145,8 @@ class _Questions:
         for name in names:
             if name not in answers and name not in exercise.dropped:
                 raise AuthorError(f"`{name}` is not an answer. {suggest(name, answers)}")
+            if name in answers and answers[name].at:
+                raise AuthorError(f"`{name}` is at a cell of its own. Take it out of ask().")
         self._asked.update(names)
         kinds = [kind_of(answers[n], self._truth) for n in names if n not in exercise.dropped]
         ruled = [(kind, kind.rule(self.language)) for kind in kinds]
@@ -165,17 +177,11 @@ def _listed(exercise: Exercise, kind: Kind, rule: str, language: str) -> str:
     return f"{line} {translate(once, language)}"
 
 
-def points_text(points: float, language: str) -> str:
-    if points == 1:
-        return translate("1 point", language)
-    return translate("%(n)s points", language, n=format(points, "g"))
-
-
-def _closing_cells(forms: Sequence[_Asked], language: str) -> list[NotebookCell]:
+def _closing_cells(forms: Sequence[_Asked], language: str, has_placed: bool) -> list[NotebookCell]:
     heading = translate("Before you hand in", language)
     return [
         markdown_cell(f"{CLOSING_MARKER}\n\n# {heading}\n\n{_handing_in(language)}"),
-        code_cell(_self_check(tuple(forms), language), **_FOLDED),
+        code_cell(_self_check(tuple(forms), language, has_placed), **_FOLDED),
     ]
 
 
@@ -188,14 +194,18 @@ def _handing_in(language: str) -> str:
 
 
 @lru_cache(maxsize=16)
-def _self_check(forms: tuple[_Asked, ...], language: str) -> str:
+def _self_check(forms: tuple[_Asked, ...], language: str, has_placed: bool) -> str:
     note = translate("This checks the form of your answers, not whether they are right.", language)
+    if not forms and has_placed:
+        note = translate("This notes the versions of your libraries.", language)
+    # It cannot tell whether a named cell has been answered.
+    complete = (
+        "" if has_placed else translate("Every answer is there, in the right form.", language)
+    )
     texts = (
         translate("not answered yet", language),
         translate("not in the form asked for", language),
-        translate("Every answer is there, in the right form.", language)
-        + " "
-        + _handing_in(language),
+        f"{complete} {_handing_in(language)}".lstrip(),
     )
     arguments = "".join(f"    {argument!r},\n" for argument in (list(forms), *texts))
     snapshot = snapshot_code([name for name, _, _ in forms], language)

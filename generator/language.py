@@ -29,3 +29,9 @@ def catalogue(language: str) -> Mapping[str, str]:
         with path.open("rb") as file:
             entries |= {str(entry.id): str(entry.string) for entry in read_po(file) if entry.id}
     return entries
+
+
+def points_text(points: float, language: str) -> str:
+    if points == 1:
+        return translate("1 point", language)
+    return translate("%(n)s points", language, n=format(points, "g"))

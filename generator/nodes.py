@@ -67,6 +67,17 @@ class Figure(Part):
     """An illustration for the worked solution, drawn on the axes ``ax``."""
 
 
+class BeforeEachCell(Part):
+    """Code that is run before each cell while a notebook's checks are run in their places."""
+
+
+@dataclass(eq=False)
+class Worked(Part):
+    """Returns the author's own text for the statement's cell ``at``."""
+
+    at: str
+
+
 @dataclass(eq=False)
 class Mistake(Part):
     credit: float
@@ -123,11 +134,13 @@ class Answer(Step):
     manual: bool = False
     margin: float = 0.05
     ordered: bool | None = None
+    at: str = ""
+    """The statement's named cell that it belongs to, if it is not asked for as a variable."""
 
     @property
     def variables(self) -> tuple[str, ...]:
-        """What a student sets for it."""
-        return (self.name,)
+        """What is captured for it."""
+        return () if self.at else (self.name,)
 
     @cached_property
     def standard_error(self) -> Part | None:
@@ -144,6 +157,7 @@ class Check(Answer):
 
     draws: tuple[str, ...] = ()
     """Those of its parameters that the solution draws. They are passed from our side."""
+    as_cell: bool = False
 
     @cached_property
     def needs(self) -> tuple[str, ...]:
@@ -151,4 +165,9 @@ class Check(Answer):
 
     @property
     def variables(self) -> tuple[str, ...]:
+        return () if self.at else self.tested
+
+    @property
+    def tested(self) -> tuple[str, ...]:
+        """The student's variables that it names."""
         return tuple(name for name in parameters_of(self.function) if name not in self.draws)

@@ -18,11 +18,13 @@ def part_code(exercise: Exercise, part: Part) -> str:
     return _function(source, node) if isinstance(node, ast.FunctionDef) else ""
 
 
-def supporting_code(exercise: Exercise, parts: Iterable[Part]) -> str:
-    """The imports, constants and helpers that these parts use."""
+def supporting_code(exercise: Exercise, parts: Iterable[Part], with_ours: bool = True) -> str:
+    """The imports, constants and helpers that these parts use; fitgrade's only ``with_ours``."""
     source, defined = _definitions(exercise)
     waiting = [defined[part.written_name] for part in parts if part.written_name in defined]
     own = {part.written_name for part in exercise.parts.values()}
+    if not with_ours:
+        own |= {n for n, node in defined.items() if getattr(node, "module", "") == "fitgrade"}
     used: dict[str, ast.stmt] = {}
     while waiting:
         node = waiting.pop()
@@ -31,7 +33,7 @@ def supporting_code(exercise: Exercise, parts: Iterable[Part]) -> str:
             waiting.append(defined[name])
     pieces = []
     # `import scipy.stats` and `import scipy.optimize` bind one name.
-    imports = (n for n in ast.parse(source).body if isinstance(n, ast.Import))
+    imports = (n for n in _parsed(source).body if isinstance(n, ast.Import))
     dotted = {n.lineno: n for n in imports if used.keys() & set(map(_bound, n.names))}
     others = {each for each in used.values() if each.lineno not in dotted}
     for node in sorted([*others, *dotted.values()], key=lambda each: each.lineno):
@@ -58,10 +60,15 @@ def procedure_digest(exercise: Exercise) -> str:
 
 
 @lru_cache(maxsize=64)
+def _parsed(source: str) -> ast.Module:
+    return ast.parse(source)
+
+
+@lru_cache(maxsize=64)
 def _definitions(exercise: Exercise) -> tuple[str, Mapping[str, ast.stmt]]:
     source = decode_source(exercise.source)
     defined: dict[str, ast.stmt] = {}
-    for node in ast.parse(source).body:
+    for node in _parsed(source).body:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
             defined[node.name] = node
         elif isinstance(node, ast.Import | ast.ImportFrom):

@@ -15,6 +15,7 @@ from generator.kinds.expression import Expression
 from generator.kinds.frame import Frame, holds_numbers, is_frame
 from generator.kinds.function import Function
 from generator.kinds.numeric import Array, Mask, Measurement, Number, Numeric, NumericTable
+from generator.kinds.placed_check import PlacedCheck
 from generator.kinds.plot import Drawing, Plot
 from generator.kinds.sample import Sample
 from generator.kinds.words import Choice, Name, Names, Text, YesNo
@@ -30,7 +31,8 @@ _SETTLED = 1e-5
 def kind_of(answer: Answer, truth: Evaluation) -> Kind:
     expected = truth[answer.name]
     if isinstance(answer, Check):
-        return Checked(answer, truth.exercise, tuple(truth[name] for name in answer.draws))
+        checked = PlacedCheck if answer.at else Checked
+        return checked(answer, truth.exercise, tuple(truth[name] for name in answer.draws))
     if isinstance(expected, Plot):
         return Drawing(answer)
     if answer.manual:

@@ -6,20 +6,29 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from generator.errors import AuthorError
 from generator.exercise import Exercise
 from generator.kinds.base import Kind
 from generator.kinds.function import COMMON_ERRORS, plain_argument
 from generator.language import translate
-from generator.nodes import Check, parameters_of
+from generator.nodes import Check, Part, parameters_of
 from generator.plain import Plain
 from generator.source import part_code, supporting_code
 
 ENTRY = "__check__"
-"""The function in `Checked.code` that runs the test, and then returns the proof of that."""
+"""The function in `Program.code` that runs the test, and then returns the proof of that."""
 _COPYING = ("copy", "deepcopy")
+
+
+class Program(NamedTuple):
+    code: str
+    """What is sent."""
+    proof: str
+    """What only its end gives back."""
+    modules: tuple[str, ...]
+    """Those that it imports."""
 
 
 @dataclass(frozen=True)
@@ -36,20 +45,15 @@ class Checked(Kind):
         return ("variable",)
 
     @property
-    def code(self) -> str:
-        return _prepared(self.exercise, self.answer)[0]
-
-    @property
-    def modules(self) -> tuple[str, ...]:
-        """Those that it imports."""
-        return _prepared(self.exercise, self.answer)[2]
+    def program(self) -> Program:
+        return _program(self.exercise, self.answer)
 
     @property
     def plain_arguments(self) -> tuple[tuple[Plain, ...], ...]:
         return (tuple(map(_as_drawn, self.arguments)),)
 
     def plain(self, expected: Any) -> Plain:
-        return {"returns": [_prepared(self.exercise, self.answer)[1]]}
+        return {"returns": [self.program.proof]}
 
     def read(self, plain: Plain) -> Any:
         """True, or the name of what was raised."""
@@ -62,7 +66,7 @@ class Checked(Kind):
         return 0.0 if value is True else math.inf
 
     def rule(self, language: str) -> str:
-        listed = ", ".join(f"`{name}`" for name in self.answer.variables)
+        listed = ", ".join(f"`{name}`" for name in self.answer.tested)
         return translate("we test your %(names)s", language, names=listed)
 
     def shown(self, plain: Plain) -> Plain:
@@ -87,14 +91,18 @@ def _as_drawn(value: Any) -> Plain:
     return plain_argument(value)
 
 
-@lru_cache(maxsize=256)
-def _prepared(exercise: Exercise, check: Check) -> tuple[str, str, tuple[str, ...]]:
-    """The code that is sent, the proof of a pass, and the modules that it imports."""
+def parsed_check(
+    exercise: Exercise, check: Part
+) -> tuple[ast.Module, ast.FunctionDef, tuple[str, ...]]:
+    """A function that the sandbox is to run: with what it uses, alone, and what it imports."""
     if not (own := part_code(exercise, check)):
         raise AuthorError(
             f"{check.place}: write {check.name} out with `def`, in the solution itself."
         )
-    tree = ast.parse(f"{supporting_code(exercise, [check])}\n{own}")
+    # Among a notebook's variables, `answer` or `data` is the student's.
+    with_ours = isinstance(check, Check) and not check.at
+    own += "\n    pass" if own.endswith("):") and "\n" not in own else ""
+    tree = ast.parse(f"{supporting_code(exercise, [check], with_ours)}\n{own}")
     modules = tuple(dict.fromkeys(_imported(tree)))
     if any(each.partition(".")[0] == "fitgrade" for each in modules):
         raise AuthorError(
@@ -103,6 +111,20 @@ def _prepared(exercise: Exercise, check: Check) -> tuple[str, str, tuple[str, ..
         )
     test = tree.body[-1]
     assert isinstance(test, ast.FunctionDef)
+    return tree, test, modules
+
+
+def watched_code(tree: ast.Module, restores: bool = True) -> tuple[str, str]:
+    """Put the guard's hooks into its functions. Returns the code, and the proof of a pass."""
+    for function in (each for each in tree.body if isinstance(each, ast.FunctionDef)):
+        _Watching(function, restores).generic_visit(function)
+    code = ast.unparse(tree)
+    return code, hashlib.sha256(code.encode()).hexdigest()[:32]
+
+
+@lru_cache(maxsize=256)
+def _program(exercise: Exercise, check: Check) -> Program:
+    tree, test, modules = parsed_check(exercise, check)
     # In the solution's own spelling, since a draw may have had another name in the handout.
     written = [each.arg for each in test.args.args]
     by_role = sorted(
@@ -111,14 +133,11 @@ def _prepared(exercise: Exercise, check: Check) -> tuple[str, str, tuple[str, ..
     )
     listed, passed = ", ".join(n for _, n in by_role), ", ".join(f"{n}={n}" for _, n in by_role)
     _hand_over_copies(test, [own for name, own in by_role if name in check.draws])
-    for function in (each for each in tree.body if isinstance(each, ast.FunctionDef)):
-        _Watching(function).generic_visit(function)
-    body = ast.unparse(tree)
-    proof = hashlib.sha256(body.encode()).hexdigest()[:32]
+    body, proof = watched_code(tree)
     # As `return a == b` is a usual slip in a test, what is returned must be true too.
     verdict = f"(__result__ := {test.name}({passed})) is None or __result__"
     entry = f"def {ENTRY}({listed}):\n    return {proof!r} if {verdict} else 0"
-    return f"{body}\n{entry}", proof, modules
+    return Program(f"{body}\n{entry}", proof, modules)
 
 
 def _hand_over_copies(test: ast.FunctionDef, data: Collection[str]) -> None:
@@ -166,7 +185,8 @@ def _imported(tree: ast.AST) -> list[str]:
 class _Watching(ast.NodeTransformer):
     """Passes what comes out of a local variable through the hooks of `inside.checks.Guard`."""
 
-    def __init__(self, function: ast.FunctionDef) -> None:
+    def __init__(self, function: ast.FunctionDef, restores: bool) -> None:
+        self._restores = restores
         nodes = list(ast.walk(function))
         names = (each for each in nodes if isinstance(each, ast.Name))
         self._locals = {each.id for each in names if isinstance(each.ctx, ast.Store)}
@@ -178,5 +198,5 @@ class _Watching(ast.NodeTransformer):
         self.generic_visit(node)
         if not (is_watched and is_read and isinstance(node, ast.expr)):
             return node
-        hook = "__returned__" if isinstance(node, ast.Call) else "__honest__"
+        hook = "__returned__" if isinstance(node, ast.Call) and self._restores else "__honest__"
         return ast.Call(ast.Name(hook, ast.Load()), [node], [])

@@ -166,6 +166,8 @@ def _is_untouched(
     assignment: Assignment, paper: Paper, edition: int, variants: Mapping[str, Variant]
 ) -> bool:
     """Whether every word is as we handed it out, in any language and to anyone."""
+    if any(task.exercise.placed for task in paper.tasks):
+        return paper.layout.is_untouched
     code = "\n".join(paper.code.values())
     asked = ((truth, answer) for truth in paper.truths.values() for answer in truth.exercise.asked)
     asked = ((truth, answer) for truth, answer in asked if not isinstance(answer, Check))

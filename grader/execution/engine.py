@@ -59,7 +59,7 @@ class SharedEngine:
         self._slots = threading.Semaphore(jobs)
 
     def run(self, job: Job) -> Execution:
-        from grader.execution.session import run_job
+        from grader.execution.jobs import run_job
 
         for file in job.files:
             windows_root = sys.platform == "win32" and PureWindowsPath(file).anchor

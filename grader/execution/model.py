@@ -32,6 +32,11 @@ class Limits:
     output_mb: float = 8
 
 
+Place = Literal["", "copy", "cell", "undone"]
+"""Whether a check is top-level code, and then what it runs on: a copy of the variables, the
+variables themselves, or those until it ends."""
+
+
 @dataclass(frozen=True)
 class Call:
     """Calls of the student's function ``name``, made once cell ``after`` is over, however it ended.
@@ -47,6 +52,9 @@ class Call:
     """Code that defines the function, which is then ours. After ``arguments``, it is passed the
     notebook's ``variables``. It is sent only once every cell has run."""
     variables: tuple[str, ...] = ()
+    place: Place = ""
+    """With one, the check is run right after its cell, in a replay of which nothing is shown.
+    ``variables`` then names its ``arguments``, and after those what the notebook must have set."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +82,10 @@ class Job:
     """Whether to capture the index of a Series or a DataFrame."""
     guarded: tuple[str, ...] = ()
     """The modules that checks use. What the notebook changes in them is put back for a check."""
+    left_out: frozenset[int] = frozenset()
+    """The cells that checks replace in the replay."""
+    before: Mapping[int, str] = field(default_factory=dict)
+    """By position, code to run before a cell in the replay."""
 
     @property
     def random_seed(self) -> int:

@@ -1,4 +1,4 @@
-"""One job from start to finish, through as many children as it takes.
+"""One run of a job from start to finish, through as many children as it takes.
 
 When a cell kills its child, or leaves it without memory, disk or processes, a new child replays
 the cells before it and goes on. Each cell keeps the result of its first run.
@@ -7,14 +7,12 @@ the cells before it and goes on. Each cell keeps the result of its first run.
 import base64
 import json
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 from generator.plain import TOO_LARGE, Plain
 from grader.execution.channel import TOO_BUSY, Channel
-from grader.execution.children import Child
 from grader.execution.inside.watchdog import IMPORT_SECONDS
 from grader.execution.inside.wire import MAX_DATA_BYTES, Message
 from grader.execution.model import CellRun, EngineError, Execution, Failure, Fault, Job, Repair
@@ -34,28 +32,13 @@ _GRACE_SECONDS = 2
 _READY_SECONDS = 15
 """For a child to start its kernel. One that only waits is given up after twice this."""
 _RESTART_SECONDS = 1
-_CALL_SECONDS = 5
+CALL_SECONDS = 5
 _SLACK_BYTES = 100_000
 _EXHAUSTED = ("memory", "disk", "processes")
 _TIMED_OUT = {"raised": "CellTimeout"}
 
 
-def run_job(job: Job, new_child: Callable[[], AbstractContextManager[Child]]) -> Execution:
-    session = _Session(job)
-    while session.unfinished():
-        _require_wanted(job)
-        with new_child() as child:
-            check = partial(_require_wanted, job)
-            session.attempt(Channel(child, job.limits, session.held_up, check))
-    return session.result()
-
-
-def _require_wanted(job: Job) -> None:
-    if job.called_off and job.called_off.is_set():
-        raise EngineError("The job was called off.")
-
-
-class _Session:
+class Session:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._cells = dict(sorted(job.cells.items()))
@@ -91,14 +74,21 @@ class _Session:
         if len(self._runs) == len(self._cells):
             last = max(call.after for call in self._job.calls)
             positions = [position for position in positions if position <= last]
-        channel.send(self._request(positions))
+        self._start(channel, self._request(positions))
+        if all(self._follow_cell(channel, position) for position in positions):
+            self._make_calls(channel)
+        self._charge(channel)
+
+    @staticmethod
+    def _start(channel: Channel, request: Message) -> None:
+        channel.send(request)
         ready = channel.receive(lambda message: message, _READY_SECONDS)
         if isinstance(ready, Failure) or not ready.get("ready"):
             cause = (ready.name or ready.stop) if isinstance(ready, Failure) else ready.get("error")
             raise EngineError(f"The notebook's process did not start: {cause}")
         channel.seconds = 0
-        if all(self._follow_cell(channel, position) for position in positions):
-            self._make_calls(channel)
+
+    def _charge(self, channel: Channel) -> None:
         self._seconds -= channel.seconds + _RESTART_SECONDS
         self.held_up = channel.held_up
 
@@ -176,7 +166,7 @@ class _Session:
         charged, held_up = channel.seconds, channel.held_up
         report = channel.receive(lambda each: read(each) or read_breakdown(each), seconds)
         unused = limit - (channel.seconds - charged)
-        if _timed_out(report) and channel.held_up - held_up > unused > max(limit / 4, 1):
+        if timed_out(report) and channel.held_up - held_up > unused > max(limit / 4, 1):
             raise EngineError(TOO_BUSY)
         return report
 
@@ -231,37 +221,41 @@ class _Session:
         while (index := len(self._returns)) < len(self._calls):
             if channel.seconds > self._seconds:
                 return
-            call, arguments = self._calls[index]
-            after, seconds = self._bookmark(call.after), self._job.limits.cell_seconds
-            seconds = seconds if call.check else min(_CALL_SECONDS, seconds)
-            channel.send(
-                {
-                    "index": index,
-                    "name": call.name,
-                    "after": after,
-                    "arguments": arguments,
-                    "seconds": seconds,
-                    "check": call.check,
-                    "variables": call.variables,
-                }
-            )
-            read = partial(read_call, index=index)
-            report = self._receive(channel, read, seconds, seconds + _GRACE_SECONDS)
-            # The child's own words could give the hidden inputs away.
-            if isinstance(report, Breakdown) or (
-                isinstance(report, CallReport) and report.is_faulty
-            ):
-                self._note(Fault("value", "what the function returned was not read", call.name))
-            if isinstance(report, Breakdown):
-                report = Failure("crash")
-            if isinstance(report, Failure):
-                crashed = {"raised": report.name or report.stop}
-                self._returns.append(
-                    CallReport(True, _TIMED_OUT if report.stop == "timeout" else crashed)
-                )
-                return
+            seconds = self._job.limits.cell_seconds
+            seconds = seconds if self._calls[index][0].check else min(CALL_SECONDS, seconds)
+            report, goes_on = self._call(channel, index, seconds)
             self._returns.append(report)
             self._missing.update(report.missing)
+            if not goes_on:
+                return
+
+    def _call(self, channel: Channel, index: int, seconds: float) -> tuple[CallReport, bool]:
+        """Make one call. Returns its report, and whether the child can go on."""
+        call, arguments = self._calls[index]
+        channel.send(
+            {
+                "index": index,
+                "name": call.name,
+                "after": self._bookmark(call.after),
+                "arguments": arguments,
+                "seconds": seconds,
+                "check": call.check,
+                "variables": call.variables,
+                "place": call.place,
+            }
+        )
+        read = partial(read_call, index=index)
+        allowed = seconds + _GRACE_SECONDS + IMPORT_SECONDS * bool(call.place)
+        report = self._receive(channel, read, seconds, allowed)
+        # The child's own words could give the hidden inputs away.
+        if isinstance(report, Breakdown) or (isinstance(report, CallReport) and report.is_faulty):
+            self._note(Fault("value", "what the function returned was not read", call.name))
+        if isinstance(report, Breakdown):
+            report = Failure("crash")
+        if isinstance(report, Failure):
+            crashed = {"raised": report.name or report.stop}
+            return CallReport(True, _TIMED_OUT if report.stop == "timeout" else crashed), False
+        return report, True
 
     def result(self) -> Execution:
         reports = iter(self._returns)
@@ -275,7 +269,7 @@ class _Session:
         return Execution(cells, tuple(returns), missing, faults=faults)
 
 
-def _timed_out(report: object) -> bool:
+def timed_out(report: object) -> bool:
     """Whether the child says that it ran out of time."""
     if isinstance(report, CellReport):
         return report.run.failure is not None and report.run.failure.stop == "timeout"

@@ -5,6 +5,7 @@ import re
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from generator.stamp import Stamp, read_stamp
 from grader.formats.notebooks import UnreadableError, read_notebook
@@ -31,6 +32,10 @@ class Evidence:
     """Answers that are still placeholders."""
     defined: frozenset[str] = frozenset()
     was_run: bool = False
+    names: frozenset[str] = frozenset()
+    """Those of its cells."""
+    text: frozenset[int] = frozenset()
+    """If it has any: a digest of each, and of each line of its other text cells."""
 
     def is_blank_beside(self, other: "Evidence") -> bool:
         """Whether this is the handout and ``other`` a copy that was worked on."""
@@ -51,9 +56,16 @@ def examine(content: bytes, overruns: Overruns | None = None) -> Evidence:
 @optional("reading", instead=lambda _: Evidence(), key=zlib.crc32)
 def _examine(content: bytes) -> Evidence:
     try:
-        cells = [cell for cell in read_notebook(content).cells if cell.kind == "code"]
+        every = read_notebook(content).cells
     except UnreadableError:
         return Evidence()
+    cells, names = [c for c in every if c.kind == "code"], {c.name for c in every if c.name}
+    prose = (
+        line
+        for c in every
+        if names and c.kind != "code" and not c.name
+        for line in c.source.splitlines()
+    )
     lines = [line.rstrip() for cell in cells for line in cell.source.splitlines()]
     lines = [line for line in lines if line and not line.lstrip().startswith("#")]
     if len(lines) > _MOST_LINES:  # the rest only tells two notebooks apart
@@ -67,6 +79,8 @@ def _examine(content: bytes) -> Evidence:
         blanks=frozenset(found[1] for found in map(_BLANK.fullmatch, lines) if found) - defined,
         defined=defined,
         was_run=any(cell.execution_count for cell in cells),
+        names=frozenset(names),
+        text=frozenset(zlib.crc32(e.encode()) for e in (*names, *islice(prose, _MOST_LINES)) if e),
     )
 
 
@@ -89,8 +103,11 @@ def choose(notebooks: dict[str, Evidence], directory: Directory) -> list[str]:
     # A damaged notebook may be the real work, so it yields only to one that is plainly finished.
     damaged = [path for path in paths if not notebooks[path].readable]
     prefer(lambda path: notebooks[path].readable)
-    prefer(stamped_for)
-    prefer(named)
+    # Beside our handout, the same one as another grader gave it out may hold the work.
+    ours = {name for path in paths if stamped_for(path) for name in notebooks[path].names}
+    if not any(ours & notebooks[path].names for path in paths if not stamped_for(path)):
+        prefer(stamped_for)
+        prefer(named)
     best = notebooks[paths[0]]
     if all(notebooks[path].code == best.code for path in paths) and best.readable:
         del paths[1:]

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from itertools import count
 
-from grader.intake import problems
+from grader.intake import nbgrader, problems
 from grader.intake.bundles import CANVAS_RENAMING, Bundle
 from grader.intake.choice import Evidence, choose, examine, versions
 from grader.intake.model import Arrival
 from grader.intake.names import Directory
 from grader.intake.problems import RefusedError
 from grader.intake.tree import Node, archive_problem
-from grader.limits import Overruns
+from grader.limits import OverLimitError, Overruns, limited
 
 _MAX_COMPARED = 50
 _NO_ATTEMPT = (-1, 0)
@@ -22,7 +23,7 @@ def read_bundle(
     bundle: Bundle, directory: Directory, picked: Collection[Node]
 ) -> Iterator[Arrival]:
     """Each attempt in the bundle, as yet with no student. ``picked`` files need no choosing."""
-    nodes = _by_path(bundle)
+    nodes = nbgrader.of_assignment(_by_path(bundle), directory.assignment)
     claim = bundle.claim
     empty = Arrival(
         bundle.source,
@@ -52,18 +53,47 @@ def read_bundle(
         yield replace(empty, files=contents, problem=cause or problems.NO_NOTEBOOK, order=order)
         return
     serials = {path: bundle.serials.get(nodes[path], 0) for path in paths}
-    attempts = _attempts(serials, contents, directory, from_lms=bool(claim.account))
-    if not attempts:
+    compared = sorted(paths) if 1 < len(paths) <= _MAX_COMPARED else []
+    evidence = {path: examine(contents[path], overruns) for path in compared}
+    is_ours = any(each.stamp for each in evidence.values())
+    groups = (not is_ours and nbgrader.parts(evidence)) or [paths]
+    found = [
+        _attempts({path: serials[path] for path in group}, evidence, directory, bool(claim.account))
+        for group in groups
+    ]
+    if not all(found):
         yield replace(empty, files=contents, problem=problems.SEVERAL_NOTEBOOKS)
-    for path, order in attempts.items():
-        yield replace(
+        return
+
+    def arrival(path: str, order: tuple[int, ...]) -> Arrival:
+        files = _beside(path, contents)
+        # What an LMS says of the time holds: a student can write any file.
+        time = claim.submitted_at if claim.account else nbgrader.collected_at(files)
+        return replace(
             empty,
             source=nodes[path].source,
             notebook=path.rpartition("/")[2],
-            files=_beside(path, contents),
+            files=files,
             order=order,
             saved_at=nodes[path].saved_at,
+            submitted_at=time,
         )
+
+    if len(found) == 1:
+        yield from (arrival(path, order) for path, order in found[0].items())
+        return
+    last = [max(each, key=each.__getitem__) for each in found]
+    yield _joined(arrival(last[0], empty.order), [contents[path] for path in last], overruns)
+
+
+def _joined(first: Arrival, notebooks: list[bytes], overruns: Overruns) -> Arrival:
+    """The several notebooks of one assignment are one attempt. Each is also kept as it came."""
+    try:
+        whole = limited("reading", nbgrader.joined, notebooks, overruns=overruns)
+    except OverLimitError:
+        return replace(first, notebook=None, problem=problems.SUBMISSION_TOO_LARGE)
+    name = next(n for k in count(1) if (n := f"{'all-' * k}notebooks.ipynb") not in first.files)
+    return replace(first, notebook=name, files={**first.files, name: whole})
 
 
 def looks_like_notebook(content: bytes, overruns: Overruns | None = None) -> bool:
@@ -100,7 +130,7 @@ def _contents(nodes: Mapping[str, Node]) -> dict[str, bytes]:
 
 
 def _attempts(
-    serials: dict[str, int], contents: Mapping[str, bytes], directory: Directory, from_lms: bool
+    serials: dict[str, int], known: Mapping[str, Evidence], directory: Directory, from_lms: bool
 ) -> dict[str, tuple[int, ...]]:
     """The notebooks to grade with their order, or nothing if a person must choose."""
     paths = sorted(serials)
@@ -108,8 +138,7 @@ def _attempts(
         return {paths[0]: (serials[paths[0]], 0)}
     if len(paths) > _MAX_COMPARED:
         return {}
-    overruns = Overruns()
-    evidence = {path: examine(contents[path], overruns) for path in paths}
+    evidence = {path: known[path] for path in paths}
     chosen = choose(evidence, directory)
     for group in (paths, chosen):
         order = _uploads(group, serials) if from_lms else versions(group)

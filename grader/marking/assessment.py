@@ -126,6 +126,13 @@ def _marks(paper: Paper, capture: Capture, judged: Judged, language: str) -> Ite
 def _why_missing(
     paper: Paper, capture: Capture, judged: Judged, answer: Answer, language: str
 ) -> str:
+    if isinstance(answer, Check) and answer.at and answer.tested:
+        names = ", ".join(f"`{name}`" for name in answer.tested)
+        return translate(
+            "This tests your %(names)s. We found no answer to test.", language, names=names
+        )
+    if answer.at:
+        return translate("We found no answer to this.", language)
     unset = [name for name in answer.variables if name not in capture.setting]
     name = next(iter(unset), answer.variables[0])
     why = diagnostics.why_missing(paper, capture, judged.task.exercise.id, name, language)

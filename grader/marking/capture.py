@@ -138,6 +138,9 @@ def call_key(call: Call) -> str:
 def _files_digest(job: Job) -> str:
     """Of the files and the code: where a merged cell is cut depends on today's answers."""
     digest = hashlib.sha256(json.dumps(list(job.cells.items())).encode())
+    # One check that has a place can change what the next finds.
+    if placed := [(call_key(call), call.variables, call.place) for call in job.calls if call.place]:
+        digest.update(json.dumps([placed, sorted(job.left_out), list(job.before.items())]).encode())
     for name, content in sorted(job.files.items()):
         digest.update(json.dumps([name, len(content)]).encode() + content)
     return digest.hexdigest()

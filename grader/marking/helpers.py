@@ -28,6 +28,12 @@ def last_intact(code: Mapping[int, str], name: str) -> int | None:
     return intact
 
 
+def bound_in(source: str) -> set[str]:
+    """The global names that a cell sets."""
+    module = parsed(source)
+    return {name for name, _ in _bindings(module)} if module else set()
+
+
 def _bindings(block: ast.AST) -> Iterator[tuple[str, set[str]]]:
     """Each global name that code binds, with those that it looks up when it is called."""
     for node in ast.iter_child_nodes(block):

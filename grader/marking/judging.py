@@ -115,6 +115,7 @@ def judge_task(paper: Paper, task: Task, capture: Capture, language: str) -> Jud
     for answer in exercise.asked:
         # An explanation in a text cell is no zero: a person reads it.
         is_unset = all(answer.name not in reading for reading in readings)
+        is_unset &= not answer.at
         if isinstance(kinds[answer], Text) and is_unset and (prose := paper.prose(task)):
             readings[0][answer.name] = prose
     slipped = frozenset(

@@ -13,6 +13,7 @@ from generator.kinds import kind_of
 from generator.kinds.base import Kind, MalformedError
 from generator.kinds.check import ENTRY, Checked
 from generator.kinds.function import Function
+from generator.kinds.placed_check import PlacedCheck
 from generator.kinds.plot import Drawing
 from generator.nodes import Answer, Check
 from generator.plain import Plain
@@ -22,6 +23,9 @@ from grader.formats.notebooks.model import Notebook
 from grader.limits import exempt
 from grader.marking.capture import Capture, call_key
 from grader.marking.helpers import last_intact
+from grader.marking.layout.calls import outcome, with_placed_checks
+from grader.marking.layout.places import Layout
+from grader.marking.layout.restoring import restored
 from grader.marking.merged import unmerged
 from grader.marking.model import Verdict
 from grader.marking.sections import Sections, find_sections
@@ -60,7 +64,9 @@ class Paper:
     """Modules of the handout that came back edited. The originals are run."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "notebook", unmerged(self.notebook, self.tasks))
+        object.__setattr__(
+            self, "notebook", restored(unmerged(self.notebook, self.tasks), self.tasks)
+        )
 
     @cached_property
     def code(self) -> Mapping[int, str]:
@@ -70,6 +76,10 @@ class Paper:
     @cached_property
     def sections(self) -> Sections:
         return find_sections(self.notebook, self.tasks)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.notebook, self.tasks)
 
     @cached_property
     def carried(self) -> CarriedData:
@@ -107,7 +117,7 @@ class Paper:
         with exempt():  # no student shapes the solution's work on the true data
             kinds = [(truth.exercise.id, kind_of(answer, truth)) for truth, answer in answers]
             labels = any(kind.needs_labels for _, kind in kinds)
-        checks = [(name, kind) for name, kind in kinds if isinstance(kind, Checked)]
+        checks = [(name, kind) for name, kind in kinds if type(kind) is Checked]
         calls = (
             self._call(kind, after)
             for exercise_id, kind in (*(e for e in kinds if e[1].answer.called_with), *checks)
@@ -119,17 +129,21 @@ class Paper:
             )
             if after is not None
         )
-        return Job(
+        job = Job(
             cells=self.code,
             files={**own_files, **data},
             names=frozenset(name for _, answer in answers for name in answer.variables),
             calls=tuple({call_key(call): call for call in calls}.values()),
             plots=any(isinstance(kind, Drawing) for _, kind in kinds),
             labels=labels,
-            guarded=tuple(dict.fromkeys(m for _, k in checks for m in ("builtins", *k.modules))),
+            guarded=tuple(
+                dict.fromkeys(m for _, k in checks for m in ("builtins", *k.program.modules))
+            ),
             limits=limits,
             cell_files=self.sections.files(self.tasks),
         )
+        placed = [kind for _, kind in kinds if isinstance(kind, PlacedCheck)]
+        return with_placed_checks(job, self.layout, placed) if placed else job
 
     def readings(
         self, exercise_id: str, kinds: Mapping[Answer, Kind], capture: Capture
@@ -150,8 +164,15 @@ class Paper:
             (last, {at: other for at, other in others.items() if at <= end or not owners[at]}),
             (last, {at: None for at in others if topics[at] in (exercise_id, None)}),
         )
+        placed = {
+            a.name: Given(*found)
+            for a, kind in kinds.items()
+            if a.at and (found := self._placed(exercise_id, kind, capture))
+        }
+        kinds = {answer: kind for answer, kind in kinds.items() if not answer.at}
         readings = [
-            {
+            placed
+            | {
                 answer.name: given
                 for answer, kind in kinds.items()
                 if (given := self._given(exercise_id, kind, capture, moment, cells))
@@ -175,6 +196,12 @@ class Paper:
         ]
         text = "\n".join(line for _, line in written)
         return Given(text[:_LONGEST_PROSE], written[0][0]) if written else None
+
+    def _placed(self, exercise_id: str, kind: Kind, capture: Capture) -> tuple[Plain, int] | None:
+        if isinstance(kind, PlacedCheck):
+            return outcome(self.layout, kind, capture)
+        found = self.layout.written_answer(exercise_id, kind.answer)
+        return found and (found[0][:_LONGEST_PROSE], found[1])
 
     def _as_first_answered(
         self, exercise_id: str, kinds: Mapping[Answer, Kind], capture: Capture
@@ -282,6 +309,8 @@ class Paper:
     @staticmethod
     def _call(kind: Kind, after: int) -> Call:
         if isinstance(kind, Checked):
-            return Call(ENTRY, after, kind.plain_arguments, kind.code, kind.answer.variables)
+            return Call(
+                ENTRY, after, kind.plain_arguments, kind.program.code, kind.answer.variables
+            )
         arguments = kind.plain_arguments if isinstance(kind, Function) else ()
         return Call(kind.answer.name, after, arguments)

@@ -51,7 +51,8 @@ def _of_the_code(runs: TwoRuns, doubted: Sequence[Mark]) -> Iterator[Hold]:
     capture, cells = runs.capture, runs.paper.notebook.cells
     versions = [Hold("versions", runs.versions_text)] if runs.versions_text else []
     raised = _raised_by_functions(runs, doubted)
-    if capture.failures or raised or runs.has_repair("needs_import"):
+    has_check = any(mark.kind == "check" for mark in doubted)  # it may import what no cell does
+    if capture.failures or raised or has_check or runs.has_repair("needs_import"):
         for package in filter(_PACKAGE.fullmatch, capture.missing_packages):
             if not any(f"'{package}" in cell.saved_error for cell in cells):
                 yield Hold(f"package:{package}", package)

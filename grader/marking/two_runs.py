@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from generator.handout import own_part
-from generator.nodes import Answer
+from generator.nodes import Answer, Check
 from generator.snapshot import is_alike, numbers_in
 from generator.versions import Versions, differing, listed, numbers
 from grader.marking.capture import Capture
@@ -80,8 +80,10 @@ class TwoRuns:
         return any(repair.kind in kinds for each in made for repair in each)
 
     def lost_in_both(self, mark: Mark) -> bool:
+        part = self.paper.truths[mark.exercise].exercise.parts[mark.name]
+        if isinstance(part, Answer) and part.at:  # no value of it is saved
+            return not isinstance(part, Check) or self.paper.layout.is_untouched
         if mark.verdict == "missing" and mark.kind != "plot":
-            part = self.paper.truths[mark.exercise].exercise.parts[mark.name]
             names = part.variables if isinstance(part, Answer) else ()
             is_named = all(re.search(rf"\b{name}\b(?! = \.\.\.)", self.code) for name in names)
             return not (is_named or (self.differs_from_saved(mark) and self.sets_any_name))

@@ -14,10 +14,13 @@ def check_findings(cases: Sequence[Case]) -> Iterator[VettingFinding]:
     exercise = cases[0].exercise
     for check in (each for each in exercise.answers if isinstance(each, Check)):
         code = supporting_code(exercise, [check]) + part_code(exercise, check)
-        if not re.search(r"\b(assert|raise|return\b)", code):
+        # One that has a place may leave the asserting to a helper that was handed out.
+        if not re.search(r"\b(assert|raise|return\b)" + r"|\n.*\w\(" * bool(check.at), code):
             yield VettingFinding(
                 "check", check.place, f"{check.name} cannot fail. Add an `assert`."
             )
+        if check.at:  # it is tried in the run of the worked cells
+            continue
         if lacking := [name for name in check.variables if name not in exercise.parts]:
             text = (
                 f"{check.name} was not tried on right work. To have it tried, write a @step that "

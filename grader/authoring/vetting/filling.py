@@ -35,14 +35,17 @@ def handout(task: Task, language: str) -> Notebook:
 def filled_in(notebook: Notebook, task: Task) -> Notebook:
     """``notebook``, with the right answers to ``task`` in its answer cells."""
     truth, cells = task.solve(), list(notebook.cells)
+    worked = {part.at: str(truth.call(part)) for part in task.exercise.worked}
+    cells = [replace(cell, source=worked.get(cell.name, cell.source)) for cell in cells]
+    asked = [each for each in task.exercise.asked if not (isinstance(each, Check) or each.at)]
     marker = f"{answer_marker(task.exercise.id)}\n"
     places = [at for at, cell in enumerate(cells) if f"{cell.source}\n".startswith(marker)]
-    if not places:
+    if not places and any(not each.at for each in task.exercise.asked):
         raise AuthorError(
             f"{task.exercise.statement('en').path}, or its translation: ask() makes no answer "
             "cell. Close the ```python block above it, and begin its line with `{{`."
         )
-    for answer in (each for each in task.exercise.asked if not isinstance(each, Check)):
+    for answer in asked:
         code = _answer_code(kind_of(answer, truth), truth[answer.name])
         blank = re.compile(rf"^{answer.name} = \.\.\.$", re.MULTILINE)
         # A plot has no blank of its own.

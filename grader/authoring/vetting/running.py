@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import accumulate, islice
 
+from generator.nodes import Answer
 from grader.authoring.vetting.cases import Case, seen_in
 from grader.authoring.vetting.filling import filled_in, handout
 from grader.authoring.vetting.model import VettingFinding
@@ -15,6 +16,7 @@ from grader.marking.capture import Capture
 from grader.marking.paper import Paper
 
 SHARING_A_RUN = 25
+_PLACED_RUNS = 5
 
 
 def run_findings(cases: Sequence[Case], engine: Engine, pool: Executor) -> Iterator[VettingFinding]:
@@ -24,6 +26,8 @@ def run_findings(cases: Sequence[Case], engine: Engine, pool: Executor) -> Itera
     """
     first = cases[0]
     languages = list(first.exercise.statements)
+    if first.exercise.placed:
+        cases = cases[: max(_PLACED_RUNS * bool(first.exercise.drawn), len(languages))]
     blanks = [Paper(handout(first.task, language), [first.task]) for language in languages]
     spoken = [languages[index % len(languages)] for index in range(len(cases))]
     papers = [
@@ -31,7 +35,8 @@ def run_findings(cases: Sequence[Case], engine: Engine, pool: Executor) -> Itera
         for case, language in zip(cases, spoken, strict=True)
     ]
     groups = [[paper] for paper in blanks]
-    groups += [papers[at : at + SHARING_A_RUN] for at in range(0, len(papers), SHARING_A_RUN)]
+    size = 1 if first.exercise.placed else SHARING_A_RUN  # such checks see every variable
+    groups += [papers[at : at + size] for at in range(0, len(papers), size)]
     runs = [pool.submit(_run_together, [paper.job() for paper in each], engine) for each in groups]
 
     def findings() -> Iterator[VettingFinding]:
@@ -68,7 +73,8 @@ def _run_together(jobs: Sequence[Job], engine: Engine) -> list[Capture]:
 def _untouched(
     case: Case, language: str, paper: Paper, capture: Capture
 ) -> Iterator[VettingFinding]:
-    for place, text in _failures(case, language, paper, capture):
+    # Named cells hold stubs, and tests of them.
+    for place, text in () if case.exercise.placed else _failures(case, language, paper, capture):
         advice = "Starter code must run before any answer is given."
         yield VettingFinding("handout", place, f"in the untouched handout, {text}. {advice}")
     for repair in (each for repairs in capture.repairs.values() for each in repairs):
@@ -97,13 +103,18 @@ def _solved(
         for place, text in islice(_failures(case, language, paper, capture), 1):
             problems[place, f"{text}. Mend the starter code"].append(case.seed)
         for mark in assess(paper, capture).marks:
-            if mark.verdict not in ("correct", "manual") and mark.kind != "check":
+            part = case.exercise.parts[mark.name]
+            if isinstance(part, Answer) and part.at:
+                if mark.kind == "check" and mark.verdict != "correct":
+                    text = f"the @worked cells do not pass {mark.name}. Mend one or the other"
+                    problems[part.place, text].append(case.seed)
+            elif mark.verdict not in ("correct", "manual") and mark.kind != "check":
                 text = (
                     f"the solution's own {mark.name} is marked {mark.verdict} ({mark.diagnosis}). "
                     "It must follow from its parameters alone, with no other state, "
                     "and starter code must not change it"
                 )
-                problems[case.exercise.parts[mark.name].place, text].append(case.seed)
+                problems[part.place, text].append(case.seed)
     for (place, text), seeds in islice(problems.items(), 10):
         yield VettingFinding("solution", place, f"{seen_in(seeds, len(cases))}, {text}.")
 

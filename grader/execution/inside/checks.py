@@ -69,7 +69,7 @@ class Guard:
         wanted = [*_ALWAYS, *modules]
         if any("pandas" in each for each in (*modules, *sources)):
             wanted += ["pandas", "pandas.testing"]
-        with _own_files_last():
+        with own_files_last():
             for name in wanted:
                 with contextlib.suppress(Exception):  # the check's own import will tell
                     importlib.import_module(name)
@@ -101,14 +101,17 @@ class Guard:
         """The check, which is still to be given our own arguments."""
 
         def run(*arguments: Any) -> Any:
-            self._calls = 0
-            names: dict[str, Any] = {"__builtins__": dict(_BUILTINS), "__name__": "check"}
-            names.update(__honest__=self._honest, __returned__=self._returned, __copied__=deepcopy)
-            with _own_files_last():
+            names = {"__builtins__": dict(_BUILTINS), "__name__": "check", **self.hooks()}
+            with own_files_last():
                 exec(compile(source, "<check>", "exec", optimize=0), names)
                 return names[name](*arguments, *map(self._honest, variables))
 
         return run
+
+    def hooks(self) -> dict[str, Any]:
+        """What the code of one check calls, by name."""
+        self._calls = 0
+        return {"__honest__": self._honest, "__returned__": self._returned, "__copied__": deepcopy}
 
     def _returned(self, value: Any) -> Any:
         """After a call that may have run the student's code."""
@@ -160,7 +163,7 @@ def _parts(value: Any, is_table: bool) -> Any:
 
 
 @contextlib.contextmanager
-def _own_files_last() -> Iterator[None]:
+def own_files_last() -> Iterator[None]:
     """So that a file of the student's is not taken for a library."""
     before = sys.path[:]
     sys.path[:] = [*(each for each in before if each), ""]

@@ -10,7 +10,7 @@ import random
 import subprocess
 import sys
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +22,11 @@ from . import (
     file_functions,
     hooks,
     intentions,
+    otter,
     paths,
 )
 from .checks import Guard
+from .placed_checks import PlacedCheck
 from .plots import plots
 from .rewriting import RUNTIME, Rewriter
 from .set_up import SetUp
@@ -49,6 +51,7 @@ def prepare(shell: Any) -> None:
     hooks.install()
     file_functions.install()
     colab_and_installs.install()
+    otter.install()
     figures.install(shell)
     sys.breakpointhook = lambda *args, **options: None
     hooks.apply(_keep_own_builtins, shell)
@@ -134,6 +137,8 @@ class Runtime:
         shell.reset = self._keeping_answers(shell.reset)
         shell._format_exception_for_storage = lambda error: {}
         plots.wanted = job["plots"]
+        if job.get("unseen"):  # so no picture is drawn
+            shell.display_formatter.active_types = ["text/plain"]
         hooks.students_folders.append(self._folder)
         paths.use_files(self._folder, job["files"])
         intentions.use_cells(job["sources"], shell.input_transformer_manager.transform_cell)
@@ -151,6 +156,9 @@ class Runtime:
         with contextlib.suppress(MemoryError):
             self._reserve = self._reserve or bytes(_RESERVE_BYTES)
         self._watchdog.start(self._seconds)
+        if before := cell.get("before"):
+            with contextlib.suppress(Exception):
+                exec(before, self._namespace)
         return colab_and_installs.mend_commands(paths.mend_literals(source))
 
     def finish(self, cell: Message, failed: bool) -> Message:
@@ -191,6 +199,8 @@ class Runtime:
         if guard:
             guard.restore()
         keys = [unicodedata.normalize("NFKC", n) for n in request["variables"] or [request["name"]]]
+        if guard and request["place"]:
+            return self._check_in_place(guard, request, keys[: len(request["variables"])])
         variables, cleared = self._bookmarks.get(request["after"], ({}, {}))
         self._namespace.clear()
         self._namespace.update(variables)
@@ -202,11 +212,23 @@ class Runtime:
         function = guard.function(request["check"], request["name"], own) if guard else own[0]
         if any(each is ... for each in own) or not callable(function):
             return {"call": request["index"], "callable": False}
+        return self._result(function, request)
+
+    def _check_in_place(self, guard: Guard, request: Message, keys: list[str]) -> Message:
+        """Run a check among the variables as they are now."""
+        count = len(request["arguments"])
+        is_unset = any(self._namespace.get(key, ...) is ... for key in keys[count:])
+        check = PlacedCheck(guard, request, self._namespace, keys[:count], keys[count:])
+        report = self._result(check.run, request)
+        # As after a cell, this closes the figures that it opened.
+        with _discarding_text():
+            self._shell.events.trigger("post_execute")
+        has_failed = isinstance(report["result"], dict)
+        return report | {"callable": not (is_unset and has_failed and not report["missing"])}
+
+    def _result(self, function: Callable[..., Any], request: Message) -> Message:
         arguments = [as_argument(each) for each in request["arguments"]]
-        with (
-            contextlib.redirect_stdout(_DiscardedText()),
-            contextlib.redirect_stderr(_DiscardedText()),
-        ):
+        with _discarding_text():
             try:
                 self._watchdog.start(request["seconds"])
                 try:
@@ -294,6 +316,12 @@ class Runtime:
 class _DiscardedText(io.StringIO):
     def write(self, text: str) -> int:
         return len(text)
+
+
+@contextlib.contextmanager
+def _discarding_text() -> Iterator[None]:
+    with contextlib.redirect_stdout(_DiscardedText()), contextlib.redirect_stderr(_DiscardedText()):
+        yield
 
 
 def _copied(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The child's side of the conversation: a job, a report for each cell, and then the calls."""
+"""The child's side of the conversation: a job, a report for each cell, and then each request."""
 
 import base64
 import contextlib
@@ -24,7 +24,7 @@ def serve(incoming: int, outgoing: int, start: Callable[[Message], Answer]) -> N
                 Path(name).parent.mkdir(parents=True, exist_ok=True)
                 Path(name).write_bytes(base64.b64decode(content))
         job["files"] = list(job["files"])
-        job["sources"] = [cell["source"] for cell in cells]
+        job.setdefault("sources", [cell["source"] for cell in cells])
         try:
             answer = start(job)
         except Exception as error:

@@ -165,10 +165,10 @@ def _figure_image(truth: Evaluation, figure: Figure) -> str:
 
 
 def _statement(task: Task, language: str) -> str:
-    """Its Markdown, with the starter code but without the title or the blanks."""
+    """Its Markdown, with the starter code and worked cells, but without the title or the blanks."""
     pieces = [
         cell["source"] if cell["cell_type"] == "markdown" else f"```python\n{cell['source']}\n```"
-        for cell in statement_cells(task, language)
+        for cell in statement_cells(task, language, worked=True)
         if not cell["source"].startswith(answer_marker(task.exercise.id))
     ]
     return re.sub(r"^# .*$", "", "\n\n".join(pieces), count=1, flags=re.MULTILINE)

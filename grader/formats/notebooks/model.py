@@ -30,6 +30,8 @@ class Cell:
     """The snapshot shows that this code had not run when it was taken."""
     is_rerun: bool = False
     """It ran after the snapshot was taken, and not before in this form."""
+    name: str = ""
+    """What its handout called it, whether ours or nbgrader's."""
 
 
 @dataclass(frozen=True)

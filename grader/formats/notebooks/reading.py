@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 from generator.language import translatable
@@ -37,7 +38,7 @@ def read_notebook(content: bytes) -> Notebook:
     kernel = _mapping(metadata.get("kernelspec")).get("name")
     mended = list(map(_encodable, sources))
     notebook = Notebook(
-        cells=tuple(map(_cell, saved, mended)),
+        cells=tuple(map(_named, map(_cell, saved, mended), saved)),
         kernel=_encodable(kernel) if kernel and isinstance(kernel, str) else None,
         notes=(REPLACED_CHARACTERS,) if mended != sources else (),
     )
@@ -74,6 +75,13 @@ def _cell(saved: dict[str, Any], source: str) -> Cell:
     if kind in ("raw", "plaintext") or not source.strip():
         return Cell("raw", source)
     raise UnreadableError(causes.DAMAGED)  # It may be code: neither run it nor pass it over.
+
+
+def _named(cell: Cell, saved: dict[str, Any]) -> Cell:
+    metadata = _mapping(saved.get("metadata"))
+    name = _mapping(metadata.get("fitgrade")).get("cell")
+    name = name or _mapping(metadata.get("nbgrader")).get("grade_id")
+    return replace(cell, name=_encodable(name[:200])) if isinstance(name, str) else cell
 
 
 def _source(saved: dict[str, Any], old: bool) -> str:
