@@ -14,6 +14,7 @@ SECTIONS = {
         "exercises": ("exercises", "List the shipped exercises and your own."),
         "lessons": ("lessons", "Write the shipped lessons as notebooks."),
         "new": ("new", "Start an exercise of your own."),
+        "import": ("importing", "Bring in nbgrader or otter assignments."),
         "preview": ("preview", "See one variant, with its answers and mistakes."),
         "vet": ("vet", "Prove exercises fair."),
     },

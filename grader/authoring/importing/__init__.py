@@ -1,0 +1,1 @@
+"""Turning nbgrader and otter assignments into ordinary exercises and assignments."""
