@@ -44,6 +44,12 @@ def check_body(test: PeerTest, *, is_cell: bool) -> str:
     return body if compiles(f"def check():\n{indented(body)}") else _as_text(code)
 
 
+def signals_on_stderr(code: str) -> bool:
+    """Whether the test itself can write to stderr, which then fails it."""
+    tree = parsed(without_magics(code))
+    return bool(tree and any(map(_writes_to_stderr, ast.walk(tree))))
+
+
 def last_value(code: str) -> ast.expr | None:
     """The expression whose value a notebook would show under this cell."""
     tree = parsed(code)

@@ -76,6 +76,7 @@ class SupportFiles:
     for_grading: dict[str, bytes] = field(default_factory=dict)
     by_students: dict[str, bytes] = field(default_factory=dict)
     """The instructor's version of files that students write themselves."""
+    withheld: list[str] = field(default_factory=list)
 
     @property
     def beside_solution(self) -> dict[str, bytes]:

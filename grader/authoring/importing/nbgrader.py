@@ -6,7 +6,7 @@ from pathlib import Path
 from grader.authoring.importing.autotests import expanded
 from grader.authoring.importing.finding import Origin
 from grader.authoring.importing.model import Master, PeerAssignment, SupportFiles
-from grader.authoring.importing.nbgrader_cells import add_cells
+from grader.authoring.importing.nbgrader_cells import add_cells, regions_of
 from grader.authoring.importing.nbgrader_config import CONFIG_FILE, NbgraderConfig
 from grader.authoring.importing.running import Runner
 from grader.authoring.importing.sources import SourceCell, read_cells
@@ -26,8 +26,28 @@ def read_nbgrader(origin: Origin, config: NbgraderConfig, runner: Runner) -> Pee
         released = expanded(cells, path, config, lambda code: runner.probe(code, files))
         add_cells(masters[-1], released, config)
     support = SupportFiles(files)
-    withhold_secrets(support, masters, notes)
+    _blank_modules(support, masters, config, notes)
+    withhold_secrets(support, masters, notes, [each.begin for each in regions_of(config)])
+    notes += [f"{each.name} is a link, and was read." for each in notebooks if each.is_symlink()]
     return PeerAssignment(origin.title, masters, support, notes=notes)
+
+
+def _blank_modules(
+    files: SupportFiles, masters: list[Master], config: NbgraderConfig, notes: list[str]
+) -> None:
+    """Students get a module that their notebook uses without its solutions and hidden tests."""
+    shown = "\n".join(piece.text for master in masters for piece in master.pieces)
+    solutions, hidden, _ = regions_of(config)
+    for name, content in list(files.handed_out.items()):
+        if name.endswith(".py") and is_named(name, shown):
+            text, place = content.decode(errors="replace"), str(masters[0].path.parent / name)
+            blank = hidden.cut(solutions.cut(text, place, config["code_stub"].split("\n")), place)
+            if blank != text:
+                files.handed_out[name], files.for_grading[name] = blank.encode(), content
+                notes.append(
+                    f"{name} is handed out without its solutions and hidden tests. As under "
+                    "nbgrader, the tests use your version of it, and not the student's."
+                )
 
 
 def _framing(config: NbgraderConfig, which: str, notes: list[str]) -> list[SourceCell]:

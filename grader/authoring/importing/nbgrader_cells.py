@@ -22,7 +22,7 @@ _SOME_HIDDEN = "A test of this cell failed. It has hidden tests, so try more cas
 
 
 @dataclass(frozen=True)
-class _Regions:
+class Regions:
     """The parts of a cell that lie between one pair of delimiters."""
 
     begin: str
@@ -51,6 +51,12 @@ class _Regions:
         """``text`` without the delimiters' own lines."""
         lines = text.split("\n")
         return "\n".join(each for each in lines if self.begin not in each and self.end not in each)
+
+
+def regions_of(config: NbgraderConfig) -> list[Regions]:
+    """Solutions, hidden tests and mark schemes."""
+    kinds = ("solution", "test", "mark_scheme")
+    return [Regions(config[f"begin_{k}_delimeter"], config[f"end_{k}_delimeter"]) for k in kinds]
 
 
 def _unpaired(place: str, one: str, other: str) -> UserError:
@@ -90,10 +96,7 @@ def _piece(cell: SourceCell, master: Master, config: NbgraderConfig, taken: set[
     is_graded, is_answer, is_task = (bool(marks.get(k)) for k in ("grade", "solution", "task"))
     is_test = is_graded and is_code and not (is_answer or is_task)
     place = f"{master.path}, cell {cell.number}"
-    solutions = _Regions(config["begin_solution_delimeter"], config["end_solution_delimeter"])
-    hidden = _Regions(config["begin_test_delimeter"], config["end_test_delimeter"])
-    scheme = _Regions(config["begin_mark_scheme_delimeter"], config["end_mark_scheme_delimeter"])
-
+    solutions, hidden, scheme = regions_of(config)
     stub, has_solution = (
         config["code_stub" if is_code else "text_stub"],
         solutions.begin in cell.text,

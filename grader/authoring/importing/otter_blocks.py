@@ -11,7 +11,7 @@ from grader.authoring.importing.sources import SourceCell, yaml_settings
 
 _BOUNDARY = re.compile(r"#\s+(begin|end)\s+(question|prompt|solution|tests)", re.IGNORECASE)
 _CONFIG = re.compile(r"#\s+assignment\s+config", re.IGNORECASE)
-_IGNORED = re.compile(r"##?\s*ignore", re.IGNORECASE)
+_IGNORED = re.compile(r"##\s*ignore\s*##|#\s*ignore", re.IGNORECASE)
 _FENCED = re.compile(r"^[ \t]*```otter[ \t]*\n(.*?)\n[ \t]*```[ \t]*$\n?(?:[ \t]*\n)?", re.S | re.M)
 _LEGACY = re.compile(r"^```\w*\s*\n\s*BEGIN (QUESTION|ASSIGNMENT)\b", re.MULTILINE)
 _MEANT_AS_BOUNDARY = re.compile(

@@ -34,6 +34,9 @@ def add_outline(master: Master, outline: Outline, config: OtterConfig) -> None:
     if reader.public:
         first = next(at for at, each in enumerate(master.pieces) if each.is_code)
         master.pieces.insert(first, reader.grader_cell())
+    marked = (each.hand_marked for each in master.pieces if each.hand_marked)
+    if unpriced := [each.name for each in marked if not each.points]:
+        master.notes.append(f"Marked by hand, and worth no points: {', '.join(unpriced)}.")
     if outline.ignored:
         numbers = ", ".join(map(str, outline.ignored))
         master.notes.append(f"Left out, as by otter: the cells marked Ignore ({numbers}).")
@@ -165,8 +168,6 @@ class _Reader:
     ) -> float:
         """Attach the answer to its cell, and return its points."""
         points = question.settings.get("points")
-        if not _is_number(points):
-            self.master.notes.append(f"{question.name} is marked by hand, and has no points.")
         answers = [piece for piece in pieces if piece.name]
         code = [f"```python\n{each.worked.rstrip()}\n```" for each in answers if each.worked]
         if len(answers) == 1:

@@ -6,7 +6,7 @@ from generator.errors import UserError
 
 _BEGIN = re.compile(r"(\s*)# BEGIN SOLUTION( NO PROMPT)?")
 _MARKED = re.compile(r"# ?SOLUTION")
-_TARGETS = re.compile(r"\s*(?:[\w.]++(?:\[.*\])?(?:,\s*)?)+\s*=")
+_TARGETS = re.compile(r"\s*(?:[\w.]++(?:\[.*?\])?(?:,\s*)?)+\s*=(?!=)")
 _DROPPED = ("# SOLUTION NO PROMPT", "# BEGIN PROMPT", "# END PROMPT", "# SEED")
 _MISSPELT = re.compile(r"[^#\s].*#+\s*solution( no prompt)?\s*$", re.IGNORECASE)
 _PROMPT = re.compile(

@@ -20,6 +20,7 @@ from generator.errors import UserError
 from generator.files import write_once, write_whole
 from grader.authoring.importing.model import PeerAssignment
 from grader.course import Course
+from grader.course.creation import FIRST_ASSIGNMENT
 from grader.course.settings import AssignmentSettings, read_settings
 
 _EXERCISES = re.compile(r"^[ \t]*exercises\s*=\s*\[(?:#.*|[^\]#])*\]", re.MULTILINE)
@@ -46,9 +47,11 @@ class Placement:
 
     @cached_property
     def settings(self) -> AssignmentSettings | None:
-        """As they are before the import."""
-        path = self.settings_path
-        return read_settings(path, AssignmentSettings) if path.exists() else None
+        """As they are before the import. The sample of `fitgrade init` gives way, unless out."""
+        path, is_out = self.settings_path, (self.root / "release" / self.name).exists()
+        if not path.exists() or (path.read_bytes() == FIRST_ASSIGNMENT.encode() and not is_out):
+            return None
+        return read_settings(path, AssignmentSettings)
 
     def refuse_losses(self, files: Mapping[str, bytes], peer: PeerAssignment) -> None:
         """Raise `UserError` if writing these files would undo somebody's work."""
@@ -84,9 +87,10 @@ class Placement:
         stale = [name for name in self._record.files if name not in files]
         for name in stale:
             self._remove(name)
-        first: dict[bytes, Path] = {}
+        first: dict[tuple[str, bytes], Path] = {}
         for name, content in changed.items():  # each exercise has the same files, stored once
-            write_once(self.root / name, content, first.setdefault(content, self.root / name))
+            path = self.root / name
+            write_once(path, content, first.setdefault((name.split("/", 2)[-1], content), path))
         record = _Record(
             notebooks=[os.path.relpath(master.path, self.root) for master in peer.masters],
             exercises=list(exercises),

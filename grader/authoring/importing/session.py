@@ -132,6 +132,6 @@ def _new_course(root: Path) -> Course:
 
 def _own_modules(peer: PeerAssignment) -> set[str]:
     """Names of the instructor's own files. A package of such a name would be a stranger's."""
-    names = [*peer.files.beside_solution, *peer.files.for_grading]
+    names = [*peer.files.beside_solution, *peer.files.for_grading, *peer.files.withheld]
     names += [path.name for path in peer.masters[0].path.parent.iterdir()]
     return {PurePosixPath(part).stem for name in names for part in name.split("/")}

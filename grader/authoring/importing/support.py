@@ -10,8 +10,12 @@ from generator.errors import UserError
 from grader.authoring.importing.model import Master, SupportFiles
 
 _DEBRIS = re.compile(r"\.ipynb_checkpoints|__pycache__|__MACOSX|\.DS_Store|\.git|.*\.pyc|.*~")
-_SECRET_NAME = re.compile(r"(?<![a-z])(solutions?|solns?|hidden|answers?[ _-]?key)(?![a-z])")
-_SECRET_TEXT = re.compile(rb"BEGIN (SOLUTION|HIDDEN TESTS)|# SOLUTION( NO PROMPT)?\s*$", re.M)
+_SECRET_NAME = re.compile(
+    r"(?<![a-z])(solutions?|solns?|hidden|autograder|answers?[ _-]?key)(?![a-z])"
+)
+_SECRET_TEXT = re.compile(
+    rb"""BEGIN (SOLUTION|HIDDEN TESTS)|# SOLUTION( NO PROMPT)?\s*$|hidden(['"]: |=)True""", re.M
+)
 _MOST_FOR_GRADING = 2**20
 
 
@@ -61,7 +65,9 @@ def is_named(name: str, text: str) -> bool:
     return path.suffix in (".py", "") and bool(re.search(module, text, re.MULTILINE))
 
 
-def withhold_secrets(files: SupportFiles, masters: Sequence[Master], notes: list[str]) -> None:
+def withhold_secrets(
+    files: SupportFiles, masters: Sequence[Master], notes: list[str], delimiters: Sequence[str] = ()
+) -> None:
     """Take out of the handout what may hold solutions. The tests keep those that they name."""
     shown = "\n".join(piece.text for master in masters for piece in master.pieces)
     tests = "\n".join(test.code for master in masters for test in master.tests)
@@ -69,7 +75,7 @@ def withhold_secrets(files: SupportFiles, masters: Sequence[Master], notes: list
         is_suspect = bool(_SECRET_NAME.search(name.lower()))
         if name.endswith(".ipynb"):
             why = "a notebook may hold solutions"
-        elif _SECRET_TEXT.search(content):
+        elif _SECRET_TEXT.search(content) or any(each.encode() in content for each in delimiters):
             why = "it has a solution or hidden tests in it"
         elif is_suspect and not is_named(name, shown):
             why = "its name suggests solutions or hidden tests"
@@ -78,6 +84,7 @@ def withhold_secrets(files: SupportFiles, masters: Sequence[Master], notes: list
                 notes.append(f"{name} is handed out, since the students' notebook names it.")
             continue
         del files.handed_out[name]
+        files.withheld.append(name)
         notes.append(f"Not handed out: {name}, since {why}.")
         if is_named(name, tests):
             files.for_grading[name] = content
@@ -88,4 +95,4 @@ def withhold_secrets(files: SupportFiles, masters: Sequence[Master], notes: list
             notes.append(f"Left out: {name}. Files for the tests alone may take 1 MB in all.")
         else:
             room -= len(content)
-            notes.append(f"{name} is kept in the solution, and is there only when grading.")
+            notes.append(f"{name} is kept whole in the solution file, for grading only.")

@@ -10,7 +10,7 @@ from generator.bank import Bank
 from generator.drawing import practice_task
 from generator.errors import AuthorError, UserError
 from generator.files import write_whole
-from grader.authoring.importing.bodies import last_value
+from grader.authoring.importing.bodies import last_value, signals_on_stderr
 from grader.authoring.importing.code import without_magics
 from grader.authoring.importing.model import Master, PeerTest, SupportFiles
 from grader.authoring.importing.running import Runner, cause_of, shown_by
@@ -115,10 +115,13 @@ def _cause(test: PeerTest, run: CellRun, master: Master) -> dict[str, str]:
             f"{test.name} ends with a line that gives {shown} for your solution, so that line is "
             "taken as a display, and not as its score."
         )
-    elif test.gives_points and value < test.points:
+    if imports := [each.detail for each in run.repairs if each.kind == "import"]:
+        return {test.name: f"an import fails ({imports[0]})"}
+    if signals_on_stderr(test.code) and any(each.get("name") == "stderr" for each in run.outputs):
+        return {test.name: "the test writes to stderr"}
+    if test.gives_points and value < test.points:
         return {test.name: f"its last line gives {shown}, which is taken as its score"}
-    has_complained = any(output.get("name") == "stderr" for output in run.outputs)
-    return {test.name: "it writes to stderr"} if has_complained else {}
+    return {}
 
 
 def _as_number(shown: str) -> float:
