@@ -59,11 +59,15 @@ def test_a_test_means_the_same_as_a_check(desk):
             graded("answer", 'assert answer == """a\n  b"""'),
             graded("2 magics", "%time y = 1\nfrom math import *\nassert floor(y) == 1"),
             graded("deleting", "del helper\nassert 'helper' not in dir() and y == 1"),
+            graded(
+                "caught", "import warnings\nwith warnings.catch_warnings(): warnings.warn('')", 0
+            ),
             graded("empty", "# nothing", 0),
         ]
     )
     assert "scores 3 of 3" in said
-    assert list(desk.points({})) == ["answer_", "q_2_magics", "deleting", "empty"]
+    assert "fails" not in said
+    assert list(desk.points({})) == ["answer_", "q_2_magics", "deleting", "caught", "empty"]
 
 
 def test_a_students_own_names_do_not_pass_a_test(desk):

@@ -3,7 +3,7 @@
 import pytest
 
 from generator.errors import UserError
-from grader.authoring.importing.otter_blocks import Question
+from grader.authoring.importing.otter_blocks import OtterQuestion
 from grader.authoring.importing.otter_cases import OtterCase, case_points
 from grader.authoring.importing.otter_lines import for_students, without_ignored
 from tests.importing.masters import case, cell, config, question
@@ -12,7 +12,7 @@ FAILING = '""" # BEGIN TEST CONFIG\nfailure_message: Try "3".\n""" # END TEST CO
 DOUBLE = question(
     "q1",
     "def double(x):\n    return 2 * x # SOLUTION",
-    case(f"{FAILING}double(3) == 6", "True"),
+    case(f"{FAILING}double(3) == 6"),
     case("# HIDDEN\ndouble(617)", "1234"),
     case("print(double(1))", printed="2\n"),
     settings="points: 3",
@@ -99,12 +99,12 @@ def test_a_written_answer_is_marked_by_hand(desk):
 )
 def test_points_are_shared_as_by_otter(total, own, expected):
     cases = [OtterCase("", False, points, "", "", ()) for points in own]
-    assert case_points(Question({"points": total}, "here"), cases) == expected
+    assert case_points(OtterQuestion({"points": total}, "here"), cases) == expected
 
 
 def test_cases_may_not_have_more_points_than_their_question():
     with pytest.raises(UserError, match="its tests have 2 points"):
-        case_points(Question({"points": 1}, "here"), [OtterCase("", False, 2, "", "", ())])
+        case_points(OtterQuestion({"points": 1}, "here"), [OtterCase("", False, 2, "", "", ())])
 
 
 @pytest.mark.parametrize(

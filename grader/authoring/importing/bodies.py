@@ -18,6 +18,7 @@ _TO_STDERR = re.compile(
     r"(\w+\.)?stderr\.write(lines)?|(traceback\.)?print_(exc|exception|stack|tb)"
     r"|warnings\.warn|logging\.(warning|error|critical|exception)"
 )
+_CATCHES_ITS_OWN = re.compile(r"catch_warnings|[._]warns\b|assert(Warns|Logs)|redirect_stderr")
 _NO_VALUE = re.compile(r"print|(.*\.)?_?assert\w*")
 
 
@@ -27,11 +28,9 @@ def check_body(test: PeerTest, *, is_cell: bool) -> str:
     if not (tree := parsed(code)):
         return _as_text(code)
     last = last_value(code) if test.gives_points else None
-    writing = [each for each in ast.walk(tree) if is_cell and _writes_to_stderr(each)]
+    writing = stderr_writes(code) if is_cell else []
     edits: list[tuple[ast.stmt | ast.expr, str, str]] = [
-        (each, "", f"; {_COMPLAINTS}.append(True)")
-        for each in writing
-        if isinstance(each, ast.stmt)
+        (each, "", f"; {_COMPLAINTS}.append(True)") for each in writing
     ]
     edits += [(each, 'exec("', '")') for each in tree.body if _is_for_modules_only(each)]
     is_scored = last is not None and not (writing and _writes_to_stderr(tree.body[-1]))
@@ -44,10 +43,11 @@ def check_body(test: PeerTest, *, is_cell: bool) -> str:
     return body if compiles(f"def check():\n{indented(body)}") else _as_text(code)
 
 
-def signals_on_stderr(code: str) -> bool:
-    """Whether the test itself can write to stderr, which then fails it."""
-    tree = parsed(without_magics(code))
-    return bool(tree and any(map(_writes_to_stderr, ast.walk(tree))))
+def stderr_writes(code: str) -> list[ast.stmt]:
+    """The statements by which a test itself writes to stderr. Under nbgrader, that fails it."""
+    if _CATCHES_ITS_OWN.search(code) or not (tree := parsed(code)):
+        return []
+    return [e for e in ast.walk(tree) if isinstance(e, ast.Expr) and _writes_to_stderr(e)]
 
 
 def last_value(code: str) -> ast.expr | None:

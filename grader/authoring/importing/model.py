@@ -29,7 +29,7 @@ class HandMarked:
 
 
 @dataclass
-class Piece:
+class MasterCell:
     """A cell as students get it, with all that is kept from them."""
 
     is_code: bool
@@ -52,7 +52,7 @@ class Master:
 
     path: Path
     tool: Tool
-    pieces: list[Piece] = field(default_factory=list)
+    pieces: list[MasterCell] = field(default_factory=list)
     pictures: dict[str, bytes] = field(default_factory=dict)
     """Those that were attached to its cells, by file name."""
     seeding: str = ""

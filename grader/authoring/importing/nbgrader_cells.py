@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from generator.errors import UserError
-from grader.authoring.importing.model import HandMarked, Master, PeerTest, Piece
+from grader.authoring.importing.model import HandMarked, Master, MasterCell, PeerTest
 from grader.authoring.importing.nbgrader_config import NbgraderConfig
 from grader.authoring.importing.sources import (
     SourceCell,
@@ -91,7 +91,7 @@ def add_cells(master: Master, cells: Sequence[SourceCell], config: NbgraderConfi
         )
 
 
-def _piece(cell: SourceCell, master: Master, config: NbgraderConfig, taken: set[str]) -> Piece:
+def _piece(cell: SourceCell, master: Master, config: NbgraderConfig, taken: set[str]) -> MasterCell:
     marks, is_code = marks_of(cell), cell.kind == "code"
     is_graded, is_answer, is_task = (bool(marks.get(k)) for k in ("grade", "solution", "task"))
     is_test = is_graded and is_code and not (is_answer or is_task)
@@ -108,7 +108,7 @@ def _piece(cell: SourceCell, master: Master, config: NbgraderConfig, taken: set[
         refuse_stray_marker(text.replace(stub, ""), place)
     whole = scheme.opened(hidden.opened(solutions.opened(cell.text)))
 
-    piece = Piece(is_code, with_pictures_as_files(text, cell, master))
+    piece = MasterCell(is_code, with_pictures_as_files(text, cell, master))
     if has_solution and not is_answer:
         master.notes.append(f"Cell {cell.number} is no answer cell. Its solution was taken out.")
     if hidden.begin in blanked and not is_test:

@@ -20,7 +20,7 @@ _MEANT_AS_BOUNDARY = re.compile(
 
 
 @dataclass
-class Question:
+class OtterQuestion:
     settings: dict[str, Any]
     place: str
     cells: list[tuple[str, SourceCell]] = field(default_factory=list)
@@ -41,7 +41,7 @@ class Question:
 @dataclass
 class Outline:
     settings: list[dict[str, Any]] = field(default_factory=list)
-    items: list[SourceCell | Question] = field(default_factory=list)
+    items: list[SourceCell | OtterQuestion] = field(default_factory=list)
     ignored: list[int] = field(default_factory=list)
 
 
@@ -73,7 +73,7 @@ def outline_of(cells: Sequence[SourceCell], path: Path) -> Outline:
                 raise UserError(f"{place}: `{boundary[0]}` stands {where}. Mend the delimiters.")
             blocks = [*blocks, block] if begins else blocks[:-1]
             if begins and block == "question":
-                question = Question(yaml_settings(cell.text, place), place)
+                question = OtterQuestion(yaml_settings(cell.text, place), place)
                 if question.settings.get("name") in (None, ""):
                     raise UserError(f"{place}: the question has no name. Add `name: q1`.")
                 outline.items.append(question)

@@ -9,7 +9,7 @@ from typing import Any
 from generator.errors import UserError
 from grader.authoring.importing.code import indented, literal, parsed, surrounded
 from grader.authoring.importing.model import Master, PeerTest
-from grader.authoring.importing.otter_blocks import Question
+from grader.authoring.importing.otter_blocks import OtterQuestion
 from grader.authoring.importing.scope import assigned_in
 from grader.authoring.importing.sources import SourceCell, mapping, points_of, yaml_settings
 
@@ -60,7 +60,7 @@ def read_case(cell: SourceCell, master: Master, *, is_ok_format: bool) -> OtterC
     )
 
 
-def peer_tests(question: Question, cases: Sequence[OtterCase]) -> list[PeerTest]:
+def peer_tests(question: OtterQuestion, cases: Sequence[OtterCase]) -> list[PeerTest]:
     points = case_points(question, cases)
     if not question.settings.get("all_or_nothing"):
         return [
@@ -77,7 +77,7 @@ def peer_tests(question: Question, cases: Sequence[OtterCase]) -> list[PeerTest]
     return [PeerTest(question.name, round(sum(points), 9), "\n\n".join(codes), feedback, reads)]
 
 
-def case_points(question: Question, cases: Sequence[OtterCase]) -> list[float]:
+def case_points(question: OtterQuestion, cases: Sequence[OtterCase]) -> list[float]:
     """Cases with no points of their own share what is left of the question's."""
     total, own = question.settings.get("points"), [case.points for case in cases]
     if isinstance(total, dict):

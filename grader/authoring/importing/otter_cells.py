@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from generator.errors import UserError
 from grader.authoring.importing import otter_lines
 from grader.authoring.importing.code import literal, long_literal
-from grader.authoring.importing.model import HandMarked, Master, Piece
-from grader.authoring.importing.otter_blocks import Outline, Question
+from grader.authoring.importing.model import HandMarked, Master, MasterCell
+from grader.authoring.importing.otter_blocks import OtterQuestion, Outline
 from grader.authoring.importing.otter_cases import OtterCase, peer_tests, read_case
 from grader.authoring.importing.otter_config import OtterConfig
 from grader.authoring.importing.solution import helper_code, template
@@ -27,7 +27,7 @@ _IMPORTS_OTTER = re.compile(r"^\s*(import|from) otter\b", re.MULTILINE)
 def add_outline(master: Master, outline: Outline, config: OtterConfig) -> None:
     reader = _Reader(master, config)
     for item in outline.items:
-        if isinstance(item, Question):
+        if isinstance(item, OtterQuestion):
             reader.add_question(item)
         else:
             master.pieces.append(reader.piece(item, "", f"cell-{item.number}"))
@@ -53,13 +53,13 @@ class _Reader:
     """Otter's marks for its PDF, due at the top of the next cell. They are invisible, and are
     kept so that the cell reads as on a notebook that otter handed out."""
 
-    def piece(self, cell: SourceCell, block: str, name: str) -> Piece:
+    def piece(self, cell: SourceCell, block: str, name: str) -> MasterCell:
         """A cell that students get. If they are to fill it in, it is called ``name``."""
         place, notes = f"{self.master.path}, cell {cell.number}", self.master.notes
         whole = otter_lines.without_ignored(cell.text, place)
         if whole != (whole := otter_lines.without_plugins(whole)):
             notes.append(f"Cell {cell.number}: its call of a plugin is left out.")
-        piece = Piece(cell.kind == "code", whole)
+        piece = MasterCell(cell.kind == "code", whole)
         is_marked = piece.is_code and otter_lines.has_solution(whole)
         if is_marked and block != "solution" and not self.config.strips_all_cells:
             notes.append(f"Cell {cell.number} is in no solution block. Its solution was taken out.")
@@ -71,6 +71,8 @@ class _Reader:
         refuse_stray_marker(piece.text, place)
         if variable := self.config.seed_variable_to_hide:
             piece.text = otter_lines.with_seed(piece.text, variable, self.config.student_seed)
+        if "otter_ignore" in cell.tags:
+            notes.append(f"Cell {cell.number} is run when grading, although otter would skip it.")
         if cell.kind == "raw" and piece.text.strip():
             notes.append(f"Cell {cell.number} was a raw cell, and is now a text cell.")
         piece.text = with_pictures_as_files(piece.text, cell, self.master)
@@ -79,7 +81,7 @@ class _Reader:
         self.comments = []
         return piece
 
-    def add_question(self, question: Question) -> None:
+    def add_question(self, question: OtterQuestion) -> None:
         name, notes = question.name, self.master.notes
         if name in self.questions:
             raise UserError(f"{question.place}: there is a question {name} already. Rename one.")
@@ -105,7 +107,7 @@ class _Reader:
             wording.text += f"\n\n_Points:_ {round(shown, 5):g}" if _is_number(shown) else ""
         self.master.pieces += [*pieces, *filter(None, [tests])]
 
-    def grader_cell(self) -> Piece:
+    def grader_cell(self) -> MasterCell:
         rows = []
         for name, cases in self.public.items():
             rows.append(f"    {literal(name)}: [")
@@ -120,19 +122,21 @@ class _Reader:
             parts.append(template("otter_module"))
         opening = "# Run this cell first. It holds the public tests, which grader.check runs.\n"
         text = opening + "\n\n\n".join(filter(None, parts))
-        return Piece(True, text, cell_name("public-tests", self.names), is_locked=True)
+        return MasterCell(True, text, cell_name("public-tests", self.names), is_locked=True)
 
-    def _shown(self, question: Question) -> tuple[list[Piece], Piece | None, list[str]]:
+    def _shown(
+        self, question: OtterQuestion
+    ) -> tuple[list[MasterCell], MasterCell | None, list[str]]:
         """The cells that students get, the last that words the question, and the written answer."""
-        pieces: list[Piece] = []
+        pieces: list[MasterCell] = []
         wording, written, name = None, [], f"{question.name}-answer"
         solution = question.block("solution")
         has_text = any(cell.kind == "markdown" for cell in solution)
         for block, cell in (each for each in question.cells if each[0] != "tests"):
             is_first = block == "solution" and cell is solution[0]
             if is_first and has_text and question.is_manual and not question.block("prompt"):
-                pieces.append(Piece(False, _RESPONSE, cell_name(name, self.names)))
-            is_included = "otter_include" in (cell.metadata.get("tags") or ())
+                pieces.append(MasterCell(False, _RESPONSE, cell_name(name, self.names)))
+            is_included = "otter_include" in cell.tags
             if block == "solution" and cell.kind != "code" and not is_included:
                 written.append(cell.text)
                 self.comments = []
@@ -151,7 +155,7 @@ class _Reader:
             )
         return pieces, wording, written
 
-    def _test_cell(self, question: Question) -> Piece | None:
+    def _test_cell(self, question: OtterQuestion) -> MasterCell | None:
         cells = question.block("tests")
         cases = [read_case(c, self.master, is_ok_format=self.config.is_ok_format) for c in cells]
         if not cases:
@@ -161,10 +165,14 @@ class _Reader:
         text = f"grader.check({literal(question.name)})"
         text = text if is_shown else "# This question is tested when it is graded."
         name = cell_name(question.name, self.names)
-        return Piece(True, text, name, is_locked=True, tests=peer_tests(question, cases))
+        return MasterCell(True, text, name, is_locked=True, tests=peer_tests(question, cases))
 
     def _hand_marked(
-        self, question: Question, pieces: list[Piece], wording: Piece | None, written: list[str]
+        self,
+        question: OtterQuestion,
+        pieces: list[MasterCell],
+        wording: MasterCell | None,
+        written: list[str],
     ) -> float:
         """Attach the answer to its cell, and return its points."""
         points = question.settings.get("points")
@@ -175,7 +183,7 @@ class _Reader:
             if written and not cell.is_code:
                 cell.worked = "\n\n".join(written)
         else:  # any of its cells may hold the answer, so it always waits for a marker
-            cell = wording or Piece(False, "This question is marked by hand.")
+            cell = wording or MasterCell(False, "This question is marked by hand.")
             pieces += [] if wording else [cell]
             cell.name, cell.is_locked = cell_name(f"{question.name}-task", self.names), True
         worth = points_of(points, question.place) if _is_number(points) else 0

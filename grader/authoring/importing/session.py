@@ -20,7 +20,7 @@ from grader.authoring.importing.placing import Placement
 from grader.authoring.importing.requirements import add_requirements, distributions
 from grader.authoring.importing.running import Runner
 from grader.authoring.importing.solution import name_answers
-from grader.authoring.importing.trial import Trial, rehearse, try_exercise
+from grader.authoring.importing.trial import TrialMarks, rehearse, try_exercise
 from grader.course import Assignment, Course, find_course, open_course
 from grader.course.creation import init_course
 from grader.course.environments import built_environments
@@ -33,7 +33,7 @@ NEW_COURSE = "fitgrade-course"
 @dataclass(frozen=True)
 class ImportedAssignment:
     name: str
-    trials: list[tuple[Master, Trial]]
+    trials: list[tuple[Master, TrialMarks]]
     notes: list[str]
     has_changed: bool
     is_handed_out: bool

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from grader.authoring.importing.bodies import check_body
 from grader.authoring.importing.code import docstring, indented, literal, long_literal
-from grader.authoring.importing.model import Master, PeerTest, Piece
+from grader.authoring.importing.model import Master, MasterCell, PeerTest
 from grader.authoring.importing.scope import BUILTINS, Scope, names_in
 
 _DECORATORS = ("answer", "before_each_cell", "check", "worked")
@@ -70,7 +70,7 @@ def set_up_code(master: Master, grading_files: Mapping[str, bytes]) -> str:
     return "\n".join(lines)
 
 
-def _check(test: PeerTest, piece: Piece, master: Master, scope: Scope) -> str:
+def _check(test: PeerTest, piece: MasterCell, master: Master, scope: Scope) -> str:
     is_cell, needs = master.tool == "nbgrader", scope.needs(test)
     options = f"points={_number(test.points)}, at={literal(piece.name)}"
     options += ", as_cell=True" if is_cell else ""

@@ -37,11 +37,15 @@ class SourceCell:
     metadata: Mapping[str, Any] = field(default_factory=dict)
     outputs: tuple[Mapping[str, Any], ...] = ()
     attachments: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    was_run: bool = False
 
     @property
     def lines(self) -> list[str]:
         return self.text.split("\n")
+
+    @property
+    def tags(self) -> list[Any]:
+        tags = self.metadata.get("tags")
+        return tags if isinstance(tags, list) else []
 
 
 def read_cells(path: Path) -> list[SourceCell]:
@@ -51,7 +55,8 @@ def read_cells(path: Path) -> list[SourceCell]:
     try:
         notebook = read_notebook(content)
     except UnreadableError as error:
-        raise UserError(f"{path} cannot be read as a notebook. {error}") from None
+        cause = str(error).partition(". ")[0].rstrip(".")  # the rest is advice for a student
+        raise UserError(f"{path} cannot be read. {cause}. Check that Jupyter opens it.") from None
     document = json.loads(content, strict=False)
     metadata = mapping(document.get("metadata"))
     language = mapping(metadata.get("kernelspec")).get("language")
@@ -68,7 +73,6 @@ def read_cells(path: Path) -> list[SourceCell]:
             mapping(raw.get("metadata")),
             tuple(map(mapping, raw["outputs"])) if isinstance(raw.get("outputs"), list) else (),
             cell.attachments,
-            cell.execution_count is not None,
         )
         for number, (cell, raw) in enumerate(zip(notebook.cells, saved, strict=True), 1)
     ]

@@ -3,7 +3,7 @@
 import re
 
 from generator.handout import literal
-from grader.authoring.importing.model import Master, Piece
+from grader.authoring.importing.model import Master, MasterCell
 
 _SEPARATOR = "<!-- cell -->"
 _JINJA = re.compile(r"\{[{%#].*")
@@ -16,7 +16,7 @@ def statement_text(master: Master) -> str:
     heading = first.text.strip("\n").partition("\n")[0]
     if not (_is_plain(first) and _TITLE.match(heading) and not _JINJA.search(heading)):
         title = literal(master.path.stem.replace("_", " ")).replace("{", "&#123;")
-        pieces.insert(0, Piece(False, f"# {title}"))
+        pieces.insert(0, MasterCell(False, f"# {title}"))
     blocks = []
     for before, piece in zip([None, *pieces], pieces, strict=False):
         if before and _is_plain(before) and _is_plain(piece):
@@ -25,12 +25,12 @@ def statement_text(master: Master) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _is_plain(piece: Piece) -> bool:
+def _is_plain(piece: MasterCell) -> bool:
     """Whether it can stand in the statement as ordinary Markdown."""
     return not (piece.is_code or piece.name or "```" in piece.text or "<!-- cell" in piece.text)
 
 
-def _block(piece: Piece) -> str:
+def _block(piece: MasterCell) -> str:
     text = "\n".join(map(_protected, piece.text.strip("\n").split("\n")))
     if _is_plain(piece):
         return text

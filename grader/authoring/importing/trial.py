@@ -10,8 +10,8 @@ from generator.bank import Bank
 from generator.drawing import practice_task
 from generator.errors import AuthorError, UserError
 from generator.files import write_whole
-from grader.authoring.importing.bodies import last_value, signals_on_stderr
-from grader.authoring.importing.code import without_magics
+from grader.authoring.importing.bodies import last_value, stderr_writes
+from grader.authoring.importing.code import compiles, without_magics
 from grader.authoring.importing.model import Master, PeerTest, SupportFiles
 from grader.authoring.importing.running import Runner, cause_of, shown_by
 from grader.authoring.importing.solution import helper_code, set_up_code
@@ -36,7 +36,7 @@ class Rehearsal:
 
 
 @dataclass(frozen=True)
-class Trial:
+class TrialMarks:
     exercise: str
     solved: tuple[Mark, ...]
     """The solution's marks for the checks."""
@@ -79,7 +79,7 @@ def try_exercise(
     files: SupportFiles,
     rehearsal: Rehearsal,
     runner: Runner,
-) -> Trial:
+) -> TrialMarks:
     """``written`` holds the exercise's files, by their path in a course."""
     with TemporaryDirectory() as folder:
         for name, content in written.items():
@@ -92,7 +92,9 @@ def try_exercise(
             def marks(notebook: Notebook, own: Mapping[str, bytes]) -> tuple[Mark, ...]:
                 return _checks(Paper(notebook, [task]), own, runner)
 
-            return Trial(exercise_id, marks(solved, files.by_students), marks(blank, {}), rehearsal)
+            return TrialMarks(
+                exercise_id, marks(solved, files.by_students), marks(blank, {}), rehearsal
+            )
         except AuthorError as error:
             cause = str(error).replace(f"{folder}/", "")
             raise UserError(f"It does not make a valid exercise: {cause}") from None
@@ -107,7 +109,9 @@ def _checks(paper: Paper, own_files: Mapping[str, bytes], runner: Runner) -> tup
 def _cause(test: PeerTest, run: CellRun, master: Master) -> dict[str, str]:
     if run.failure:
         return {test.name: cause_of(run.failure)}
-    shown = shown_by(run) if last_value(without_magics(test.code)) else ""
+    if not compiles(code := without_magics(test.code)):
+        return {test.name: "a check cannot `await` outside a function"}
+    shown = shown_by(run) if last_value(code) else ""
     value = _as_number(shown)
     if test.gives_points and not value >= 0:
         test.gives_points = False
@@ -117,7 +121,7 @@ def _cause(test: PeerTest, run: CellRun, master: Master) -> dict[str, str]:
         )
     if imports := [each.detail for each in run.repairs if each.kind == "import"]:
         return {test.name: f"an import fails ({imports[0]})"}
-    if signals_on_stderr(test.code) and any(each.get("name") == "stderr" for each in run.outputs):
+    if stderr_writes(code) and any(each.get("name") == "stderr" for each in run.outputs):
         return {test.name: "the test writes to stderr"}
     if test.gives_points and value < test.points:
         return {test.name: f"its last line gives {shown}, which is taken as its score"}

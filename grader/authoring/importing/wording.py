@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from grader.authoring.importing.model import Master
 from grader.authoring.importing.session import ImportedAssignment
-from grader.authoring.importing.trial import Trial
+from grader.authoring.importing.trial import TrialMarks
 from grader.marking.model import Mark
 
 _MOST_CELLS = 5
@@ -21,7 +21,7 @@ def report(imported: ImportedAssignment) -> Iterator[str]:
     yield from (f"  {note}" for note in dict.fromkeys(imported.notes))
 
 
-def _of_notebook(master: Master, trial: Trial, most: float) -> Iterator[str]:
+def _of_notebook(master: Master, trial: TrialMarks, most: float) -> Iterator[str]:
     if trial.solved:
         solved, blank = _score(trial.solved), _score(trial.blank)
         yield f"Your solution scores {solved:g} of {most:g}, and the blank handout {blank:g}."
