@@ -88,11 +88,11 @@ def hand_in(assignment, student, work, folder="inbox", source=None):
     return path
 
 
-def run_and_assess(engine, tasks, cells, language="en", limits=None):
+def run_and_assess(engine, tasks, cells, language="en", limits=None, plan="all"):
     paper = Paper(read_notebook(notebook_json(cells).encode()), tasks)
     job = paper.job(limits=limits or Limits())
     stored = json.dumps(Capture.of(job, engine.run(job)).as_plain())
-    inquiry = Inquiry(paper, job, Capture.from_plain(json.loads(stored)), language)
+    inquiry = Inquiry(paper, job, Capture.from_plain(json.loads(stored)), language, plan)
     return answering(engine, inquiry.outcome)
 
 

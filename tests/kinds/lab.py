@@ -40,8 +40,10 @@ def marker(root, exercise, engine):
     """Gives the marks, by name, for some work on one variant."""
     task = practice_task(Bank(root).load(exercise), "1")
 
-    def marks(work):
-        assessment = run_and_assess(engine, [task], filled(handout([task]), {exercise: work}))
+    def marks(work, plan="all"):
+        assessment = run_and_assess(
+            engine, [task], filled(handout([task]), {exercise: work}), plan=plan
+        )
         return {mark.name: mark for mark in assessment.marks}
 
     marks.task = task

@@ -127,7 +127,7 @@ def test_the_frozen_value_is_the_true_one_and_stays(tmp_path):
 
 def test_a_named_mistake_is_followed_through(tmp_path, warm_engine):
     root, work = example("monte-carlo", tmp_path)
-    marks = marker(root, "waiting", warm_engine)(work.replace("len(minutes)", "30"))
+    marks = marker(root, "waiting", warm_engine)(work.replace("len(minutes)", "30"), "marks")
     assert (marks["means"].mistake, marks["interval"].verdict) == ("half_size", "carried")
 
 

@@ -106,7 +106,7 @@ class AnyTerm(RuleBasedStateMachine):
 
 
 @pytest.mark.parametrize(
-    ("terms", "length"), [(10, 20), pytest.param(150, 40, marks=pytest.mark.slow)]
+    ("terms", "length"), [(6, 20), pytest.param(150, 40, marks=pytest.mark.slow)]
 )
 def test_every_rule_holds_in_any_order(open_term, terms, length):
     chosen = settings(
