@@ -18,11 +18,14 @@ from benchmarks.floor import floor
 from benchmarks.rush import LINE, MARKS, Server, signed_in
 from benchmarks.timing import FITGRADE, JOBS, cost, run, use_two_cores
 from generator.bank import SHIPPED
+from grader.course.creation import init_course
 
 TURNS = 5
 WITH_SLIPS = ", a slip in every third"
 TO_MARKS, TO_THE_LINE = "On the site: upload to marks", "On the site: upload to the slip's line"
+IMPORTED = "Grade 100, imported"
 TARGETS = {
+    IMPORTED: 10,
     "Grade 1": 6,
     "Grade 300": 30,
     f"Grade 300{WITH_SLIPS}": 20,
@@ -49,8 +52,9 @@ Action = Callable[[], object]
 def row(task: str, ours: Sequence[float], peer: str, theirs: Sequence[float]) -> None:
     """Medians of these seconds, with their ranges."""
     ratio, target = statistics.median(theirs) / statistics.median(ours), ""
-    if peer == "nbgrader" and task in TARGETS:
-        target = f"{TARGETS[task]}×, {'met' if ratio >= TARGETS[task] else 'missed'}"
+    wanted = TARGETS.get(task) or TARGETS.get(task.partition(":")[0])
+    if peer == "nbgrader" and wanted:
+        target = f"{wanted}×, {'met' if ratio >= wanted else 'missed'}"
     cells = task, _spread(ours), peer, _spread(theirs), f"{ratio:.1f}×", target
     print(f"| {' | '.join(cells)} |", flush=True)
 
@@ -88,7 +92,7 @@ def compare_grading(
     root, notebooks = assignment.course.root, hand_in(assignment, slips=slips)
     slipped = {path.parent.name for path, slip in zip(notebooks, cycle(slips)) if slip != RIGHT}
     key = peers.Key.of(assignment)
-    nbgrader = peers.Nbgrader(folder / "nbgrader", notebooks, key)
+    nbgrader = peers.Nbgrader.of_ours(folder / "nbgrader", notebooks, key)
     copies, task = _copies(root), f"Grade {size}{WITH_SLIPS * with_slips}"
     their_turns = TURNS if size == 1 else their_turns
     ours = in_turns(task, lambda: grade(next(copies)), "nbgrader", nbgrader.grade, their_turns)
@@ -102,11 +106,32 @@ def compare_grading(
         row(task, ours, "the floor: cells only", [floor(notebooks).cells * size / JOBS])
 
 
+def compare_imported(folder: Path, master: Path, their_turns: int) -> None:
+    """A class of 100 that hands in the solution of one nbgrader notebook."""
+    course = new_course(folder / "ours", 100).course
+    work = peers.solved_handout(folder / "handout", master)
+    root = init_course(folder / "imported").root
+    shutil.copy(course.root / "roster.csv", root)
+    (root / "assignments" / "hw1.toml").unlink()
+    run(root, FITGRADE, "import", master, "--name", "hw1")
+    run(root, FITGRADE, "generate", "hw1")
+    notebooks = [root / "inbox" / student.id / master.name for student in course.students]
+    for path in notebooks:
+        path.parent.mkdir(parents=True)
+        path.write_text(work, "utf-8")
+    nbgrader = peers.Nbgrader(folder / "nbgrader", notebooks, master.parent)
+    copies, task = _copies(root), f"{IMPORTED}: {master.stem}"
+    in_turns(task, lambda: grade(next(copies)), "nbgrader", nbgrader.grade, their_turns)
+    students = json.loads(run(root, FITGRADE, "export", "hw1", "--to", "json"))["students"]
+    if (ours := {each["id"]: each["score"] for each in students}) != (theirs := nbgrader.scores()):
+        raise SystemExit(f"We gave {set(ours.values())}, and nbgrader {set(theirs.values())}.")
+
+
 def compare_the_site(folder: Path) -> None:
     """Uploads with a slip to a warm and idle site, beside nbgrader's time for one notebook."""
     assignment = new_course(folder / "ours", 1 + 2 * TURNS)
     notebooks = hand_in(assignment, slips=SLIPS)
-    nbgrader = peers.Nbgrader(folder / "nbgrader", notebooks[:1], peers.Key.of(assignment))
+    nbgrader = peers.Nbgrader.of_ours(folder / "nbgrader", notebooks[:1], peers.Key.of(assignment))
     with Server(assignment.course.root) as server:
         senders = iter(signed_in(server, [path.read_bytes() for path in notebooks]))
         next(senders).seconds_until(LINE)
@@ -125,7 +150,7 @@ def compare_the_rest(folder: Path) -> None:
     root = assignment.course.root
     fresh = _copies(shutil.copytree(root, folder / "fresh"))
     notebooks = hand_in(assignment, slips=(RIGHT, ("fit.rsquared", "12.5"), RIGHT, RIGHT))
-    nbgrader = peers.Nbgrader(folder / "nbgrader", notebooks[:1], peers.Key.of(assignment))
+    nbgrader = peers.Nbgrader.of_ours(folder / "nbgrader", notebooks[:1], peers.Key.of(assignment))
     shared_copy = "nbgrader, one shared copy", nbgrader.generate
     task = "Generate for 1,000"
     seconds = in_turns(task, lambda: run(next(fresh), FITGRADE, "generate", "hw1"), *shared_copy)
@@ -173,6 +198,12 @@ def _copies(root: Path) -> Iterator[Path]:
 @click.argument("sizes", nargs=-1, type=click.IntRange(1))
 @click.option("--slips", type=click.IntRange(1), help="Also a class of this size with slips.")
 @click.option("--others", type=int, help="At this size, also time otter-grader and nbclient.")
+@click.option(
+    "--imported",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
+    help="Also this nbgrader source notebook, alone in its folder. It is run unconfined.",
+)
 @click.option("--site", is_flag=True, help="Also time uploads to the web app.")
 @click.option("--rest", is_flag=True, help="Also time generating, re-marking and help.")
 @click.option(
@@ -186,6 +217,7 @@ def main(
     sizes: tuple[int, ...],
     slips: int | None,
     others: int | None,
+    imported: tuple[Path, ...],
     site: bool,
     rest: bool,
     their_turns: int,
@@ -199,11 +231,13 @@ def main(
     print("| Whole command | fitgrade | Beside | Its time | Ratio | Target |")
     print("|---|--:|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
-        for size in sizes or (() if rest or slips or site else (100,)):
+        for size in sizes or (() if rest or slips or site or imported else (100,)):
             folder = Path(scratch, str(size))
             compare_grading(folder, size, their_turns, with_others=size == others)
         if slips:
             compare_grading(Path(scratch, "slips"), slips, their_turns, with_slips=True)
+        for number, master in enumerate(imported):
+            compare_imported(Path(scratch, f"imported-{number}"), master, their_turns)
         if site:
             compare_the_site(Path(scratch, "site"))
         if rest:

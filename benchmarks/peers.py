@@ -84,14 +84,20 @@ class Key:
 class Nbgrader:
     """It grades serially, so each core gets a course of its own with a share of the class."""
 
-    def __init__(self, root: Path, notebooks: Sequence[Path], key: Key) -> None:
-        shares = [share for job in range(JOBS) if (share := notebooks[job::JOBS])]
-        self.courses = [root / str(job) for job in range(len(shares))]
+    @classmethod
+    def of_ours(cls, root: Path, notebooks: Sequence[Path], key: Key) -> "Nbgrader":
+        """With one hidden test of all the answers in our own notebook."""
         master = json.loads(notebooks[0].read_bytes())
         master["cells"][-1]["source"] += HIDDEN_TESTS.format(names=key.names)
+        key.write(root / "source")
+        (root / "source" / "hw1.ipynb").write_text(json.dumps(master), "utf-8")
+        return cls(root, notebooks, root / "source")
+
+    def __init__(self, root: Path, notebooks: Sequence[Path], source: Path) -> None:
+        shares = [share for job in range(JOBS) if (share := notebooks[job::JOBS])]
+        self.courses = [root / str(job) for job in range(len(shares))]
         for course, share in zip(self.courses, shares, strict=True):
-            key.write(course / "source" / "hw1")
-            (course / "source" / "hw1" / "hw1.ipynb").write_text(json.dumps(master), "utf-8")
+            shutil.copytree(source, course / "source" / "hw1")
             (course / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'bench'")
             for notebook in share:
                 shutil.copytree(
@@ -125,6 +131,18 @@ class Nbgrader:
             rows = csv.DictReader((course / "grades.csv").read_text("utf-8").splitlines())
             scores |= {row["student_id"]: float(row["score"]) for row in rows}
         return scores
+
+
+def solved_handout(root: Path, master: Path) -> str:
+    """What nbgrader hands out for this notebook, with the solution in its answer cells."""
+    shutil.copytree(master.parent, root / "source" / "hw1")
+    (root / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'bench'")
+    run(root, BIN / "nbgrader", "generate_assignment", "hw1")
+    handout = json.loads((root / "release" / "hw1" / master.name).read_bytes())
+    for cell, own in zip(handout["cells"], json.loads(master.read_bytes())["cells"], strict=True):
+        if own["metadata"].get("nbgrader", {}).get("solution"):
+            cell["source"] = own["source"]
+    return json.dumps(handout)
 
 
 class Otter:
