@@ -22,6 +22,11 @@ def built_environments(course: Course) -> list[Environment]:
     return [each for each in environments_of(course) if each.is_built]
 
 
+def built_environment(course: Course, name: str) -> Environment | None:
+    built = built_environments(course) if name else ()
+    return next((each for each in built if each.name == name), None)
+
+
 def environment_path(course: Course, name: str) -> Path:
     if not _NAME.fullmatch(name):
         raise UserError(

@@ -116,6 +116,9 @@ class AssignmentSettings(Settings):
     memory_mb: int = Field(
         default=1024, ge=64, description="Memory that one notebook may take, in MB."
     )
+    environment: str = Field(
+        default="", description="The environment to run it in first. By default the grader's own."
+    )
     canvas_id: int | None = Field(
         default=None, gt=0, description="Its number in Canvas. By default it is found by name."
     )

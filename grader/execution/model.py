@@ -152,6 +152,9 @@ class CellRun:
     repairs: tuple[Repair, ...] = ()
 
 
+TIMED_OUT = {"raised": "CellTimeout"}
+
+
 @dataclass(frozen=True)
 class Execution:
     cells: tuple[CellRun, ...]

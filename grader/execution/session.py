@@ -15,7 +15,16 @@ from generator.plain import TOO_LARGE, Plain
 from grader.execution.channel import TOO_BUSY, Channel
 from grader.execution.inside.watchdog import IMPORT_SECONDS
 from grader.execution.inside.wire import MAX_DATA_BYTES, Message
-from grader.execution.model import CellRun, EngineError, Execution, Failure, Fault, Job, Repair
+from grader.execution.model import (
+    TIMED_OUT,
+    CellRun,
+    EngineError,
+    Execution,
+    Failure,
+    Fault,
+    Job,
+    Repair,
+)
 from grader.execution.reports import (
     Breakdown,
     CallReport,
@@ -35,7 +44,6 @@ _RESTART_SECONDS = 1
 CALL_SECONDS = 5
 _SLACK_BYTES = 100_000
 _EXHAUSTED = ("memory", "disk", "processes")
-_TIMED_OUT = {"raised": "CellTimeout"}
 
 
 class Session:
@@ -254,14 +262,14 @@ class Session:
             report = Failure("crash")
         if isinstance(report, Failure):
             crashed = {"raised": report.name or report.stop}
-            return CallReport(True, _TIMED_OUT if report.stop == "timeout" else crashed), False
+            return CallReport(True, TIMED_OUT if report.stop == "timeout" else crashed), False
         return report, True
 
     def result(self) -> Execution:
         reports = iter(self._returns)
         returns: list[tuple[Plain, ...] | None] = []
         for call in self._job.calls:
-            own = [next(reports, CallReport(True, _TIMED_OUT)) for _ in call.arguments]
+            own = [next(reports, CallReport(True, TIMED_OUT)) for _ in call.arguments]
             is_function = all(report.is_function for report in own)
             returns.append(tuple(report.result for report in own) if is_function else None)
         cells = tuple(self._runs[position] for position in self._cells)
@@ -273,7 +281,7 @@ def timed_out(report: object) -> bool:
     """Whether the child says that it ran out of time."""
     if isinstance(report, CellReport):
         return report.run.failure is not None and report.run.failure.stop == "timeout"
-    return isinstance(report, CallReport) and report.result == _TIMED_OUT
+    return isinstance(report, CallReport) and report.result == TIMED_OUT
 
 
 def _error(failure: Failure) -> Message:

@@ -67,8 +67,7 @@ def assessment_of(
         notices = (Notice("warning", text), *notices)
     if capture.environment:
         text = translate(
-            "Your notebook was run in the course's environment `%(name)s`, which is nearer to "
-            "yours than the usual one.",
+            "Your notebook was run in the course's environment `%(name)s`.",
             language,
             name=capture.environment,
         )

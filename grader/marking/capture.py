@@ -9,7 +9,7 @@ from functools import cached_property
 from generator.plain import DrawnAxes, Plain
 from generator.snapshot import Snapshot, read_snapshot
 from generator.versions import Versions
-from grader.execution.model import Call, Execution, Failure, Fault, Job, Limits, Repair
+from grader.execution.model import TIMED_OUT, Call, Execution, Failure, Fault, Job, Limits, Repair
 from grader.formats.notebooks.saved_run import printed_in, warnings_in
 from grader.marking.evidence import Evidence
 
@@ -79,9 +79,10 @@ class Capture:
     def covers(self, job: Job) -> bool:
         """Whether running ``job`` could tell us nothing that this does not."""
         met_a_limit = any(failure.stop in LIMIT_STOPS for failure in self.failures.values())
-        return (
-            self.is_of(job) and not self.faults and (self.limits == job.limits or not met_a_limit)
-        )
+        met_a_limit |= [TIMED_OUT] in map(list, filter(None, self.returns.values()))
+        is_limited = met_a_limit and self.limits != job.limits
+        lacks_environment = job.environment and not self.environment
+        return self.is_of(job) and not (self.faults or is_limited or lacks_environment)
 
     def is_of(self, job: Job) -> bool:
         """Whether it was made of the same code and files, and holds all that ``job`` asks for."""

@@ -33,6 +33,16 @@ def with_holds(assessment: Assessment, paper: Paper, capture: Capture) -> Assess
     return replace(assessment, holds=tuple(found.values()), their_versions=their_versions)
 
 
+def held_for_environment(assessment: Assessment, name: str) -> Assessment:
+    """For work that ran without the environment that its assignment names."""
+    marks = assessment.marks
+    lost = tuple(m.key for m in marks if m.points is not None and m.points < m.max_points)
+    if not lost or any(flag.kind == "untouched" for flag in assessment.flags):
+        return assessment
+    holds = (*assessment.holds, Hold("environment", name, lost))
+    return replace(assessment, holds=holds, their_versions={})
+
+
 def _unasked(paper: Paper) -> Iterator[str]:
     """The answers of which the notebook has no word, where its handout's own lists are in place."""
     text = "\n".join(cell.source for cell in paper.notebook.cells)

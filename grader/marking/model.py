@@ -127,7 +127,7 @@ class Hold:
 
     cause: str
     """What `fitgrade settle` calls it: ``versions``, ``package:NAME``, ``sandbox``, ``limits``,
-    ``saved`` or ``handout``."""
+    ``saved``, ``handout`` or ``environment``."""
     detail: str
     answers: tuple[str, ...] = ()
     """The keys of those whose lost points are in doubt."""

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from generator.errors import AuthorError, UserError
 from grader.course import Assignment, Course
-from grader.course.environments import built_environments
+from grader.course.environments import built_environment
 from grader.course.gradebook.results import IN_CAPTURE, OVER_A_LIMIT, Result, Run
 from grader.course.gradebook.submissions import Submission
 from grader.course.helpers import limited_on
@@ -25,6 +25,7 @@ from grader.limits import OverLimitError, Overruns, optional, skipped
 from grader.marking.capture import Capture
 from grader.marking.evidence import Request
 from grader.marking.faults import CaptureError
+from grader.marking.holds import held_for_environment
 from grader.marking.inquiry import Inquiry, Plan, Replies, reply_to
 from grader.marking.model import Flag
 from grader.marking.paper import Paper
@@ -104,7 +105,8 @@ def prepare(
     language = assignment.course.language(assignment.course.students_by_key.get(student))
     paper = pairing.paper.with_files(beside)
     paper.sections, paper.carried  # noqa: B018 - read now, under these limits
-    job = paper.job(beside, assignment.limits)
+    environment = built_environment(assignment.course, assignment.settings.environment)
+    job = replace(paper.job(beside, assignment.limits), environment=environment)
     digest = assignment.editions.digest(pairing.edition, language)
     return Prepared(paper, job, language, pairing.edition, digest, pairing.flags)
 
@@ -212,14 +214,15 @@ def _step_in_helper(assignment: Assignment, work: _Underway) -> Outcome | Reques
         return replace(found, job=as_it_ran(assignment.course, found.job, capture))
     lacking = (Flag("over_a_limit", text) for k, text in _GONE_WITHOUT.items() if k in skipped())
     assessment = replace(found, flags=(*prepared.flags, *found.flags, *lacking))
+    if assignment.settings.environment and not capture.environment:
+        assessment = held_for_environment(assessment, assignment.settings.environment)
     result = Result("graded", "", prepared.digest, assessment, prepared.edition)
     return Outcome(submission, result, _run(assignment, work, prepared, inquiry.capture))
 
 
 def as_it_ran(course: Course, job: Job, capture: Capture) -> Job:
     """A further job for a notebook, in the environment of its first run."""
-    built = built_environments(course) if capture.environment else ()
-    return replace(job, environment=next((e for e in built if e.name == capture.environment), None))
+    return replace(job, environment=built_environment(course, capture.environment))
 
 
 def _run(

@@ -14,6 +14,8 @@ _ADVICE = {
     "Raise `{detail}` in assignments/{name}.toml, and run `fitgrade regrade {name}`",
     "saved": "its author's run saved other answers than we get: here {detail}. "
     "Look at it with `fitgrade show`, then `fitgrade correct` or `fitgrade mark`",
+    "environment": "it ran without the environment {detail}, which the assignment names. "
+    "Build that with `fitgrade environments add {detail}`",
     "handout": "its handout seems to lack {detail}. "
     "List that under `drop`, and run `fitgrade regrade {name}`",
 }

@@ -89,7 +89,7 @@ def diagnose(
                 engine, lambda told: limited_on(assignment, "marking", _assessed, *draft, told)
             )
 
-    edition, variants, assessment = marked(None)
+    edition, variants, assessment = marked(job.environment)
     untried = built_environments(assignment.course)
     while likely := nearest(assessment, untried):
         untried.remove(likely[0])

@@ -4,11 +4,14 @@ import zipfile
 
 import pytest
 
+from generator.cells import notebook_json
 from grader.course.generation import generate
 from grader.execution.model import Job
 from grader.marking.library_changes import is_known_error
 from grader.term.environments import like
 from tests.holding.saving import as_file, claiming, session
+from tests.importing import masters
+from tests.kinds.lab import standing
 from tests.support import filled, released_cells
 from tests.term.lab import POOR, READ, RIGHT
 
@@ -245,3 +248,26 @@ def test_a_course_gets_a_package_and_a_students_versions(lab, previous, tmp_path
 def test_a_bad_request_is_explained(lab, arguments, message):
     assert message in lab.run("environments", "add", *arguments, code=1)
     assert not (lab.root / "environments").exists()
+
+
+def test_an_import_that_needs_older_versions_is_graded_with_them(lab, previous, tmp_path):
+    test = (
+        "### BEGIN HIDDEN TESTS\nimport numpy\nassert numpy.trapz(row) == 2\n### END HIDDEN TESTS"
+    )
+    cells = [masters.solved("row", "row = [1, 3]"), masters.graded("area", test)]
+    master = tmp_path / "old" / "old.ipynb"
+    master.parent.mkdir()
+    master.write_text(notebook_json(cells))
+    assert "environments add previous" in lab.run("import", master)
+    lab.run("environments", "add", "previous")
+    assert "Your solution scores 1 of 1" in lab.run("import", master)
+    lab.run("generate", "old")
+
+    def graded(student):
+        (tmp_path / f"{student}.ipynb").write_text(notebook_json(cells[:1]))
+        lab.run("grade", "old", tmp_path / f"{student}.ipynb")
+        return standing(lab.root, "old")[student]
+
+    assert (graded("001").status, graded("001").score) == ("graded", 1)
+    (lab.root / "environments/previous.txt").unlink()
+    assert [hold.cause for hold in graded("002").attempts[0].holds] == ["environment"]

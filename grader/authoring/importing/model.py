@@ -91,4 +91,5 @@ class PeerAssignment:
     requirements: list[str] = field(default_factory=list)
     cell_timeout: float | None = None
     due: datetime | None = None
+    environment: str = ""
     notes: list[str] = field(default_factory=list)

@@ -107,6 +107,11 @@ class Placement:
                 yield f"`due` is kept as it is. nbgrader has {course.clock(peer.due)}."
             if peer.cell_timeout and peer.cell_timeout != own.cell_timeout:
                 yield f"`cell_timeout` is kept as it is. nbgrader has {peer.cell_timeout}."
+            if "environment" in own.model_fields_set and peer.environment not in (
+                "",
+                own.environment,
+            ):
+                yield "`environment` is kept as it is, though your solution does worse there."
 
     @property
     def _record_path(self) -> Path:
@@ -138,12 +143,15 @@ class Placement:
 
     def _settings_text(self, course: Course, exercises: Sequence[str], peer: PeerAssignment) -> str:
         if self.settings:
-            return self._with_exercises(self.settings.exercises, exercises)
+            text = self._with_exercises(self.settings.exercises, exercises)
+            is_new = peer.environment and "environment" not in self.settings.model_fields_set
+            return f'environment = "{peer.environment}"\n{text}' if is_new else text
         values = {
             "exercises": exercises,
             "title": peer.title != self.name and "".join(filter(str.isprintable, peer.title)),
             "due": peer.due and course.zoned(peer.due).isoformat(" ", "seconds"),
             "cell_timeout": peer.cell_timeout,
+            "environment": peer.environment,
         }
         return "".join(
             f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in values.items() if v

@@ -23,11 +23,15 @@ from grader.authoring.importing.solution import name_answers
 from grader.authoring.importing.trial import TrialMarks, rehearse, try_exercise
 from grader.course import Assignment, Course, find_course, open_course
 from grader.course.creation import init_course
-from grader.course.environments import built_environments
+from grader.course.environments import built_environment, built_environments
 from grader.course.settings import AssignmentSettings, CourseSettings
 from grader.execution.model import Engine, EngineError
 
 NEW_COURSE = "fitgrade-course"
+_OLDER_VERSIONS = (
+    "If it was written for older libraries, run `fitgrade environments add previous`, and import "
+    "again."
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,20 @@ class ImportedAssignment:
     has_changed: bool
     is_handed_out: bool
     needs_packages: bool
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    """An assignment as it came out in one environment."""
+
+    peer: PeerAssignment
+    runner: Runner
+    written: dict[str, bytes] = field(default_factory=dict)
+    tried: list[tuple[Master, TrialMarks]] = field(default_factory=list)
+
+    @property
+    def failures(self) -> int:
+        return sum(1 for _, trial in self.tried for _ in trial.failures)
 
 
 def course_folder(here: Path) -> Path:
@@ -71,25 +89,25 @@ class ImportSession:
             raise UserError(f"{error.filename}: {error.strerror}. Check that file.") from None
 
     def _bring(self, origin: Origin, name: str | None) -> ImportedAssignment:
-        otter = read_otter(origin.notebooks[0]) if origin.tool == "otter" else None
-        place = self._place(name or assignment_name((otter or origin).title))
-        runner = self._runner(place)
-        peer = otter or self._read_nbgrader(origin, runner)
-        masters = graded_masters(peer)
-        written: dict[str, bytes] = {}
-        tried = []
-        for exercise_id, master in zip(exercise_ids(place.name, masters), masters, strict=True):
-            name_answers(master)
-            rehearsal = rehearse(master, peer.files, runner)
-            written |= (own := exercise_files(exercise_id, master, peer.files))
-            tried.append((master, try_exercise(exercise_id, own, peer.files, rehearsal, runner)))
+        title = (read_otter(origin.notebooks[0]) if origin.tool == "otter" else origin).title
+        place = self._place(name or assignment_name(title))
+        best = self._attempt(origin, place, self._runner(place))
+        # A solution that fails may have been written for the versions of an environment.
+        for each in best.runner.environments:
+            if best.failures and each != best.runner.environment:
+                other = self._attempt(origin, place, replace(self._runner(place), environment=each))
+                best = min(best, other, key=lambda attempt: attempt.failures)
+        runner, written, tried = best.runner, best.written, best.tried
+        peer = replace(best.peer, environment=runner.environment.name if runner.environment else "")
         if not self.replaces:
             place.refuse_losses(written, peer)
         course = self.course or _new_course(self.root)
         notes = [*peer.notes, *place.kept_settings(course, peer)]
         has_changed = place.write(course, written, [trial.exercise for _, trial in tried], peer)
         if runner.environment:
-            notes.append(f"It was run in the course's environment {runner.environment.name}.")
+            notes.append(f"Your solution was run in the environment {peer.environment}.")
+        elif best.failures:
+            notes.append(_OLDER_VERSIONS)
         if absent := distributions(runner.missing - _own_modules(peer)):
             notes.append(f"These packages are not installed: {', '.join(absent)}.")
         is_new = add_requirements(self.root, [*peer.requirements, *absent], notes)
@@ -97,6 +115,18 @@ class ImportSession:
         return ImportedAssignment(
             place.name, tried, notes, has_changed, is_out, is_new or bool(absent)
         )
+
+    def _attempt(self, origin: Origin, place: Placement, runner: Runner) -> _Attempt:
+        is_otter = origin.tool == "otter"
+        peer = read_otter(origin.notebooks[0]) if is_otter else self._read_nbgrader(origin, runner)
+        masters, found = graded_masters(peer), _Attempt(peer, runner)
+        for exercise_id, master in zip(exercise_ids(place.name, masters), masters, strict=True):
+            name_answers(master)
+            rehearsal = rehearse(master, peer.files, runner)
+            found.written.update(own := exercise_files(exercise_id, master, peer.files))
+            trial = try_exercise(exercise_id, own, peer.files, rehearsal, runner)
+            found.tried.append((master, trial))
+        return found
 
     def _place(self, name: str) -> Placement:
         if not re.fullmatch(r"\w[\w.-]{0,99}", name):
@@ -111,7 +141,8 @@ class ImportSession:
         settings = place.settings or AssignmentSettings(exercises=("",), cell_timeout=timeout)
         course = self.course or Course(self.root, CourseSettings())
         limits = Assignment(course, place.name, place.settings_path, settings).limits
-        return Runner(self.engine, built_environments(course), limits)
+        named = built_environment(course, settings.environment)
+        return Runner(self.engine, built_environments(course), limits, named)
 
     def _read_nbgrader(self, origin: Origin, runner: Runner) -> PeerAssignment:
         config = self.found.config
