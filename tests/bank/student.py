@@ -45,6 +45,6 @@ def marks_by_seed(engine, exercise_id, work, variants):
     exercise = Bank().load(exercise_id)
     tasks = {seed: practice_task(exercise, str(seed)) for seed in range(1, variants + 1)}
     return {
-        seed: run_and_assess(engine, [task], worked(task, work), plan="marks").marks
+        seed: run_and_assess(engine, [task], worked(task, work)).marks
         for seed, task in tasks.items()
     }
