@@ -28,11 +28,15 @@ _WRITE_OTHERS = """\
 import base64 as _base64, pathlib as _pathlib, zlib as _zlib
 for _name, (_digest, _packed) in _others.items():
     _path = _pathlib.Path(_name)
-    if _packed:
+    if _path.is_file() and _zlib.crc32(_path.read_bytes()) == _digest:
+        continue
+    if not _packed:
+        print(_name + ": " + {advice!r})
+    elif _path.exists() and _name not in {drawn!r}:
+        print(_name + ": " + {kept!r})
+    else:
         _path.parent.mkdir(parents=True, exist_ok=True)
-        _path.write_bytes(_zlib.decompress(_base64.b64decode(_packed)))
-    elif not _path.is_file() or _zlib.crc32(_path.read_bytes()) != _digest:
-        print(_name + ": " + {advice!r})"""
+        _path.write_bytes(_zlib.decompress(_base64.b64decode(_packed)))"""
 _WRITE_FILES = """\
 for _name, _text in _files.items():
     with open(_name, "w", encoding="utf-8") as _file:
@@ -82,7 +86,13 @@ def data_cell_source(stamp: Stamp, tasks: Sequence[Task], language: str) -> str:
         packed = ((n, checksum(e), _packed(e) if is_packed else "") for n, e in others.items())
         lines += ["_others = {", *(f"    {n!r}: ({c}, {text!r})," for n, c, text in packed), "}"]
         advice = translate("Put this file, from your zip, beside the notebook.", language)
-        lines.append(_WRITE_OTHERS.format(advice=advice))
+        kept = translate(
+            "Yours differs from the one handed out, and is left as it is. Grading uses ours. To "
+            "get it back, delete yours and run this cell.",
+            language,
+        )
+        drawn = [name for task in tasks for name in task.variant.binary_files]
+        lines.append(_WRITE_OTHERS.format(advice=advice, kept=kept, drawn=drawn))
     return "\n".join([*lines, _WRITE_FILES])
 
 

@@ -43,6 +43,8 @@ class Exercise:
     """What is in ``exercises/<id>/``, by path within it."""
     reads: str = ""
     """Changes whenever a file that the solution reads does."""
+    later: "Exercise | None" = field(default=None, repr=False)
+    """If ``statements`` are an earlier handout's: the exercise with its own named cells."""
 
     def statement(self, language: str) -> Statement:
         return self.statements.get(language) or next(iter(self.statements.values()))

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from generator.cells import markdown_to_cells, name_of
 from generator.errors import AuthorError
 from generator.pictures import data_address, picture_paths
 
@@ -41,6 +42,10 @@ class Statement:
             line = getattr(error, "lineno", None) or (lines[-1] if lines else 1)
             advice = "" if isinstance(error, AuthorError) else _ADVICE
             raise AuthorError(f"{self.path}, line {line}: {error}{advice}") from error
+
+    @cached_property
+    def cell_names(self) -> set[str]:
+        return set(map(name_of, markdown_to_cells(self.body))) - {""}
 
     @cached_property
     def _template(self) -> "Template":

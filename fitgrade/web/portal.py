@@ -67,7 +67,9 @@ def upload(name: str) -> ResponseReturnValue:
     if not (file := chosen_file()):
         return _assignment_page(standing, translate("Choose a file first.", language)), 400
     student = standing.student
-    arrival = from_upload(file_name(file), file.read(), student, name)
+    arrival = from_upload(
+        file_name(file), file.read(), student, name, standing.assignment.editions.parts()
+    )
     try:
         receipt = take_upload(standing.assignment, student, arrival, standing.moment)
     except UploadRefusedError as error:

@@ -11,7 +11,7 @@ from generator.errors import UserError
 from grader.intake.bundles import Bundle, Sorter, Unnamed, doubt_namesakes
 from grader.intake.lms import read_lms_name
 from grader.intake.model import Arrival
-from grader.intake.names import Claim, Directory
+from grader.intake.names import Claim, Directory, Parts
 from grader.intake.problems import ARCHIVE_TOO_LARGE
 from grader.intake.reading import read_bundle
 from grader.intake.stamps import by_stamp
@@ -27,6 +27,7 @@ def collect(
     assigned: Mapping[str, str] = MappingProxyType({}),
     *,
     teams: bool = True,
+    parts: Parts = (),
 ) -> Iterator[Arrival]:
     """Every attempt in these folders, zips and files. A team's comes once for each member.
 
@@ -39,27 +40,29 @@ def collect(
     owners = {source: find_student(students, text).key for source, text in assigned.items()}
     if not teams:
         students = [replace(student, team="") for student in students]
-    return _arrivals(paths, Directory(students, assignment), owners)
+    return _arrivals(paths, Directory(students, assignment, parts), owners)
 
 
-def from_upload(filename: str, content: bytes, student: Student | str, assignment: str) -> Arrival:
+def from_upload(
+    filename: str, content: bytes, student: Student | str, assignment: str, parts: Parts = ()
+) -> Arrival:
     """One notebook or zip from a known student, given as a ``Student`` or by their key."""
     key = student if isinstance(student, str) else student.key
     try:
-        arrival = limited("reading", _unpacked, filename, content, assignment)
+        arrival = limited("reading", _unpacked, filename, content, assignment, parts)
     except OverLimitError:
         arrival = Arrival("upload", None, None, problem=ARCHIVE_TOO_LARGE)
     return replace(arrival, student=key)
 
 
-def _unpacked(filename: str, content: bytes, assignment: str) -> Arrival:
+def _unpacked(filename: str, content: bytes, assignment: str, parts: Parts) -> Arrival:
     scanner = Scanner()
     with closing(scanner.shelf):
         node = scanner.upload(filename, content)
         # An upload is one attempt, as it is in an LMS.
         bundle = Bundle(node.source, Claim(account="upload"))
         bundle.add(node, bundle.claim)
-        return next(read_bundle(bundle, Directory([], assignment), ()))
+        return next(read_bundle(bundle, Directory([], assignment, parts), ()))
 
 
 def _arrivals(

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -13,7 +13,7 @@ from grader.intake.names import Directory
 from grader.limits import OverLimitError, Overruns, limited, optional
 
 _MOST_LINES = 10_000
-_BLANK = re.compile(r"(\w+) *= *(\.\.\.|None|Ellipsis) *(#.*)?")
+_BLANK = re.compile(r"(\w+) *= *(\.\.\.|None|Ellipsis) *(#.*)?| *raise (NotImplementedError)\(\)")
 _ASSIGNED = re.compile(r"(\w+)(?=[\w, ]*=(?!=))")
 _VERSION = re.compile(
     r" ?\((\d{1,3})\)|[ _-]?(?<![a-z])(?:attempt|submission|version|deneme|v)[ _-]?(\d{1,3})\b"
@@ -35,7 +35,7 @@ class Evidence:
     names: frozenset[str] = frozenset()
     """Those of its cells."""
     text: frozenset[int] = frozenset()
-    """If it has any: a digest of each, and of each line of its other text cells."""
+    """The `digests` of these and of its lines."""
 
     def is_blank_beside(self, other: "Evidence") -> bool:
         """Whether this is the handout and ``other`` a copy that was worked on."""
@@ -60,12 +60,7 @@ def _examine(content: bytes) -> Evidence:
     except UnreadableError:
         return Evidence()
     cells, names = [c for c in every if c.kind == "code"], {c.name for c in every if c.name}
-    prose = (
-        line
-        for c in every
-        if names and c.kind != "code" and not c.name
-        for line in c.source.splitlines()
-    )
+    text = (line for cell in every for line in cell.source.splitlines())
     lines = [line.rstrip() for cell in cells for line in cell.source.splitlines()]
     lines = [line for line in lines if line and not line.lstrip().startswith("#")]
     if len(lines) > _MOST_LINES:  # the rest only tells two notebooks apart
@@ -76,12 +71,17 @@ def _examine(content: bytes) -> Evidence:
         readable=True,
         stamp=next(filter(None, (read_stamp(cell.source) for cell in cells)), None),
         code=tuple(hashlib.blake2s(line.encode(), digest_size=8).digest() for line in code),
-        blanks=frozenset(found[1] for found in map(_BLANK.fullmatch, lines) if found) - defined,
+        blanks=frozenset(found[1] or found[4] for found in map(_BLANK.fullmatch, lines) if found)
+        - defined,
         defined=defined,
         was_run=any(cell.execution_count for cell in cells),
         names=frozenset(names),
-        text=frozenset(zlib.crc32(e.encode()) for e in (*names, *islice(prose, _MOST_LINES)) if e),
+        text=digests([*names, *islice(text, _MOST_LINES)]),
     )
+
+
+def digests(lines: Iterable[str]) -> frozenset[int]:
+    return frozenset(zlib.crc32(e.encode(errors="replace")) for e in map(str.strip, lines) if e)
 
 
 def choose(notebooks: dict[str, Evidence], directory: Directory) -> list[str]:

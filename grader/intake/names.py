@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -40,11 +40,15 @@ class Claim:
     """Grows with each upload."""
 
 
+Parts = Sequence[Collection[str]]
+"""The lines and the cells' names of each notebook that another grader may have handed out."""
+
+
 class Directory:
     """The roster, indexed by all that may stand for a student in a name."""
 
-    def __init__(self, students: Sequence[Student], assignment: str) -> None:
-        self.assignment = assignment
+    def __init__(self, students: Sequence[Student], assignment: str, parts: Parts = ()) -> None:
+        self.assignment, self.parts = assignment, parts
         self.students = {student.key: student for student in students}
         self._index: dict[tuple[str, str], set[str]] = defaultdict(set)
         for student in students:

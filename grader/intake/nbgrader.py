@@ -9,14 +9,11 @@ from zoneinfo import ZoneInfo
 
 from generator.cells import code_cell
 from grader.formats.spreadsheets import fold
-from grader.intake.choice import Evidence
+from grader.intake.choice import Evidence, digests
+from grader.intake.names import Parts
 from grader.intake.tree import Node
 
 _TIMESTAMP = "timestamp.txt"
-_SAME_PART = 0.95
-"""Two notebooks that share so much of the shorter one's text were made from one handout.
-
-It is high, since two that are wrongly joined lose less than one that is wrongly left out."""
 
 
 def of_assignment(nodes: dict[str, Node], assignment: str) -> dict[str, Node]:
@@ -36,19 +33,17 @@ def collected_at(files: Mapping[str, bytes]) -> datetime | None:
     return None
 
 
-def parts(evidence: Mapping[str, Evidence]) -> list[list[str]]:
-    """The paths of its notebooks, with those together that come from the same one."""
-    groups: list[list[str]] = []
-    for path in (path for path, each in evidence.items() if each.names and not each.stamp):
-        text = evidence[path].text
-        for group in groups:
-            other = evidence[group[0]].text
-            if len(text & other) >= _SAME_PART * min(len(text), len(other)):
-                group.append(path)
-                break
-        else:
-            groups.append([path])
-    return groups
+def parts(evidence: Mapping[str, Evidence], handed: Parts) -> list[list[str]]:
+    """For each notebook that was handed out, the paths of those that were made from it."""
+    texts = list(map(digests, handed))
+    own = [a.difference(*(b for b in texts if b is not a)) for a in texts]
+    shared: list[dict[str, int]] = [{} for _ in own]
+    for path, each in evidence.items() if own else ():
+        sizes = [len(each.text & text) for text in own]
+        if max(sizes):
+            shared[sizes.index(max(sizes))][path] = max(sizes)
+    # Any notebook may have a line such as `import numpy as np`.
+    return [[path for path, n in e.items() if 2 * n > max(e.values())] for e in shared]
 
 
 def joined(notebooks: Sequence[bytes]) -> bytes:

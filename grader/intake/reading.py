@@ -41,11 +41,10 @@ def read_bundle(
         yield replace(empty, problem=str(error), left_out=everything)
         return
     overruns = Overruns()  # shared, so that a thousand costly files cost no more than two
-    paths = (
-        [path for path in contents if nodes[path] in picked and nodes[path].is_notebook]
-        or [path for path in contents if nodes[path].is_notebook]
-        or [path for path in contents if looks_like_notebook(contents[path], overruns)]
-    )
+    paths = [path for path in contents if nodes[path].is_notebook]
+    chosen = [path for path in paths if nodes[path] in picked]
+    paths = paths or [path for path in contents if looks_like_notebook(contents[path], overruns)]
+    paths = chosen if chosen and (len(directory.parts) < 2 or paths[_MAX_COMPARED:]) else paths
     if not paths:
         causes = filter(None, map(archive_problem, nodes.values()))
         cause = next(causes, None)
@@ -55,8 +54,7 @@ def read_bundle(
     serials = {path: bundle.serials.get(nodes[path], 0) for path in paths}
     compared = sorted(paths) if 1 < len(paths) <= _MAX_COMPARED else []
     evidence = {path: examine(contents[path], overruns) for path in compared}
-    is_ours = any(each.stamp for each in evidence.values())
-    groups = (not is_ours and nbgrader.parts(evidence)) or [paths]
+    groups = _groups(evidence, chosen, directory) or [chosen or paths]
     found = [
         _attempts({path: serials[path] for path in group}, evidence, directory, bool(claim.account))
         for group in groups
@@ -84,6 +82,21 @@ def read_bundle(
         return
     last = [max(each, key=each.__getitem__) for each in found]
     yield _joined(arrival(last[0], empty.order), [contents[path] for path in last], overruns)
+
+
+def _groups(
+    evidence: Mapping[str, Evidence], chosen: list[str], directory: Directory
+) -> list[list[str]]:
+    """Of the notebooks that another grader handed out, each with the versions to choose from."""
+    if any(evidence[path].stamp for path in chosen or evidence if path in evidence):
+        return []
+    theirs = {path: each for path, each in evidence.items() if not each.stamp}
+    parts = nbgrader.parts(theirs, directory.parts)
+    damaged = [path for path, each in evidence.items() if not each.readable]
+    if damaged and not chosen and not all(parts):  # it may be the one that is missing
+        return [damaged[:1]]
+    others = [[path] for path in chosen if not any(path in each for each in parts)]
+    return [[p for p in each if p in chosen] or each for each in (*parts, *others) if each]
 
 
 def _joined(first: Arrival, notebooks: list[bytes], overruns: Overruns) -> Arrival:

@@ -62,7 +62,9 @@ def take_in(
     """As `grade`, but it changes only the gradebook."""
     course, teams = assignment.course, assignment.settings.teams
     students = list(map(assignment.in_their_team, course.students))
-    arrivals = collect(paths, students, assignment.name, assigned, teams=teams)
+    arrivals = collect(
+        paths, students, assignment.name, assigned, teams=teams, parts=assignment.editions.parts()
+    )
     require_handed_out(assignment)
     received = receive(assignment, arrivals, by_hand=set(map(id_key, assigned.values())))
     if waiting := course.gradebook.submissions.ungraded(assignment.name):

@@ -1,11 +1,13 @@
 """Small nbgrader and otter notebooks, and grading work on what they become."""
 
 import json
+from pathlib import Path
 from textwrap import dedent
 
-from generator.cells import name_of
+from generator.cells import name_of, notebook_json
 from generator.drawing import practice_task
 from grader.course import open_course
+from tests.kinds.lab import standing
 from tests.support import handout, invoke, run_and_assess
 
 
@@ -105,6 +107,28 @@ class Desk:
         cells = [e | {"source": work.get(name_of(e), e["source"])} for e in self.cells(exercise)]
         found = run_and_assess(self.engine, [self.task(exercise)], cells)
         return {mark.name: mark for mark in found.marks}
+
+    def handout(self, student, work):
+        """The cells of their notebook for `hw`, with `work` in those of its names."""
+        cells = json.loads((self.root / f"release/hw/{student}/hw.ipynb").read_bytes())["cells"]
+        return [each | {"source": work.get(name_of(each), each["source"])} for each in cells]
+
+    def hand_in(self, student, *options, **notebooks):
+        folder = Path(self.root.parent, "inbox", student)
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, cells in notebooks.items():
+            content = cells if isinstance(cells, str) else notebook_json(cells)
+            (folder / f"{name}.ipynb").write_text(content, "utf-8")
+        return self.run("grade", "hw", folder, *options)
+
+    def grade(self, student):
+        return standing(self.root, "hw")[student]
+
+    def earned(self, student):
+        self.run("export", "hw", "--to", "json", "-o", path := self.root.parent / "marks.json")
+        students = json.loads(path.read_bytes())["students"]
+        own = next(each for each in students if each["id"] == student)
+        return {each["name"]: each["points"] for each in own["answers"]}
 
     def points(self, work, exercise="hw"):
         return {name: mark.points for name, mark in self.marks(work, exercise).items()}

@@ -151,3 +151,63 @@ def test_a_broken_delimiter_is_refused(desk, broken):
     said = desk.bring_cells([*SQUARE, broken], code=1)
     assert "hw.ipynb, cell 4" in said
     assert not any(desk.root.iterdir())
+
+
+def test_a_captured_test_still_fails(desk):
+    desk.bring_cells([solved("a", "x = 2"), graded("t", "%%capture\nassert x == 2")])
+    assert [desk.points({"a": f"x = {n}"}) for n in (2, 3)] == [{"t": 1}, {"t": 0}]
+
+
+def test_an_end_that_is_written_twice_hides_nothing(desk):
+    region = "### BEGIN SOLUTION\nx = 2\n### END SOLUTION\n{}\n### END SOLUTION"
+    desk.bring_cells([solved("a", region.format("")), graded("t", "assert x == 2")])
+    said = desk.bring_cells([solved("a", region.format("y = 3")), graded("t", "x")], code=1)
+    assert "has no `BEGIN SOLUTION`" in said
+
+
+def test_an_answer_in_a_copy_of_another_cell_waits_for_a_marker(desk):
+    def written(name):
+        return marked(name, "A model.", "markdown", grade=True, solution=True, points=2)
+
+    desk.bring_cells(
+        [cell("markdown", "Bias?"), written("w1"), cell("markdown", "Variance?"), written("w2")]
+    )
+    desk.run("generate", "hw")
+    cells = desk.handout("001", {"w1": "The mean error."})
+    at = next(at for at, each in enumerate(cells) if each["source"] == "The mean error.")
+    cells[at + 2] = cells[at] | {"source": "The spread."}
+    desk.hand_in("001", hw=cells)
+    assert desk.earned("001") == {"w1": None, "w2": None}
+
+
+def test_the_tests_use_the_whole_of_a_module_with_stubs(desk):
+    desk.write(
+        "hw/shapes.py", "def area(r):\n    ### BEGIN SOLUTION\n    return 3\n    ### END SOLUTION"
+    )
+    uses = cell("code", "from shapes import area")
+    desk.write("hw/hw.ipynb", [uses, solved("a", "x = 3"), graded("t", "assert x == area(1)")])
+    desk.bring("hw")
+    assert [desk.points({"a": f"x = {n}"}) for n in (3, 4)] == [{"t": 1}, {"t": 0}]
+
+
+def test_the_first_cell_keeps_a_file_that_the_student_has_edited(desk, monkeypatch, capsys):
+    desk.write("hw/hw.ipynb", [solved("a", "x = 3"), graded("t", "assert x == 3")])
+    desk.write("hw/notes.txt", "Write here.")
+    desk.bring("hw")
+    monkeypatch.chdir(desk.old)
+    notes, first = desk.old / "notes.txt", desk.texts()[0]
+    exec(first, {})
+    assert notes.read_text() == "Write here."
+    notes.write_text("Mine.")
+    exec(first, {})
+    assert notes.read_text() == "Mine."
+    assert "notes.txt: Yours differs" in capsys.readouterr().out
+
+
+def test_copies_of_the_source_and_a_model_answers_picture_stay_behind(desk):
+    model = marked("w", "![](curve.png)", "markdown", grade=True, solution=True, points=1)
+    desk.write("hw/hw.ipynb", [model])
+    for name in ("hw.ipynb.old", "hw.html", "sol.py", "answers.txt", "curve.png", "solar.csv"):
+        desk.write(f"hw/{name}", "")
+    desk.bring("hw")
+    assert desk.files() == {"solar.csv"}

@@ -1,5 +1,7 @@
 """What an otter master notebook becomes, and how work on it is marked."""
 
+import re
+
 import pytest
 
 from generator.errors import UserError
@@ -138,3 +140,14 @@ def test_solutions_are_taken_out(master, students):
 def test_a_faulty_master_is_refused(desk, cells, cause):
     assert cause in desk.bring_cells(cells, code=1)
     assert not any(desk.root.iterdir())
+
+
+def test_a_hidden_tests_message_waits_for_the_worked_solution(desk):
+    desk.bring_cells(question("q", "x = 3 # SOLUTION", case(f"# HIDDEN\n{FAILING}x", "3")))
+    desk.run("generate", "hw")
+    desk.hand_in("001", hw=desk.handout("001", {"q-answer": "x = 4"}))
+    page = desk.root / "feedback/hw/001.html"
+    assert desk.earned("001") == {"q_1": 0}
+    assert not re.search("Try .{1,6}3", page.read_text("utf-8"))
+    desk.run("release", "hw", "--anyway")
+    assert any("If it fails: Try" in e.read_text("utf-8") for e in desk.root.glob("*/hw/**/*.html"))

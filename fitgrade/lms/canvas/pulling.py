@@ -68,11 +68,17 @@ def _download(
             name = f"_{name}"
         files[name] = remote.download(attachment)
     if len(files) == 1:
-        return from_upload(*files.popitem(), student, assignment.name)
+        return from_upload(*files.popitem(), student, assignment.name, assignment.editions.parts())
     # Canvas turns a second upload of helper.py into helper-1.py, which cannot be imported.
     originals = {
         CANVAS_RENAMING.sub("", name): content
         for name, content in files.items()
         if not (NOTEBOOK_SUFFIX.search(name) or name.lower().endswith(".zip"))
     }
-    return from_upload("attempt.zip", zip_bytes(originals | files), student, assignment.name)
+    return from_upload(
+        "attempt.zip",
+        zip_bytes(originals | files),
+        student,
+        assignment.name,
+        assignment.editions.parts(),
+    )

@@ -78,7 +78,9 @@ def read_fetched(folder: Path) -> Fetched:
 def arrivals(assignment: Assignment, folder: Path) -> Iterator[Arrival]:
     for student, commit, at in read_fetched(folder).attempts:
         content = (folder / f"{commit}.zip").read_bytes()
-        arrival = from_upload(f"{commit[:12]}.zip", content, student, assignment.name)
+        arrival = from_upload(
+            f"{commit[:12]}.zip", content, student, assignment.name, assignment.editions.parts()
+        )
         yield replace(arrival, submitted_at=datetime.fromisoformat(at))
 
 
@@ -103,7 +105,7 @@ def _back_to_work(
     repository: Repository, assignment: Assignment, student: Student, commits: list[str]
 ) -> list[_Snapshot]:
     """The first commit's notebook; and before it, if that holds no work, the last one that does."""
-    snapshots = (_snapshot(repository, assignment.name, each) for each in commits[:_MOST_BACK])
+    snapshots = (_snapshot(repository, assignment, each) for each in commits[:_MOST_BACK])
     newest = next(snapshots, None)
     for each in filter(None, chain([newest], snapshots)):
         if may_hold_work(assignment, student, each.arrival):
@@ -111,14 +113,14 @@ def _back_to_work(
     return [newest] if newest else []
 
 
-def _snapshot(repository: Repository, name: str, commit: str) -> _Snapshot | None:
+def _snapshot(repository: Repository, assignment: Assignment, commit: str) -> _Snapshot | None:
     """``None`` if the student has put no notebook there, or has not touched ours."""
     packed = repository.folder / "work.zip"
     repository.git("archive", f"--output={packed}", commit)
     if packed.stat().st_size > MAX_SUBMISSION_BYTES:
         raise GitError(f"commit {commit[:12]} holds over {MAX_SUBMISSION_BYTES >> 20} MB")
     archive = packed.read_bytes()
-    arrival = from_upload("work.zip", archive, "", name)
+    arrival = from_upload("work.zip", archive, "", assignment.name, assignment.editions.parts())
     if arrival.problem == NO_NOTEBOOK:
         return None
     pattern = re.sub(r"[^\w. -]", "?", arrival.notebook) if arrival.notebook else "*"

@@ -36,7 +36,16 @@ def grade_bundle(root: Path, bundle: Path, using: EngineChoice) -> Graded:
         receive(assignment, arrivals(assignment, fetched))
         if handed_in.is_dir():
             teams = assignment.settings.teams
-            receive(assignment, collect([handed_in], course.students, name, teams=teams))
+            receive(
+                assignment,
+                collect(
+                    [handed_in],
+                    course.students,
+                    name,
+                    teams=teams,
+                    parts=assignment.editions.parts(),
+                ),
+            )
         if waiting := course.gradebook.submissions.ungraded(name):
             with using.open([root, course.root], batch_imports(assignment, waiting)) as engine:
                 grade_stored(assignment, waiting, engine)

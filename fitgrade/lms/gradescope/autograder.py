@@ -45,7 +45,7 @@ def run(folders: Folders) -> None:
 
         scanner = Scanner()
         with closing(scanner.shelf):
-            arrival = read_upload(scanner.path(folders.submission), assignment.name)
+            arrival = read_upload(scanner.path(folders.submission), assignment)
         student = _student(assignment, metadata, arrival)
         if student is None:
             _write(folders, results.unmarked(_unknown(assignment, metadata)))

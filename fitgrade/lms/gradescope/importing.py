@@ -64,7 +64,7 @@ def import_export(assignment: Assignment, path: Path) -> Imported:
         uploads = {child.name: child for child in folder.children or ()}
         for entry in entries:
             empty = Node(entry.folder, f"{folder.source}/{entry.folder}", children=[])
-            arrival = read_upload(uploads.get(entry.folder, empty), assignment.name)
+            arrival = read_upload(uploads.get(entry.folder, empty), assignment)
             arrival = replace(arrival, submitted_at=entry.created_at)
             if entry.earlier_counts:
                 arrival = replace(arrival, notebook=None, problem=_EARLIER_COUNTS)

@@ -27,7 +27,8 @@ def compiles(code: str) -> bool:
 
 def without_magics(cell: str) -> str:
     """A cell as plain Python, with magics and shell lines as calls of ``get_ipython()``."""
-    if parsed(cell):
+    # As a call, `%%capture` would swallow a test's failure.
+    if parsed(cell := re.sub(r"\A\s*%%(time|capture)\b.*", "", cell)):
         return cell
     return str(TransformerManager().transform_cell(cell)).rstrip("\n")  # type: ignore[no-untyped-call]
 

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from generator.bank import Bank
 from generator.cells import code_cell, markdown_cell, notebook_json
 from generator.errors import UserError
-from grader.authoring.importing.model import Master, PeerAssignment, SupportFiles
+from grader.authoring.importing.model import Master, MasterCell, PeerAssignment, SupportFiles
 from grader.authoring.importing.solution import solution_text
 from grader.authoring.importing.statement import statement_text
 
 _LONGEST_ID = 60
+_AFRESH = "# This part starts with no variables.\n%reset -f"
 
 
 def assignment_name(title: str) -> str:
@@ -53,6 +54,10 @@ def graded_masters(peer: PeerAssignment) -> list[Master]:
         peer.files.handed_out |= {name: notebook_json(cells).encode(), **master.pictures}
         peer.notes.append(f"{name} has nothing to grade. Its students' version goes out as a file.")
         peer.notes += [f"{name}: {note}" for note in master.notes]
+    for master in graded if len(graded) > 1 else ():
+        # They become one notebook, and must still not share their variables.
+        if code := [at for at, each in enumerate(master.pieces) if each.is_code]:
+            master.pieces.insert(code[0], MasterCell(True, _AFRESH))
     return graded
 
 

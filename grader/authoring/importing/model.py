@@ -8,7 +8,7 @@ from typing import Literal
 Tool = Literal["nbgrader", "otter"]
 
 
-@dataclass
+@dataclass(eq=False)
 class PeerTest:
     name: str
     points: float

@@ -30,7 +30,7 @@ class Regions:
 
     def cut(self, text: str, place: str, stub: Sequence[str] = ()) -> str:
         """``text`` with the lines of ``stub`` in place of each region."""
-        kept, is_inside = [], False
+        kept, is_inside, has_just_ended = [], False, False
         for line in text.split("\n"):
             if self.begin in line:
                 if is_inside:
@@ -38,11 +38,12 @@ class Regions:
                 is_inside = True
                 kept += [line[: len(line) - len(line.lstrip())] + each for each in stub]
             elif self.end in line:
-                if not is_inside:
+                if not (is_inside or has_just_ended):
                     raise _unpaired(place, self.end, self.begin)
-                is_inside = False
+                is_inside, has_just_ended = False, True
             elif not is_inside:
                 kept.append(line)
+                has_just_ended &= not line.strip()
         if is_inside:
             raise _unpaired(place, self.begin, self.end)
         return "\n".join(kept)

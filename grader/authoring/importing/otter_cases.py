@@ -22,6 +22,7 @@ _KEYS = {"hidden", "points", "success_message", "failure_message", "name"}
 _PUBLIC_FAILED = "A public test failed. Run the question's check to see why."
 _ONE_FAILED = "This question's points need all of its tests to pass, and one failed."
 _HIDDEN_FAILED = "A hidden test failed. Try more cases of your own."
+_MESSAGES_WAIT = "A hidden test's failure message is shown only in the worked solution."
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ def read_case(cell: SourceCell, master: Master, *, is_ok_format: bool) -> OtterC
         code, reads = _against_saved_output(code, tree, cell, master), tuple[str, ...]()
     else:
         code, reads = _calling_its_function(code, tree, place)
+    if settings.get("hidden") and (message := str(settings.get("failure_message") or "")):
+        code = f"# If it fails: {' '.join(message.split())}\n{code}"
+        master.notes += [] if _MESSAGES_WAIT in master.notes else [_MESSAGES_WAIT]
     points = settings.get("points")
     return OtterCase(
         code,
@@ -100,7 +104,7 @@ def case_points(question: OtterQuestion, cases: Sequence[OtterCase]) -> list[flo
 
 
 def _feedback(case: OtterCase) -> str:
-    return case.failure_message.strip() or (_HIDDEN_FAILED if case.is_hidden else _PUBLIC_FAILED)
+    return _HIDDEN_FAILED if case.is_hidden else case.failure_message.strip() or _PUBLIC_FAILED
 
 
 def _against_saved_output(code: str, tree: ast.Module, cell: SourceCell, master: Master) -> str:

@@ -21,6 +21,7 @@ from generator.files import write_once, write_whole
 from grader.authoring.importing.model import PeerAssignment
 from grader.course import Course
 from grader.course.creation import FIRST_ASSIGNMENT
+from grader.course.editions.model import solution_name
 from grader.course.settings import AssignmentSettings, read_settings
 
 _EXERCISES = re.compile(r"^[ \t]*exercises\s*=\s*\[(?:#.*|[^\]#])*\]", re.MULTILINE)
@@ -52,6 +53,10 @@ class Placement:
         if not path.exists() or (path.read_bytes() == FIRST_ASSIGNMENT.encode() and not is_out):
             return None
         return read_settings(path, AssignmentSettings)
+
+    def solution(self, exercise_id: str) -> str:
+        """As it is before the import, or ""."""
+        return (self._on_disk(solution_name(exercise_id)) or b"").decode(errors="replace")
 
     def refuse_losses(self, files: Mapping[str, bytes], peer: PeerAssignment) -> None:
         """Raise `UserError` if writing these files would undo somebody's work."""

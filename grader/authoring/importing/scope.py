@@ -118,5 +118,4 @@ def _imports(cell: str) -> Iterator[tuple[str, str]]:
 
 
 def _tree(cell: str) -> ast.Module:
-    code = re.sub(r"\A\s*%%(time|capture)\b.*", "", cell)
-    return parsed(without_magics(code)) or ast.Module([], [])
+    return parsed(without_magics(cell)) or ast.Module([], [])

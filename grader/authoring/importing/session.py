@@ -17,6 +17,7 @@ from grader.authoring.importing.nbgrader import read_nbgrader
 from grader.authoring.importing.nbgrader_class import NbgraderClass
 from grader.authoring.importing.otter import read_otter
 from grader.authoring.importing.placing import Placement
+from grader.authoring.importing.renumbering import keep_names
 from grader.authoring.importing.requirements import add_requirements, distributions
 from grader.authoring.importing.running import Runner
 from grader.authoring.importing.solution import name_answers
@@ -122,6 +123,7 @@ class ImportSession:
         masters, found = graded_masters(peer), _Attempt(peer, runner)
         for exercise_id, master in zip(exercise_ids(place.name, masters), masters, strict=True):
             name_answers(master)
+            keep_names(master, place.solution(exercise_id))
             rehearsal = rehearse(master, peer.files, runner)
             found.written.update(own := exercise_files(exercise_id, master, peer.files))
             trial = try_exercise(exercise_id, own, peer.files, rehearsal, runner)

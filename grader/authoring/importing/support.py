@@ -7,15 +7,17 @@ from pathlib import Path, PurePosixPath
 
 from generator.attachments import MOST_FILES, MOST_MB
 from generator.errors import UserError
+from generator.pictures import is_picture
 from grader.authoring.importing.model import Master, SupportFiles
 
 _DEBRIS = re.compile(r"\.ipynb_checkpoints|__pycache__|__MACOSX|\.DS_Store|\.git|.*\.pyc|.*~")
 _SECRET_NAME = re.compile(
-    r"(?<![a-z])(solutions?|solns?|hidden|autograder|answers?[ _-]?key)(?![a-z])"
+    r"(?<![a-z])(solutions?|soln?s?|hidden|autograder|answers?([ _-]?key)?)(?![a-z])"
 )
 _SECRET_TEXT = re.compile(
     rb"""BEGIN (SOLUTION|HIDDEN TESTS)|# SOLUTION( NO PROMPT)?\s*$|hidden(['"]: |=)True""", re.M
 )
+_EXPORTS = (".html", ".md", ".pdf", ".py", ".tex")
 _MOST_FOR_GRADING = 2**20
 
 
@@ -71,14 +73,20 @@ def withhold_secrets(
     """Take out of the handout what may hold solutions. The tests keep those that they name."""
     shown = "\n".join(piece.text for master in masters for piece in master.pieces)
     tests = "\n".join(test.code for master in masters for test in master.tests)
+    marked = (each.hand_marked for master in masters for each in master.pieces)
+    answers = "\n".join(each.model_answer for each in marked if each)
+    exports = {master.path.stem + suffix for master in masters for suffix in _EXPORTS}
     for name, content in list(files.handed_out.items()):
-        is_suspect = bool(_SECRET_NAME.search(name.lower()))
+        is_copy = ".ipynb" in name or PurePosixPath(name).name in exports
+        is_suspect = is_copy or bool(_SECRET_NAME.search(name.lower()))
         if name.endswith(".ipynb"):
             why = "a notebook may hold solutions"
         elif _SECRET_TEXT.search(content) or any(each.encode() in content for each in delimiters):
             why = "it has a solution or hidden tests in it"
         elif is_suspect and not is_named(name, shown):
             why = "its name suggests solutions or hidden tests"
+        elif is_picture(name) and is_named(name, answers) and not is_named(name, shown):
+            why = "only a model answer shows it"
         else:
             if is_suspect:
                 notes.append(f"{name} is handed out, since the students' notebook names it.")

@@ -21,7 +21,7 @@ from grader.course.editions.adopting import Terms, adopt, as_handed_out
 from grader.course.editions.drafting import Drafter
 from grader.course.editions.files import EditionFiles
 from grader.course.editions.model import Edition, Version
-from grader.course.editions.needs import with_only
+from grader.course.editions.needs import at_cells, with_only
 from grader.course.gradebook.editions import StoredEdition
 
 if TYPE_CHECKING:
@@ -142,6 +142,17 @@ class Editions:
         """By exercise."""
         return {t.handed.id: self._statement(t.marking, language).title for t in self.terms(number)}
 
+    def parts(self) -> list[set[str]]:
+        """For each exercise that another grader may have handed out, its lines and cell names."""
+        history, found = self.history, dict[str, set[str]]()
+        for each in (v for number in history.handed_out for v in history.editions[number].versions):
+            if any(question.at for question in each.answers.values()):
+                statement = self._statement(each, "")
+                found.setdefault(each.id, set()).update(
+                    statement.cell_names, statement.body.splitlines()
+                )
+        return list(found.values())
+
     def digest(self, number: int | None, language: str, *, with_draft: bool = False) -> str:
         """Changes with anything that could change a mark or its wording."""
         settings = self.assignment.settings
@@ -212,8 +223,10 @@ class Editions:
 
     def _asked(self, terms: Terms) -> Exercise:
         """The marking solution, under the handout's names and with the handout's questions."""
-        # Work is marked on the files that its author had.
+        # Values are marked on the files that their author had. Tests run with the mended ones.
         files = {**terms.marking.files, **terms.handed.attachments}
+        if all(each.at for each in terms.handed.answers.values()):
+            files |= terms.marking.attachments
         exercise = self.load(terms.marking.model_copy(update={"files": files}))
         if terms.marking == terms.handed:
             return exercise
@@ -222,10 +235,16 @@ class Editions:
         texts = {language: each.texts for language, each in exercise.statements.items()}
         statements = self.files.statements(terms.handed.id, terms.handed.files)
         names = {answer.name for answer in exercise.answers}.union(terms.handed.answers)
+        unplaced = frozenset(n for n, each in terms.marking.answers.items() if not each.at)
+        unplaced |= {each.name for each in exercise.answers if not each.at}
+        later = replace(exercise, dropped=unplaced) if exercise.placed else None
+        cells = {name: each.at for name, each in terms.handed.answers.items()}
+        exercise = at_cells(exercise, cells, self._statement(terms.handed, "").cell_names)
         return replace(
             exercise,
             statements={k: replace(each, texts=texts.get(k, {})) for k, each in statements.items()},
             dropped=frozenset(names.difference(terms.points)),
+            later=later,
         )
 
     def _statement(self, version: Version, language: str) -> Statement:

@@ -23,12 +23,19 @@ class Terms:
     def points(self) -> dict[str, float]:
         """Of the answers that were asked and still count, by the handout's names."""
         later = {self.handed_name(name): each for name, each in self.marking.points.items()}
-        return {name: later[name] for name in self.handed.points if name in later}
+        return {name: later[name] for name in (*self.handed.points, *self._added) if name in later}
+
+    @property
+    def _added(self) -> list[str]:
+        """New checks at a cell that had checks: more tests of a question that was asked."""
+        new = (n for n in self.marking.points if self.handed_name(n) not in self.handed.answers)
+        return [name for name in new if self.marking.test_cell(name) in self.handed.test_cells]
 
     @property
     def dropped(self) -> set[str]:
         """The marking version's answers that this handout is not marked on, by its own names."""
-        asked = (n for n in self.marking.points if self.handed_name(n) in self.handed.points)
+        points = self.points
+        asked = (name for name in self.marking.points if self.handed_name(name) in points)
         return {*self.marking.answers, *self.marking.dropped}.difference(asked)
 
     def handed_name(self, name: str) -> str:
@@ -83,7 +90,11 @@ def _misfit(before: Terms, after: Terms) -> str:
     if replaced := replaced_draws(handed, later, after.names):
         return replaced
     asked = [name for name in before.points if name not in map(after.handed_name, later.dropped)]
-    if replaced := _replacement(asked, later.answers, after.names, known=handed.answers):
+    # The checks of one cell come and go, and its question stays.
+    cells = handed.test_cells & later.test_cells
+    asked = [n for n in asked if (handed.test_cell(n) or before.marking.test_cell(n)) not in cells]
+    known = [*handed.answers, *(n for n in later.answers if later.test_cell(n) in cells)]
+    if replaced := _replacement(asked, later.answers, after.names, known):
         return f"{replaced}; to leave the old one out, list it under `drop`"
     for name in sorted(later.points.keys() - after.dropped):
         unseen = [n for n in later.answers[name].needs if after.handed_name(n) not in handed.draws]
@@ -92,6 +103,9 @@ def _misfit(before: Terms, after: Terms) -> str:
                 f"`{name}` now needs {_listed(unseen)}, which these notebooks do not have. Give "
                 "the new question a name of its own"
             )
+        earlier = handed.answers.get(after.handed_name(name))
+        if earlier and bool(earlier.at) != bool(later.answers[name].at):
+            return f"`{name}` is now looked for in another place. Give it a name of its own"
     return ""
 
 

@@ -11,7 +11,7 @@ from generator.bank import SHIPPED
 from generator.errors import UserError, suggest
 from generator.exercise import Exercise
 from generator.named_files import named_files
-from generator.nodes import Answer
+from generator.nodes import Answer, Check
 from generator.pictures import picture_paths
 from grader.course.editions.files import EditionFiles, Files
 from grader.course.editions.model import (
@@ -121,7 +121,9 @@ class Drafter:
 
 
 def _described(exercise: Exercise, files: Files, shipped: list[str]) -> Version:
-    others = (solution_name(exercise.id), *statement_names(exercise.id).values())
+    others = [solution_name(exercise.id), *statement_names(exercise.id).values()]
+    # A check runs among the statement's own cells.
+    others = others[:1] if exercise.placed else others
     read = [each for name, each in files.items() if name not in others]
     return Version(
         id=exercise.id,
@@ -133,6 +135,8 @@ def _described(exercise: Exercise, files: Files, shipped: list[str]) -> Version:
                 points=answer.points,
                 needs=tuple(sorted(draws_needed(exercise, answer))),
                 wording=_wording(answer),
+                at=answer.at,
+                is_check=bool(answer.at) and isinstance(answer, Check),
             )
             for answer in exercise.answers
         },

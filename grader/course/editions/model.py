@@ -24,6 +24,9 @@ class Question(_Frozen):
     """The draws that it is computed from."""
     wording: str
     """A digest of what the handout says about it."""
+    at: str = ""
+    """The statement's cell at which it is found."""
+    is_check: bool = False
 
 
 class Version(_Frozen):
@@ -67,6 +70,15 @@ class Version(_Frozen):
         """Of the answers that are asked for."""
         asked = (name for name in self.answers if name not in self.dropped)
         return {name: self.weights.get(name, self.answers[name].points) for name in asked}
+
+    def test_cell(self, name: str) -> str:
+        """The cell at which this answer is a check, or ""."""
+        question = self.answers.get(name)
+        return question.at if question and question.is_check else ""
+
+    @cached_property
+    def test_cells(self) -> set[str]:
+        return set(map(self.test_cell, self.points)) - {""}
 
     @property
     def shown_draws(self) -> set[str]:

@@ -1,11 +1,11 @@
 """Which draws a solution's parts rest on, and the solution for a handout that lacks some."""
 
 import copy
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from generator.exercise import Exercise
-from generator.nodes import Answer, Draw, Part, Step
+from generator.nodes import Answer, Draw, Part, Step, Worked
 
 
 def draws_needed(exercise: Exercise, part: Part) -> set[str]:
@@ -37,4 +37,16 @@ def with_only(exercise: Exercise, draws: Collection[str]) -> Exercise:
     for part in parts.values():
         if isinstance(part, Step):
             part.mistakes = list(filter(is_possible, part.mistakes))
+    return replace(exercise, parts=parts)
+
+
+def at_cells(exercise: Exercise, cells: Mapping[str, str], names: Collection[str]) -> Exercise:
+    """For a handout that has these answers in these cells, and no cells but those ``names``."""
+    parts = {}
+    for name, part in exercise.parts.items():
+        if isinstance(part, Answer) and part.at and cells.get(name):
+            part = copy.copy(part)
+            part.at = cells[name]
+        if not (isinstance(part, Answer | Worked) and part.at) or part.at in names:
+            parts[name] = part
     return replace(exercise, parts=parts)

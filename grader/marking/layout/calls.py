@@ -21,8 +21,13 @@ def with_placed_checks(job: Job, layout: Layout, checks: Sequence[PlacedCheck]) 
     )
     calls = (call for _, call in sorted(ranked, key=lambda each: each[0]))
     seeds = {kind.exercise.id: code_before_each_cell(kind.exercise) for kind in checks}
-    # The guard imports these first, which would be too soon for a file that a cell writes.
-    code = "\n".join(each for each in job.cells.values() if "%%writefile" in each)
+    before = {at: [each] for at in job.cells if (each := seeds.get(layout.exercise_at(at)))}
+    left_out = set(layout.tests)
+    for at, source, replaced in layout.mended():
+        before.setdefault(at, []).append(f"exec(get_ipython().transform_cell({source!r}))")
+        left_out.update(replaced)
+    # The guard imports these first, which would be too soon for a file that is yet to be written.
+    code = "\n".join([*seeds.values(), *(e for e in job.cells.values() if "%%writefile" in e)])
     modules = (
         m for k in checks for m in k.program.modules if f"{m.partition('.')[0]}.py" not in code
     )
@@ -30,8 +35,8 @@ def with_placed_checks(job: Job, layout: Layout, checks: Sequence[PlacedCheck]) 
         job,
         calls=(*job.calls, *calls),
         guarded=tuple(dict.fromkeys((*job.guarded, "builtins", *modules))),
-        left_out=layout.tests,
-        before={at: each for at in job.cells if (each := seeds.get(layout.exercise_at(at)))},
+        left_out=frozenset(left_out),
+        before={at: "\n".join(each) for at, each in before.items()},
     )
 
 

@@ -1,15 +1,16 @@
 """Where in a notebook each check is run, and each written answer is found."""
 
 import ast
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
 
 from generator.evaluation import Task
 from generator.nodes import Answer, Check
 from grader.formats.notebooks.model import Notebook
 from grader.marking.helpers import bound_in
 from grader.marking.layout.matching import handed_cells, is_plumbing, lines_of, match, next_known
+from grader.marking.layout.mending import mends
 from grader.marking.merged import assigned_in, parsed
 
 
@@ -22,11 +23,11 @@ class Layout:
         self._indices = match(handed, cells)
         self._named = {(each.exercise, each.name): index for index, each in enumerate(handed)}
         # A cell that is not the handout's lies in the gap between two that are.
-        known = accumulate(self._indices, lambda a, b: a if b is None else b, initial=-1)
-        self._previous = [-1 if each is None else each for each in known][1:]
+        self._previous = _previous_known(self._indices)
         self._following = next_known(self._indices, len(handed))
         self._code = [at for at, c in enumerate(cells) if c.kind == "code" and not is_plumbing(c)]
         self._work = [at for at in self._code if at not in self.tests]
+        self._tasks = tasks
 
     @cached_property
     def tests(self) -> frozenset[int]:
@@ -46,6 +47,18 @@ class Layout:
         # Before the first of these stand our title and the student's name.
         cells = (at for at in range(len(self._cells)) if at in self._work or at >= min(known))
         return bool(known) and not any(self._written(at) for at in cells if at not in self.tests)
+
+    def mended(self) -> Iterator[tuple[int, str, list[int]]]:
+        """Each edit of the given code: the cell to run it before, and those that it replaces."""
+        for mend in (m for task in self._tasks for m in mends(task, self._handed, self._cells)):
+            old = [at for at in self._code if self._indices[at] in mend.old]
+            if old and mend.replaces and not any(map(self._written, old)):
+                yield old[0], mend.source, old
+                continue
+            after = (at for at in self._code if old and at > old[-1])
+            beyond = (at for at in self._code if self._previous[at] >= mend.following)
+            if (place := next(after, next(beyond, None))) is not None:
+                yield place, mend.source, []
 
     def index(self, exercise_id: str, answer: Answer) -> int:
         return self._named[exercise_id, answer.at]
@@ -84,6 +97,7 @@ class Layout:
             for at, own in enumerate(self._indices)
             if own == index
             or (own is None and max(self._previous[at], 0) <= index <= self._following[at])
+            or index in self._copied_into.get(at, ())
         ]
         if written := list(filter(self._written, near)):
             texts = (self._cells[at].source for at in written)
@@ -92,6 +106,19 @@ class Layout:
         if self._handed[index].is_locked and not self.is_untouched:
             return "", next(iter(near), 0)
         return None
+
+    @cached_property
+    def _copied_into(self) -> dict[int, range]:
+        """For each copy of a cell, the gap in the handout where it stands."""
+        counts = Counter(self._indices)
+        sure = [index if counts[index] == 1 else None for index in self._indices]
+        previous, following = _previous_known(sure), next_known(sure, len(self._handed))
+        return {
+            at: range(previous[at], following[at] + 1)
+            for at, index in enumerate(self._indices)
+            if index is not None and counts[index] > 1
+            if not previous[at] < index < following[at]
+        }
 
     def _question(self, index: int) -> list[int]:
         """The code cells between the test at ``index`` and the tests of the question before."""
@@ -147,3 +174,7 @@ class Layout:
             else:
                 found.append(bool(lines) and lines != self._handed[index].lines)
         return found
+
+
+def _previous_known(indices: Sequence[int | None]) -> list[int]:
+    return next_known(indices[::-1], -1)[::-1]
