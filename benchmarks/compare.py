@@ -123,7 +123,9 @@ def compare_imported(folder: Path, master: Path, their_turns: int) -> None:
     copies, task = _copies(root), f"{IMPORTED}: {master.stem}"
     in_turns(task, lambda: grade(next(copies)), "nbgrader", nbgrader.grade, their_turns)
     students = json.loads(run(root, FITGRADE, "export", "hw1", "--to", "json"))["students"]
-    if (ours := {each["id"]: each["score"] for each in students}) != (theirs := nbgrader.scores()):
+    if (ours := {each["id"]: each["score_so_far"] for each in students}) != (
+        theirs := nbgrader.scores()
+    ):
         raise SystemExit(f"We gave {set(ours.values())}, and nbgrader {set(theirs.values())}.")
 
 

@@ -152,6 +152,8 @@ class CellRun:
     repairs: tuple[Repair, ...] = ()
 
 
+FOR_CHECKS = "numpy.testing"
+"""Every check imports it. An engine that preloads it also makes ready to guard checks."""
 TIMED_OUT = {"raised": "CellTimeout"}
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 
 _SAFE = {
-    "numpy": "fft linalg ma polynomial random",
+    "numpy": "fft linalg ma polynomial random testing",
     "scipy": "constants fft integrate interpolate linalg ndimage odr optimize signal sparse "
     "spatial special stats",
     "matplotlib": "cm colors dates gridspec patches pyplot ticker",

@@ -24,7 +24,7 @@ from typing import Any
 
 from grader.execution.huge_pages import gather_into_huge_pages
 from grader.execution.launching import PACKAGE, font_cache, program
-from grader.execution.model import Limits
+from grader.execution.model import FOR_CHECKS, Limits
 from grader.execution.sandbox import Jail, JailError, Prisoner, SandboxPlan
 
 MESSAGE_BYTES = 1 << 17
@@ -54,17 +54,22 @@ class _Child:
         gc.disable()
         self._program = program()
         exec(self._program, {})
+        self._guarded: list[str] = []
         with tempfile.TemporaryDirectory(prefix="fitgrade-") as home:
             os.environ.update(HOME=home, IPYTHONDIR=home, MPLCONFIGDIR=str(fonts))
             _inside("serving")
             if engine == "fork":
                 self._shell = _inside("shell").new_shell()
-                _inside("warming").warm_up(self._shell, modules())
+                _inside("warming").warm_up(self._shell, names := modules())
+                self._guarded = names if FOR_CHECKS in names else []
             else:
                 _inside("driver")
                 if "matplotlib" in modules() and not font_cache(fonts):
                     importlib.import_module("matplotlib.font_manager")
         self._fonts = font_cache(fonts)
+
+    def warm_further(self) -> None:
+        _inside("warming").warm_further(self._guarded)
 
     def run(self, channel: int, engine: str) -> None:
         # Collect about as thoroughly as Python does, but in fewer, larger sweeps.
@@ -106,7 +111,7 @@ def _serve(requests: socket.socket, jail: Jail, child: _Child) -> None:
             if not request:
                 return
             if next(started) == _LONG_RUN:
-                _inside("warming").warm_further()
+                child.warm_further()
                 gather_into_huge_pages()
             line = socket.socket(fileno=descriptors[1])
             if prisoner := _start(jail, child, json.loads(request), descriptors[0], line):

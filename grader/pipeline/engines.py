@@ -12,7 +12,7 @@ from grader.cluster import Cluster, Order, open_cluster
 from grader.course import Assignment
 from grader.course.gradebook.submissions import Submission
 from grader.execution import imported_modules, open_engine
-from grader.execution.model import Engine, EngineName, Isolation
+from grader.execution.model import FOR_CHECKS, Engine, EngineName, Isolation
 from grader.formats.notebooks import Notebook
 from grader.limits import OverLimitError
 
@@ -54,6 +54,11 @@ def batch_imports(assignment: Assignment, submissions: Sequence[Submission]) -> 
     for submission in submissions[:: len(submissions) // 60 + 1]:
         with suppress(OverLimitError):
             found |= assignment.course.gradebook.submissions.glance(submission, _imports)
+    editions = assignment.editions
+    for version in (each.marking for each in (editions.terms() if submissions else ())):
+        if any(each.is_check for each in version.answers.values()):
+            solution = editions.files.content(version.files[version.solution])
+            found |= {FOR_CHECKS, *imported_modules([solution.decode(errors="replace")])}
     return found
 
 

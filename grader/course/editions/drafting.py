@@ -136,7 +136,7 @@ def _described(exercise: Exercise, files: Files, shipped: list[str]) -> Version:
                 needs=tuple(sorted(draws_needed(exercise, answer))),
                 wording=_wording(answer),
                 at=answer.at,
-                is_check=bool(answer.at) and isinstance(answer, Check),
+                is_check=isinstance(answer, Check),
             )
             for answer in exercise.answers
         },

@@ -5,10 +5,10 @@ import contextlib
 import importlib
 import random
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import deepcopy
-from itertools import islice
-from operator import is_
+from itertools import chain, islice
+from operator import attrgetter, is_
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -23,6 +23,7 @@ _THOROUGH_CALLS = 10
 _settrace, _setprofile, _modules = sys.settrace, sys.setprofile, sys.modules
 _flags = vars(type)["__flags__"].__get__
 _bases = vars(type)["__mro__"].__get__
+_code_of = attrgetter("__code__", "__defaults__", "__kwdefaults__")
 _uniform = random.Random(0).uniform
 
 
@@ -34,32 +35,69 @@ class _Kept:
     """The functions, classes and modules that one module or class holds, and their code."""
 
     def __init__(self, holder: Any) -> None:
-        self._holder, self._entries = holder, vars(holder)
+        self._holder, self.entries = holder, vars(holder)
         kept = {
             name: each
-            for name, each in list(self._entries.items())
+            for name, each in list(self.entries.items())
             if callable(each) or isinstance(each, ModuleType | property | classmethod)
         }
         self._names, self.values = list(kept), list(kept.values())
         is_module = isinstance(holder, ModuleType)
-        self._known = set(self._entries)
+        self._known = set(self.entries)
+        self.classes = [e for e in self.values if isinstance(e, type) and _flags(e) & _HEAP_TYPE]
         self._behind = [_BUILTINS] if is_module else list(map(vars, _bases(holder)[1:]))
         inner = (e.__wrapped__ for e in self.values if type(e).__name__.endswith("Dispatcher"))
-        self._functions = [each for each in (*self.values, *inner) if type(each) is FunctionType]
-        self._code = [(f.__code__, f.__defaults__, f.__kwdefaults__) for f in self._functions]
+        self.functions = [each for each in (*self.values, *inner) if type(each) is FunctionType]
+        self._code = list(map(_code_of, self.functions))
+
+    @classmethod
+    def of(cls, holder: Any) -> "_Kept":
+        """The one from before the fork, unless an import has since added to it."""
+        kept = _remembered.get(id(holder))
+        return kept if kept and len(kept._known) == len(kept.entries) else cls(holder)
 
     def restore(self) -> None:
-        if not all(map(is_, map(self._entries.get, self._names), self.values)):
+        if not all(map(is_, map(self.entries.get, self._names), self.values)):
             for name, value in zip(self._names, self.values, strict=True):
-                if self._entries.get(name) is not value:
+                if self.entries.get(name) is not value:
                     setattr(self._holder, name, value)
-        for name in self._entries.keys() - self._known:
+        for name in self.entries.keys() - self._known:
             if any(callable(each.get(name)) for each in self._behind):  # it hides one of those
                 delattr(self._holder, name)
-        for function, (code, defaults, named) in zip(self._functions, self._code, strict=True):
+        for function, (code, defaults, named) in zip(self.functions, self._code, strict=True):
             if function.__code__ is not code or function.__defaults__ is not defaults:
                 function.__code__, function.__defaults__ = code, defaults
             function.__kwdefaults__ = named
+
+
+class _Together:
+    """Several of them. To see that none has changed is quicker than to restore each."""
+
+    def __init__(self, kept: Sequence[_Kept]) -> None:
+        self._kept, self._seen = kept, list[Any]()
+        self._values = [each.entries.values() for each in kept]
+        self._functions = [*chain.from_iterable(each.functions for each in kept)]
+
+    def restore(self) -> None:
+        now = self._now() if self._seen else [None]
+        if len(now) != len(self._seen) or not all(map(is_, now, self._seen)):
+            for each in self._kept:
+                each.restore()
+            self._seen = self._now()
+
+    def _now(self) -> list[Any]:
+        return [*chain.from_iterable(chain(self._values, map(_code_of, self._functions)))]
+
+
+_remembered: dict[int, _Kept] = {}
+
+
+def remember_libraries(packages: Collection[str]) -> None:
+    """In the warm parent, so that each child need not go through them all."""
+    for name, module in list(_modules.items()):
+        if isinstance(module, ModuleType) and name.partition(".")[0] in packages:
+            kept = _remembered[id(module)] = _Kept(module)
+            _remembered.update({id(each): _Kept.of(each) for each in kept.classes})
 
 
 class Guard:
@@ -73,29 +111,29 @@ class Guard:
             for name in wanted:
                 with contextlib.suppress(Exception):  # the check's own import will tell
                     importlib.import_module(name)
-        roots = {name.partition(".")[0] for name in wanted}
+        # Each with its packages and its parts. So scipy.linalg is without the rest of SciPy.
+        dotted = tuple(f"{name}." for name in wanted)
+        packages = {name.rsplit(".", n)[0] for name in wanted for n in range(name.count(".") + 1)}
         self._modules = {
             name: module
             for name, module in list(_modules.items())
-            if name.partition(".")[0] in roots and isinstance(module, ModuleType)
+            if (name in packages or name.startswith(dotted)) and isinstance(module, ModuleType)
         }
-        kept = {name: _Kept(module) for name, module in self._modules.items()}
-        held = (each for one in kept.values() for each in one.values if isinstance(each, type))
-        classes = {id(each): each for each in held if _flags(each) & _HEAP_TYPE}
-        self._all = [*kept.values(), *map(_Kept, classes.values())]
-        self._nearest = [each for n, each in kept.items() if n in wanted or "testing" in n]
+        kept = {name: _Kept.of(module) for name, module in self._modules.items()}
+        classes = {id(each): each for one in kept.values() for each in one.classes}
+        self._all = _Together([*kept.values(), *map(_Kept.of, classes.values())])
+        self._nearest = _Together([e for n, e in kept.items() if n in wanted or "testing" in n])
         self._calls = 0
         self._tables = (
             [pandas.Series, pandas.DataFrame] if (pandas := _modules.get("pandas")) else []
         )
         self._is_close = self._modules["numpy"].allclose
 
-    def restore(self, kept: Iterable[_Kept] | None = None) -> None:
+    def restore(self, kept: _Together | None = None) -> None:
         _settrace(None)
         _setprofile(None)
         _modules.update(self._modules)
-        for each in kept or self._all:
-            each.restore()
+        (kept or self._all).restore()
 
     def function(self, source: str, name: str, variables: Sequence[Any]) -> Callable[..., Any]:
         """The check, which is still to be given our own arguments."""

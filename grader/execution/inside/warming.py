@@ -6,8 +6,10 @@ import importlib
 import io
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
+
+from .checks import remember_libraries
 
 _SHELL = """
 %time x = [1.5, "a"]
@@ -73,7 +75,7 @@ def warm_up(shell: Any, modules: Iterable[str]) -> None:
     gc.freeze()
 
 
-def warm_further() -> None:
+def warm_further(guarded: Collection[str]) -> None:
     """What only some notebooks need, and so pays only over many."""
     if "matplotlib.pyplot" in sys.modules:
         from matplotlib.mathtext import MathTextParser
@@ -82,4 +84,5 @@ def warm_further() -> None:
         # would keep a font open, whose descriptor means something else in a child.
         with contextlib.suppress(Exception):
             MathTextParser("path").parse(r"$\,$")
+    remember_libraries(guarded)
     gc.freeze()
