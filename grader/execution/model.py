@@ -153,7 +153,7 @@ class CellRun:
 
 
 FOR_CHECKS = "numpy.testing"
-"""Every check imports it. An engine that preloads it also makes ready to guard checks."""
+"""A check of arrays imports it. An engine that preloads it also makes ready to guard checks."""
 TIMED_OUT = {"raised": "CellTimeout"}
 
 

@@ -137,7 +137,7 @@ class Paper:
             plots=any(isinstance(kind, Drawing) for _, kind in kinds),
             labels=labels,
             guarded=tuple(
-                dict.fromkeys(m for _, k in checks for m in ("builtins", *k.program.modules))
+                dict.fromkeys(m for _, k in checks for m in ("numpy", *k.program.modules))
             ),
             limits=limits,
             cell_files=self.sections.files(self.tasks),

@@ -58,7 +58,8 @@ def batch_imports(assignment: Assignment, submissions: Sequence[Submission]) -> 
     for version in (each.marking for each in (editions.terms() if submissions else ())):
         if any(each.is_check for each in version.answers.values()):
             solution = editions.files.content(version.files[version.solution])
-            found |= {FOR_CHECKS, *imported_modules([solution.decode(errors="replace")])}
+            found |= imported_modules([solution.decode(errors="replace")])
+            found |= {FOR_CHECKS} if found else set()
     return found
 
 

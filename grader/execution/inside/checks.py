@@ -4,6 +4,7 @@ import builtins
 import contextlib
 import importlib
 import random
+import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import deepcopy
@@ -14,7 +15,8 @@ from typing import Any
 
 globals()["__builtins__"] = _BUILTINS = dict(vars(builtins))
 
-_ALWAYS = ("builtins", "copy", "math", "operator", "numpy", "numpy.testing")
+_ALWAYS = ("builtins", "copy", "math", "operator")
+_USES_ARRAYS = re.compile("numpy|pandas|pylab|scipy")
 _CONTAINERS: tuple[Any, ...] = (list, tuple, set, frozenset)
 _HEAP_TYPE = 1 << 9
 _MOST_ITEMS, _DEEPEST = 200, 4
@@ -105,6 +107,9 @@ class Guard:
 
     def __init__(self, modules: Iterable[str], sources: Sequence[str]) -> None:
         wanted = [*_ALWAYS, *modules]
+        is_plain = all(name.partition(".")[0] in sys.stdlib_module_names for name in wanted)
+        if not is_plain or any(map(_USES_ARRAYS.search, sources)):
+            wanted += ["numpy", "numpy.testing"]
         if any("pandas" in each for each in (*modules, *sources)):
             wanted += ["pandas", "pandas.testing"]
         with own_files_last():
@@ -127,7 +132,7 @@ class Guard:
         self._tables = (
             [pandas.Series, pandas.DataFrame] if (pandas := _modules.get("pandas")) else []
         )
-        self._is_close = self._modules["numpy"].allclose
+        self._is_close = getattr(self._modules.get("numpy"), "allclose", lambda *_: False)
 
     def restore(self, kept: _Together | None = None) -> None:
         _settrace(None)
