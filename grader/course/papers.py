@@ -21,6 +21,7 @@ from generator.stamp import Stamp, read_edition, read_stamp
 from generator.variant import Variant
 from grader.course.assignment import Assignment
 from grader.course.data_used import likeliest_data
+from grader.course.editions.recognising import likeliest
 from grader.course.generation import last_edition, variants_given
 from grader.course.gradebook.identities import Identities
 from grader.course.gradebook.submissions import Submission
@@ -33,6 +34,7 @@ from grader.marking.paper import Paper
 from grader.roster.model import Student, id_key
 
 _ADDRESSEE = re.compile(r"^\*\*.*\*\*$", re.MULTILINE)
+_OUR_MARK = "<!-- fitgrade: "
 
 
 @dataclass(frozen=True)
@@ -98,10 +100,16 @@ def _handout_used(assignment: Assignment, stored: Submission) -> tuple[int, Mapp
 def _edition_of(assignment: Assignment, key: str, notebook: Notebook) -> int:
     """The one that the notebook names, or a later one if it holds exercises added since."""
     given = assignment.course.gradebook.handouts.editions(assignment.name, key)
-    if len(given) == 1:
+    history = assignment.editions.history
+    if len(given) == len(history.handed_out) == 1:
         return given[0]
-    text = "\n".join(cell.source for cell in notebook.cells) + "\n"
-    editions = assignment.editions.history.editions
+    text, editions = "\n".join(cell.source for cell in notebook.cells) + "\n", history.editions
+    if _OUR_MARK not in text and not read_stamp(text) and assignment.editions.parts():
+        known = variants_given(assignment, key)[0].keys()
+        fitting = (n for n in history.handed_out if known >= {v.id for v in editions[n].versions})
+        return likeliest(
+            notebook, {n: assignment.editions.statements(n) for n in (*given, *fitting)}
+        )
     ids = {number: {each.id for each in editions[number].versions} for number in given}
     shown = {
         each

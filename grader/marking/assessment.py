@@ -57,6 +57,15 @@ def assessment_of(
         notices = (Notice("warning", text), *notices)
         names = ", ".join(task.exercise.id for task in foreign)
         flags = (Flag("other_data", f"the data cell holds other data for {names}"), *flags)
+    if lacking := paper.lacking:
+        text = translate(
+            "We found none of the cells of %(names)s. If your work is in several notebooks, hand "
+            "them in together, in one zip.",
+            language,
+            names=", ".join(f"`{name}`" for name in lacking),
+        )
+        notices = (Notice("warning", text), *notices)
+        flags = (Flag("lacks_part", f"it has no cell of {', '.join(lacking)}"), *flags)
     if paper.changed_helpers:
         text = translate(
             "Your notebook was run with %(names)s as it was handed out, without your changes. "

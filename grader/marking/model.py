@@ -16,6 +16,7 @@ FlagKind = Literal[
     "other_data",
     "superseded_data",
     "files_left_out",
+    "lacks_part",
     "syntax_error",
     "out_of_order",
     "stopped",

@@ -81,6 +81,12 @@ class Paper:
     def layout(self) -> Layout:
         return Layout(self.notebook, self.tasks)
 
+    @property
+    def lacking(self) -> list[str]:
+        """The exercises with named cells, such as one of several notebooks, that are not in it."""
+        placed = (task.exercise.id for task in self.tasks if task.exercise.placed)
+        return [each for each in placed if not self.layout.has(each)]
+
     @cached_property
     def carried(self) -> CarriedData:
         return carried_data(self.code.values())

@@ -59,6 +59,8 @@ def _handicap(assignment: Assignment, attempt: Attempt) -> SetAside | None:
         return "late"
     if attempt.original.upload and attempt.original.late:
         return "was_late"  # the site promised that it would count only if it scored more
+    if attempt.assessment.has("lacks_part"):
+        return "lacks_part"
     return "other_data" if attempt.assessment.has("other_data") else None
 
 

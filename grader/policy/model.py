@@ -20,6 +20,7 @@ SetAside = Literal[
     "no_answers",
     "not_theirs",
     "other_data",
+    "lacks_part",
     "older_file",
     "late",
     "was_late",

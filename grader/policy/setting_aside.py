@@ -14,6 +14,7 @@ REASONS: dict[SetAside, str] = {
     "no_answers": translatable("gave no answer a value"),
     "not_theirs": translatable("is a notebook that was handed out to someone else"),
     "other_data": translatable("holds data that were changed, and scores no more"),
+    "lacks_part": translatable("lacks a part of the assignment, and scores no more"),
     "older_file": translatable("is an older file"),
     "late": translatable("is late, and scores no more after its penalty"),
     "was_late": translatable("was late when it came, and scores no more"),

@@ -12,7 +12,11 @@ from tests.support import handout, invoke, run_and_assess
 
 
 def cell(kind, source, outputs=(), **extra):
-    ran = {"outputs": list(outputs), "execution_count": 1} if kind == "code" else {}
+    ran = (
+        {"outputs": list(outputs), "execution_count": 1 if outputs else None}
+        if kind == "code"
+        else {}
+    )
     return {"cell_type": kind, "source": dedent(source).strip("\n"), "metadata": {}} | ran | extra
 
 

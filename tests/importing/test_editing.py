@@ -94,3 +94,37 @@ def test_otter_tests_come_and_go_and_each_keeps_its_mark(desk):
     edit(desk, master("f(5) == 10", "f(0) == 0 and f(-3) < 0", "callable(f)"))
     assert sorted(desk.earned("001").items())[-2:] == [("q_2", 1), ("q_3", 2)]
     assert (desk.grade("001").score, desk.grade("001").max_score) == (3, 6)
+
+
+def test_the_peers_handouts_are_marked_by_the_editions_that_they_were_made_from(desk):
+    first = [cell("markdown", "Set x."), ANSWER, graded("t", "assert x == 2")]
+    second = [*first, cell("markdown", "Set y."), solved("b", "y = 1"), graded("u", "assert y", 4)]
+    hand_out(desk, first)
+    edit(desk, second)
+    with (desk.root / "roster.csv").open("a") as roster:
+        roster.write("009,Late Invented,\n")
+    desk.run("generate", "hw")
+    desk.hand_in("002", hw=[*second[:-2], solved("b", "raise NotImplementedError()"), second[-1]])
+    desk.hand_in("009", hw=first)
+    assert desk.earned("002") == {"t": 1, "u": 0}
+    assert desk.earned("009") == {"t": 1}
+
+
+def test_a_new_questions_own_cells_do_not_run_in_old_notebooks(desk):
+    start, end = [given("v = [2]"), ANSWER, hidden("assert x == 2")], [solved("c", "z = sum(v)")]
+    end += [hidden("assert z == 2", "last")]
+    added = [cell("code", "v.append(9)"), solved("b", "v.remove(9)"), graded("u", "assert v")]
+    hand_out(desk, [*start, *end], WORK | {"c": "z = sum(v)"})
+    edit(desk, [*start, *added, *end])
+    assert desk.earned("001") == {"t": 1, "last": 1}
+
+
+def test_a_mark_does_not_pass_to_a_later_test(desk):
+    def master(*tests):
+        return question("q", "x = 2 # SOLUTION", *(case(f"assert {each}") for each in tests))
+
+    hand_out(desk, master("x", "x == 2"), {"q-answer": "x = 3"})
+    desk.run("mark", "hw", "001", "q_2", "0.5")
+    edit(desk, master("x"))
+    edit(desk, master("x", "x % 2 == 0"))
+    assert desk.earned("001") == {"q_1": 0.5, "q_3": 0}

@@ -54,3 +54,12 @@ def test_choosing_a_version_of_one_keeps_the_other(desk):
 def test_a_damaged_one_is_not_passed_over(desk):
     desk.hand_in("001", one=first(), two='{"cells": [{"cell_type": "co')
     assert desk.grade("001").status == "unreadable"
+
+
+def test_one_alone_is_flagged_and_displaces_no_better_attempt(desk):
+    desk.hand_in("001", one=first("total = 3"), two=second())
+    (desk.root.parent / "inbox/001/two.ipynb").unlink()
+    desk.hand_in("001", one=first())
+    assert "it has no cell of hw-two" in desk.hand_in("002", one=first())
+    assert desk.grade("001").score == 6
+    assert [each.set_aside for each in desk.grade("001").attempts] == [None, "lacks_part"]

@@ -4,6 +4,7 @@ Its name holds its place in the question, and a mark given by hand goes by the n
 """
 
 import ast
+from collections.abc import Collection
 from difflib import SequenceMatcher
 from itertools import count
 
@@ -13,12 +14,12 @@ from grader.authoring.importing.model import Master, PeerTest
 _ALIKE = 0.5
 
 
-def keep_names(master: Master, earlier_solution: str) -> None:
-    """Call it once the tests have names that can stand in a solution."""
+def keep_names(master: Master, earlier_solution: str, used: Collection[str]) -> None:
+    """``used`` holds the names of every edition. No new test takes one of them."""
     earlier = _checks(earlier_solution)
     for piece in master.pieces if master.tool == "otter" else ():
         old, waiting = dict(earlier.get(piece.name, {})), list(piece.tests)
-        before = set(old)
+        before = {*old, *used} if old else set()
         pairs = [(_likeness(test, code), test, n) for test in waiting for n, code in old.items()]
         for likeness, test, name in sorted(pairs, key=lambda each: -each[0]):
             is_last = len(old) == len(waiting) == 1
@@ -27,7 +28,7 @@ def keep_names(master: Master, earlier_solution: str) -> None:
                 test.name = name
                 del old[name]
         for test in (each for each in waiting if each.name in before):
-            taken = {each.name for each in master.graded}.union(*earlier.values())
+            taken = {each.name for each in master.graded}.union(before, *earlier.values())
             stem = test.name.rstrip("_").rpartition("_")[0] or test.name
             test.name = next(name for n in count(1) if (name := f"{stem}_{n}") not in taken)
 

@@ -123,12 +123,19 @@ class ImportSession:
         masters, found = graded_masters(peer), _Attempt(peer, runner)
         for exercise_id, master in zip(exercise_ids(place.name, masters), masters, strict=True):
             name_answers(master)
-            keep_names(master, place.solution(exercise_id))
+            keep_names(master, place.solution(exercise_id), self._names_used(place, exercise_id))
             rehearsal = rehearse(master, peer.files, runner)
             found.written.update(own := exercise_files(exercise_id, master, peer.files))
             trial = try_exercise(exercise_id, own, peer.files, rehearsal, runner)
             found.tried.append((master, trial))
         return found
+
+    def _names_used(self, place: Placement, exercise_id: str) -> set[str]:
+        if not (place.settings and (course := self.course)):
+            return set()
+        editions = course.assignment(place.name).editions.history.editions.values()
+        versions = filter(None, (each.version(exercise_id) for each in editions))
+        return {name for each in versions for name in each.answers}
 
     def _place(self, name: str) -> Placement:
         if not re.fullmatch(r"\w[\w.-]{0,99}", name):

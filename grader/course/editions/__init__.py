@@ -153,6 +153,9 @@ class Editions:
                 )
         return list(found.values())
 
+    def statements(self, number: int) -> list[Statement]:
+        return [self._statement(each, "") for each in self.history.editions[number].versions]
+
     def digest(self, number: int | None, language: str, *, with_draft: bool = False) -> str:
         """Changes with anything that could change a mark or its wording."""
         settings = self.assignment.settings

@@ -23,7 +23,7 @@ def with_placed_checks(job: Job, layout: Layout, checks: Sequence[PlacedCheck]) 
     seeds = {kind.exercise.id: code_before_each_cell(kind.exercise) for kind in checks}
     before = {at: [each] for at in job.cells if (each := seeds.get(layout.exercise_at(at)))}
     left_out = set(layout.tests)
-    for at, source, replaced in layout.mended():
+    for at, source, replaced in layout.mended("\n".join(k.program.code for k in checks)):
         before.setdefault(at, []).append(f"exec(get_ipython().transform_cell({source!r}))")
         left_out.update(replaced)
     # The guard imports these first, which would be too soon for a file that is yet to be written.

@@ -48,9 +48,11 @@ class Layout:
         cells = (at for at in range(len(self._cells)) if at in self._work or at >= min(known))
         return bool(known) and not any(self._written(at) for at in cells if at not in self.tests)
 
-    def mended(self) -> Iterator[tuple[int, str, list[int]]]:
+    def mended(self, tests: str) -> Iterator[tuple[int, str, list[int]]]:
         """Each edit of the given code: the cell to run it before, and those that it replaces."""
-        for mend in (m for task in self._tasks for m in mends(task, self._handed, self._cells)):
+        for mend in (
+            m for task in self._tasks for m in mends(task, self._handed, self._cells, tests)
+        ):
             old = [at for at in self._code if self._indices[at] in mend.old]
             if old and mend.replaces and not any(map(self._written, old)):
                 yield old[0], mend.source, old
@@ -59,6 +61,14 @@ class Layout:
             beyond = (at for at in self._code if self._previous[at] >= mend.following)
             if (place := next(after, next(beyond, None))) is not None:
                 yield place, mend.source, []
+
+    def has(self, exercise_id: str) -> bool:
+        """Whether it has a test or an answer's cell of the exercise, or half of its text."""
+        own = {at: each for at, each in enumerate(self._handed) if each.exercise == exercise_id}
+        found = [own[index] for index in set(self._indices) if index in own]
+        texts = [sum(each.kind != "code" for each in cells) for cells in (found, own.values())]
+        asks = (each.is_test or (each.name and not each.is_locked) for each in found)
+        return any(asks) or 2 * texts[0] >= texts[1]
 
     def index(self, exercise_id: str, answer: Answer) -> int:
         return self._named[exercise_id, answer.at]
