@@ -116,13 +116,11 @@ class Guard:
             for name in wanted:
                 with contextlib.suppress(Exception):  # the check's own import will tell
                     importlib.import_module(name)
-        # Each with its packages and its parts. So scipy.linalg is without the rest of SciPy.
-        dotted = tuple(f"{name}." for name in wanted)
-        packages = {name.rsplit(".", n)[0] for name in wanted for n in range(name.count(".") + 1)}
+        roots = {name.partition(".")[0] for name in wanted}
         self._modules = {
             name: module
             for name, module in list(_modules.items())
-            if (name in packages or name.startswith(dotted)) and isinstance(module, ModuleType)
+            if name.partition(".")[0] in roots and isinstance(module, ModuleType)
         }
         kept = {name: _Kept.of(module) for name, module in self._modules.items()}
         classes = {id(each): each for one in kept.values() for each in one.classes}
