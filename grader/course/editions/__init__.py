@@ -144,14 +144,17 @@ class Editions:
 
     def parts(self) -> list[set[str]]:
         """For each exercise that another grader may have handed out, its lines and cell names."""
-        history, found = self.history, dict[str, set[str]]()
-        for each in (v for number in history.handed_out for v in history.editions[number].versions):
-            if any(question.at for question in each.answers.values()):
-                statement = self._statement(each, "")
-                found.setdefault(each.id, set()).update(
-                    statement.cell_names, statement.body.splitlines()
-                )
-        return list(found.values())
+
+        def find() -> list[set[str]]:
+            history, found = self.history, dict[str, set[str]]()
+            for each in (v for n in history.handed_out for v in history.editions[n].versions):
+                if any(question.at for question in each.answers.values()):
+                    statement = self._statement(each, "")
+                    lines = statement.body.splitlines()
+                    found.setdefault(each.id, set()).update(statement.cell_names, lines)
+            return list(found.values())
+
+        return self._once("parts", find)
 
     def statements(self, number: int) -> list[Statement]:
         return [self._statement(each, "") for each in self.history.editions[number].versions]
